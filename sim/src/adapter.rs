@@ -1,0 +1,78 @@
+//! The generated C++ that fits one design to `cpp/harness.h`.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::header::Classes;
+use crate::verilator::PREFIX;
+use crate::{IoContext, Port, Result};
+
+static INITIAL_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^[\w ]*void \w+___eval_(initial|static)\w*\(.*\) \{$").expect("valid")
+});
+
+/// The C++ files that Verilator wrote, by name.
+pub(crate) fn generated_code(directory: &Path) -> Result<Vec<(String, String)>> {
+    let mut code = Vec::new();
+    for file in fs::read_dir(directory).cannot("list", directory)? {
+        let file = file.cannot("list", directory)?;
+        let name = file.file_name().to_string_lossy().into_owned();
+        if name.ends_with(".cpp") {
+            let text = fs::read(file.path()).cannot("load", file.path())?;
+            code.push((name, String::from_utf8_lossy(&text).into_owned()));
+        }
+    }
+    code.sort();
+    Ok(code)
+}
+
+/// The whole design and its adapter, as one translation unit. Each port comes with the C++ that
+/// names it; only names that Verilator has mangled get in, never the user's text.
+pub(crate) fn unit(
+    code: &[(String, String)],
+    ports: &[(Port, String)],
+    classes: &Classes,
+) -> String {
+    let mut unit = String::from("#define VL_READMEM_N stallproof::read_memory\n");
+    for (_, text) in code {
+        let text = INITIAL_FUNCTION.replace_all(text, "$0 stallproof::InitialBlock initial_block;");
+        // A design's own $dumpvars would have every instance write to one file.
+        unit += &text.replace("vlSymsp->_traceDumpOpen();", ";");
+    }
+
+    let mut body = String::new();
+    for (_, member) in ports {
+        let _ = writeln!(body, "        add_port(&top.{member});");
+    }
+    for (instance, first, last) in classes.plain_runs() {
+        let _ = writeln!(
+            body,
+            "        add_state(&all.{instance}.{first}, &all.{instance}.{last} + 1);"
+        );
+    }
+    unit + &format!(
+        r#"
+namespace {{
+struct Adapter final : stallproof::Harness {{
+    {PREFIX} top;
+    Adapter(int seed, const char* waveform) : Harness{{seed, waveform}}, top{{&context}} {{
+        auto& all = *top.rootp->vlSymsp;
+{body}        if (vcd) top.trace(vcd.get(), 99);
+        open_waveform();
+    }}
+    ~Adapter() override {{ close_waveform(); }}
+    void settle() override {{ top.eval(); }}
+}};
+}}
+
+extern "C" __attribute__((visibility("default")))
+stallproof::Model* stallproof_create(int seed, const char* waveform) {{
+    return new Adapter{{seed, waveform}};
+}}
+"#
+    )
+}

@@ -1,0 +1,262 @@
+//! Reads the headers that Verilator generates: the one account of a design's ports and state that
+//! every version gives.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::outline::Unit;
+use crate::verilator::PREFIX;
+use crate::{Direction, IoContext, Port, Result, refuse};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("valid")
+}
+
+/// `VL_IN8(name,7,0);`, with `[2]` after the name for an array.
+static PORT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^VL_(IN|OUT|INOUT)(?:8|16|64|W)?\([(&]*(\w+)\)?((?:\[[0-9]+\])*),(-?[0-9]+),(-?[0-9]+)",
+    )
+});
+/// `VlUnpacked<CData/*7:0*/, 4> name;`
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(.*[\s&*])([A-Za-z0-9_]+)(?: = .*|\{.*\})?;$"));
+static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"/\*(-?[0-9]+):(-?[0-9]+)\*/"));
+static ARRAY_LENGTH: LazyLock<Regex> = LazyLock::new(|| pattern(r", ([0-9]+)>"));
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern("__0([0-9A-Fa-f]{2})"));
+
+/// Types that are nothing but their bytes.
+const PLAIN: &[&str] =
+    &["CData", "SData", "IData", "QData", "VlWide", "VlUnpacked", "VlTriggerVec", "double", "bool"];
+
+#[derive(Debug)]
+pub(crate) struct Member {
+    /// As the C++ spells it.
+    pub identifier: String,
+    pub storage: Storage,
+    pub direction: Option<Direction>,
+    pub width: Option<u32>,
+    /// The length of each unpacked dimension.
+    pub dimensions: Vec<usize>,
+    /// Whether it is a reference, as the model's ports are.
+    is_reference: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    Plain,
+    /// Wiring and bookkeeping that the design's behaviour does not depend on.
+    Scaffold,
+    /// A queue, string, class or anything else that is not known to be plain.
+    Opaque,
+}
+
+impl Member {
+    /// As the RTL spells it.
+    pub fn name(&self) -> String {
+        demangle(&self.identifier)
+    }
+}
+
+/// The model's class, and the class of each module instance that Verilator did not inline.
+pub(crate) struct Classes {
+    model: Vec<Member>,
+    pub instances: Vec<(String, Vec<Member>)>,
+}
+
+impl Classes {
+    pub fn read(directory: &Path) -> Result<Self> {
+        let read = |class: &str| {
+            let path = directory.join(format!("{class}.h"));
+            fs::read(&path)
+                .map(|text| String::from_utf8_lossy(&text).into_owned())
+                .cannot("load", &path)
+        };
+        let mut headers = Vec::new();
+        for line in read(&format!("{PREFIX}__Syms"))?.lines() {
+            if let [class, instance] = line.split_whitespace().collect::<Vec<_>>()[..]
+                && class.starts_with(PREFIX)
+                && instance.starts_with("TOP")
+            {
+                headers.push((instance.trim_end_matches(';').to_owned(), read(class)?));
+            }
+        }
+
+        let mut plain: HashSet<&str> = PLAIN.iter().copied().collect();
+        // A struct may use one from a header that comes later.
+        for _ in 0..2 {
+            for (name, body) in headers.iter().flat_map(|(_, text)| bodies(text, "struct ")) {
+                if members(body, &plain).iter().all(|member| member.storage == Storage::Plain) {
+                    plain.insert(name);
+                }
+            }
+        }
+        let class = |text: &str| {
+            bodies(text, "class ").flat_map(|(_, body)| members(body, &plain)).collect()
+        };
+        Ok(Self {
+            model: class(&read(PREFIX)?),
+            instances: headers
+                .iter()
+                .map(|(instance, text)| (instance.clone(), class(text)))
+                .collect(),
+        })
+    }
+
+    /// The ports, sorted by name, each with the C++ that names it. An array gives one for each element.
+    pub fn top_ports(&self, top: &Unit) -> Result<Vec<(Port, String)>> {
+        let mut ports = Vec::new();
+        for member in self.model.iter().filter(|member| member.is_reference) {
+            let (name, identifier) = (member.name(), &member.identifier);
+            // Newer headers do not give an array's direction.
+            let declared = || top.ports.iter().find(|port| port.name == name)?.direction;
+            let (Some(direction), Some(width), [] | [_]) =
+                (member.direction.or_else(declared), member.width, &member.dimensions[..])
+            else {
+                refuse!(
+                    "port `{name}` of {} is not a vector or an array of vectors; wrap the module in one whose ports are",
+                    top.name
+                );
+            };
+            match member.dimensions.first() {
+                None => ports.push((Port { name, direction, width }, identifier.clone())),
+                Some(&length) => ports.extend((0..length).map(|index| {
+                    (
+                        Port { name: format!("{name}[{index}]"), direction, width },
+                        format!("{identifier}[{index}]"),
+                    )
+                })),
+            }
+        }
+        ports.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+        Ok(ports)
+    }
+
+    /// Each stretch of plain members: its instance, and its first and last member.
+    pub fn plain_runs(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.instances.iter().flat_map(|(instance, members)| {
+            members.split(|member| member.storage != Storage::Plain).filter_map(move |run| {
+                Some((
+                    instance.as_str(),
+                    run.first()?.identifier.as_str(),
+                    run.last()?.identifier.as_str(),
+                ))
+            })
+        })
+    }
+}
+
+/// The name and body of each top-level `keyword name … { … }`.
+fn bodies<'a>(header: &'a str, keyword: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    header.match_indices(keyword).filter_map(move |(start, _)| {
+        let (opening, rest) = header[start..].split_once('\n')?;
+        let name = opening.split_whitespace().nth(1)?;
+        let body = rest.split_once("\n}")?.0;
+        (header[..start].ends_with('\n') && opening.ends_with('{')).then_some((name, body))
+    })
+}
+
+fn members(body: &str, plain: &HashSet<&str>) -> Vec<Member> {
+    const NOT_MEMBERS: &[&str] =
+        &["}", "static const", "friend ", "using ", "return ", "&& ", "|| "];
+    let lines = body.lines().map(|line| line.split("  //").next().unwrap_or(line).trim());
+    lines
+        .filter(|line| {
+            line.ends_with(';') && !NOT_MEMBERS.iter().any(|start| line.starts_with(start))
+        })
+        .filter_map(|line| match PORT.captures(line) {
+            Some(found) => Some(port(line, &found)),
+            None if line.contains('(') => None,
+            None => Some(variable(line, plain)),
+        })
+        .collect()
+}
+
+fn port(line: &str, found: &Captures) -> Member {
+    Member {
+        identifier: found[2].to_owned(),
+        storage: Storage::Plain,
+        direction: Some(match &found[1] {
+            "IN" => Direction::Input,
+            "OUT" => Direction::Output,
+            _ => Direction::Inout,
+        }),
+        width: width(&found[4], &found[5]),
+        dimensions: found[3].split(['[', ']']).filter_map(|length| length.parse().ok()).collect(),
+        is_reference: line.contains('&'),
+    }
+}
+
+/// A line that cannot be read is an opaque member, so that doubt never becomes a proof.
+fn variable(line: &str, plain: &HashSet<&str>) -> Member {
+    let (kind, identifier) = VARIABLE.captures(line).map_or((line, line), |found| {
+        let (_, [kind, identifier]) = found.extract();
+        (kind, identifier)
+    });
+    let bare = RANGE.replace_all(kind, "");
+    let mut words = bare
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| word.starts_with(char::is_alphabetic));
+    let is_wiring =
+        bare.contains('*') && (bare.starts_with(PREFIX) || bare.starts_with("const char"));
+    let storage = if is_wiring || identifier == "__Vm_traceActivity" {
+        Storage::Scaffold
+    } else if !bare.contains('*') && words.all(|word| plain.contains(word)) {
+        Storage::Plain
+    } else {
+        Storage::Opaque
+    };
+    Member {
+        identifier: identifier.to_owned(),
+        storage,
+        direction: None,
+        width: RANGE.captures(kind).and_then(|range| width(&range[1], &range[2])),
+        dimensions: ARRAY_LENGTH
+            .captures_iter(kind)
+            .filter_map(|found| found[1].parse().ok())
+            .collect(),
+        is_reference: bare.contains('&'),
+    }
+}
+
+fn width(msb: &str, lsb: &str) -> Option<u32> {
+    Some(msb.parse::<i32>().ok()?.abs_diff(lsb.parse().ok()?) + 1)
+}
+
+pub(crate) fn demangle(identifier: &str) -> String {
+    let name = identifier.trim_start_matches("__PVT__").trim_start_matches("__SYM__");
+    let name = name.replace("__DOT__", ".").replace("__BRA__", "[").replace("__KET__", "]");
+    let character =
+        |found: &Captures| u8::from_str_radix(&found[1], 16).map_or('?', char::from).to_string();
+    ESCAPE.replace_all(&name, character).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn storage(line: &str) -> Storage {
+        members(line, &PLAIN.iter().copied().collect())[0].storage
+    }
+
+    #[test]
+    fn only_known_types_are_plain() {
+        assert_eq!(storage("VlUnpacked<VlWide<4>/*99:0*/, 2> mem;"), Storage::Plain);
+        assert_eq!(storage("Vdut__Syms* const vlSymsp;"), Storage::Scaffold);
+        assert_eq!(storage("VlQueue<IData/*31:0*/> items;"), Storage::Opaque);
+        assert_eq!(storage("VlUnpacked<std::string, 2> names;"), Storage::Opaque);
+        assert_eq!(storage("void* handle;"), Storage::Opaque);
+        assert_eq!(storage("SomethingNew thing[3];"), Storage::Opaque);
+    }
+
+    #[test]
+    fn names_are_demangled() {
+        assert_eq!(demangle("s__02etdata"), "s.tdata");
+        assert_eq!(demangle("a___05Fb"), "a__b");
+        assert_eq!(demangle("__SYM__switch"), "switch");
+    }
+}

@@ -1,0 +1,87 @@
+//! Finds state that a snapshot would miss. It reads what Verilator generated, not the RTL, so no
+//! macro can hide a use, and neither a comment nor a disabled branch counts as one.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::header::{Classes, Storage};
+use crate::verilator::PREFIX;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HiddenState {
+    pub kind: HiddenKind,
+    /// Completes "the design uses …".
+    pub what: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HiddenKind {
+    /// It belongs to one instance, such as its time or a queue.
+    Instance,
+    /// The random generator, which the threads of a process disturb for each other.
+    Random,
+    /// Files, commands or foreign code, which all instances share.
+    Outside,
+}
+
+/// Calls into Verilator's runtime whose results are no function of the design's registers.
+const CALLS: &[(&str, HiddenKind, &str)] = &[
+    (r"\b(VL_U?RANDOM|VL_DIST_|VlRNG|vl_rand)", HiddenKind::Random, "$urandom or $random"),
+    (r"\b(VL_TIME_|vl_time_stamp)", HiddenKind::Instance, "$time"),
+    (
+        r"\b(VL_F(OPEN|GET|SCANF|READ|SEEK|TELL|ERROR)|VL_WRITEMEM|fgetc|feof)",
+        HiddenKind::Outside,
+        "files",
+    ),
+    (r"\bVL_SYSTEM_", HiddenKind::Outside, "$system"),
+    (
+        r"->(assertCtl\(|assertOnSet|assertOnClear|assertOn\([^)])",
+        HiddenKind::Instance,
+        "$assertoff or $asserton",
+    ),
+];
+
+static STRINGS_AND_COMMENTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#""(?:[^"\\\n]|\\.)*"|//.*"#).expect("valid"));
+/// Printing the time, as every assertion does, cannot change what the design does next.
+static PRINTING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\bVL_F?WRITEF[^;]*;").expect("valid"));
+
+pub(crate) fn find(
+    directory: &Path,
+    code: &[(String, String)],
+    classes: &Classes,
+) -> Vec<HiddenState> {
+    let mut found = Vec::new();
+    let mut add = |kind, what: &str| found.push(HiddenState { kind, what: what.to_owned() });
+
+    let logic = code
+        .iter()
+        .filter(|(name, _)| *name != format!("{PREFIX}.cpp") && !name.contains("__Syms"));
+    let logic: String = logic.map(|(_, text)| text.as_str()).collect();
+    if logic.contains("// $c ") {
+        add(HiddenKind::Outside, "$c");
+    }
+    if directory.join(format!("{PREFIX}__Dpi.h")).exists() && logic.contains("__Vdpiimwrap") {
+        add(HiddenKind::Outside, "DPI");
+    }
+    let logic = STRINGS_AND_COMMENTS.replace_all(&logic, "");
+    let logic = PRINTING.replace_all(&logic, "");
+    for (call, kind, what) in CALLS {
+        if Regex::new(call).expect("valid").is_match(&logic) {
+            add(*kind, what);
+        }
+    }
+    let mut members = classes.instances.iter().flat_map(|(_, members)| members);
+    if let Some(member) = members.find(|member| member.storage == Storage::Opaque) {
+        add(
+            HiddenKind::Instance,
+            &format!("a queue, string, class or event (`{}`)", member.name()),
+        );
+    }
+    found
+}

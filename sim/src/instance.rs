@@ -1,0 +1,289 @@
+//! A compiled design, and running copies of it.
+
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cxx::UniquePtr;
+use serde::{Deserialize, Serialize};
+
+use crate::bridge::ffi;
+use crate::compile::{LIBRARY, read_manifest};
+use crate::{Direction, Error, Manifest, Port, Result};
+
+type Create = unsafe extern "C" fn(c_int, *const c_char) -> *mut c_void;
+
+/// A compiled design, loaded into this process.
+#[derive(Clone)]
+pub struct Model {
+    manifest: Arc<Manifest>,
+    create: Create,
+}
+
+/// What registers with no initial value hold at time 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PowerUp {
+    Zeros,
+    Random(u64),
+}
+
+/// Something that the design did of its own accord, such as failing an assertion.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// `file:line`, or empty.
+    pub location: String,
+    /// The last thing that it printed, or Verilator's reason.
+    pub message: String,
+    pub in_initial_block: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FaultKind {
+    /// A failed assertion, `$error`, `$fatal` or `$stop`.
+    Stop,
+    Finish,
+    /// The simulator gave up, as on logic that never settles. The instance is of no more use.
+    Fatal,
+}
+
+impl Model {
+    /// Loads the build in `directory`. It stays loaded, since its thread-locals have destructors.
+    pub fn load(directory: &Path) -> Result<Self> {
+        let manifest = Arc::new(read_manifest(directory)?);
+        let path = directory.join(LIBRARY);
+        let failed = |error| {
+            let path = path.display();
+            Error::Machine(format!("cannot load {path}: {error}; run `stallproof cache --clear`"))
+        };
+        // SAFETY: `compile` built this library around the adapter, which defines this function.
+        let create = unsafe {
+            let library = Box::leak(Box::new(libloading::Library::new(&path).map_err(failed)?));
+            *library.get::<Create>(c"stallproof_create").map_err(failed)?
+        };
+        Ok(Self { manifest, create })
+    }
+
+    /// Use [`linked_model!`](crate::linked_model).
+    ///
+    /// # Safety
+    /// `manifest` and `create` must come from one call of [`link`](crate::link).
+    #[doc(hidden)]
+    pub unsafe fn linked(manifest: &str, create: Create) -> Self {
+        let manifest = serde_json::from_str(manifest).expect("`link` wrote the manifest");
+        Self { manifest: Arc::new(manifest), create }
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Makes an instance, and evaluates time 0 with every input low but those that `drive` sets.
+    pub fn power_up(
+        &self,
+        power_up: PowerUp,
+        waveform: Option<&Path>,
+        drive: impl FnOnce(&mut Instance),
+    ) -> (Instance, Option<Fault>) {
+        // Seeding restarts every thread's generator, so two power-ups must not overlap.
+        static SEEDING: Mutex<()> = Mutex::new(());
+        let _seeding = SEEDING.lock().unwrap_or_else(PoisonError::into_inner);
+
+        let seed = match power_up {
+            PowerUp::Zeros => 0,
+            // Old Verilators use the seed as the generator's state, so spread its bits.
+            PowerUp::Random(seed) => (seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 33).max(1),
+        };
+        let waveform = waveform.map_or(&[][..], |path| path.as_os_str().as_bytes());
+        let waveform = CString::new(waveform).unwrap_or_default();
+        // SAFETY: the adapter returns a `stallproof::Model` made by `new`.
+        let model: UniquePtr<ffi::Model> =
+            unsafe { UniquePtr::from_raw((self.create)(seed as c_int, waveform.as_ptr()).cast()) };
+        let ports = (self.manifest.ports.iter().enumerate())
+            .map(|(index, port)| Storage::new(model.port(index), port.width))
+            .collect();
+        let mut instance = Instance {
+            snapshot_size: model.snapshot_size(),
+            model,
+            ports,
+            is_traced: !waveform.is_empty(),
+        };
+        let inputs = self
+            .manifest
+            .ports
+            .iter()
+            .enumerate()
+            .filter(|(_, port)| port.direction != Direction::Output);
+        inputs.for_each(|(index, _)| instance.clear(index));
+        drive(&mut instance);
+        let fault = instance.eval(0).err().map(|fault| *fault);
+        instance.dump();
+        (instance, fault)
+    }
+}
+
+/// Where a port's value lives: an integer of 1, 2, 4 or 8 bytes, or an array of 32-bit words.
+#[derive(Clone, Copy)]
+struct Storage {
+    address: *mut u8,
+    width: u32,
+}
+
+impl Storage {
+    fn new(address: usize, width: u32) -> Self {
+        Self { address: std::ptr::with_exposed_provenance_mut(address), width }
+    }
+}
+
+/// One running copy of a design. Ports are named by their index in the manifest.
+pub struct Instance {
+    model: UniquePtr<ffi::Model>,
+    ports: Vec<Storage>,
+    snapshot_size: usize,
+    is_traced: bool,
+}
+
+// SAFETY: an instance owns its Verilator context, and `eval` makes that the calling thread's.
+unsafe impl Send for Instance {}
+
+impl Instance {
+    /// Sets a port from 64-bit words, lowest first. Verilator needs the bits above its width clear.
+    #[inline]
+    pub fn write(&mut self, port: usize, value: &[u64]) {
+        let Storage { address, width } = self.ports[port];
+        let low = || value[0] & (u64::MAX >> (64 - width));
+        // SAFETY: the adapter gave this address for a port of this width, and the model is alive.
+        unsafe {
+            match width {
+                ..=8 => address.write(low() as u8),
+                9..=16 => address.cast::<u16>().write(low() as u16),
+                17..=32 => address.cast::<u32>().write(low() as u32),
+                33..=64 => address.cast::<u64>().write(low()),
+                _ => {
+                    for index in 0..width.div_ceil(32) as usize {
+                        let bits = (width - 32 * index as u32).min(32);
+                        let word = (value[index / 2] >> (32 * (index % 2))) as u32;
+                        address.cast::<u32>().add(index).write(word & (u32::MAX >> (32 - bits)));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Sets a one-bit port.
+    #[inline]
+    pub fn write_bit(&mut self, port: usize, value: bool) {
+        // SAFETY: every port has at least one byte.
+        unsafe { self.ports[port].address.write(value.into()) }
+    }
+
+    #[inline]
+    pub fn read_bit(&self, port: usize) -> bool {
+        // SAFETY: every port has at least one byte.
+        unsafe { self.ports[port].address.read() != 0 }
+    }
+
+    /// Sets a port to 0.
+    #[inline]
+    pub fn clear(&mut self, port: usize) {
+        match self.ports[port] {
+            Storage { width: ..=64, .. } => self.write(port, &[0]),
+            // SAFETY: as in `write`.
+            Storage { address, width } => unsafe {
+                address.cast::<u32>().write_bytes(0, width.div_ceil(32) as usize)
+            },
+        }
+    }
+
+    /// Word `index` of a port's value.
+    #[inline]
+    pub fn read(&self, port: usize, index: usize) -> u64 {
+        let Storage { address, width } = self.ports[port];
+        // SAFETY: as in `write`; a wide port is read only within its words.
+        unsafe {
+            match width {
+                ..=8 => address.read().into(),
+                9..=16 => address.cast::<u16>().read().into(),
+                17..=32 => address.cast::<u32>().read().into(),
+                33..=64 => address.cast::<u64>().read(),
+                _ => {
+                    let words: &[u32] =
+                        std::slice::from_raw_parts(address.cast(), width.div_ceil(32) as usize);
+                    let high = words.get(2 * index + 1).copied().unwrap_or(0);
+                    u64::from(words[2 * index]) | u64::from(high) << 32
+                }
+            }
+        }
+    }
+
+    /// The whole value of `port`, which has this index.
+    pub fn value(&self, index: usize, port: &Port) -> Vec<u64> {
+        (0..port.words()).map(|word| self.read(index, word)).collect()
+    }
+
+    /// Lets logic settle at `time`, in the design's own time units.
+    #[inline]
+    pub fn eval(&mut self, time: u64) -> Result<(), Box<Fault>> {
+        match self.model.pin_mut().eval(time) {
+            ffi::Outcome::Quiet => Ok(()),
+            outcome => Err(self.fault(outcome)),
+        }
+    }
+
+    /// Adds the present instant to the waveform, if there is one. Each instant once at most.
+    #[inline]
+    pub fn dump(&mut self) {
+        if self.is_traced {
+            self.model.pin_mut().dump();
+        }
+    }
+
+    #[cold]
+    fn fault(&self, outcome: ffi::Outcome) -> Box<Fault> {
+        // SAFETY: the model returns C strings that live until its next evaluation.
+        let text = |text| unsafe { CStr::from_ptr(text) }.to_string_lossy().trim().to_owned();
+        Box::new(Fault {
+            kind: match outcome {
+                ffi::Outcome::Stopped => FaultKind::Stop,
+                ffi::Outcome::Finished => FaultKind::Finish,
+                _ => FaultKind::Fatal,
+            },
+            location: text(self.model.location()),
+            message: text(self.model.message()),
+            in_initial_block: self.model.in_initial_block(),
+        })
+    }
+
+    /// The files that `$readmem` has been given so far, found or not.
+    pub fn loaded_files(&self) -> Vec<PathBuf> {
+        // SAFETY: as in `fault`.
+        let lines = unsafe { CStr::from_ptr(self.model.loaded_files()) }.to_bytes();
+        let files = lines.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+        files.map(|file| OsStr::from_bytes(file).into()).collect()
+    }
+
+    pub fn snapshot_size(&self) -> usize {
+        self.snapshot_size
+    }
+
+    /// Appends the design's state, apart from what the manifest lists as hidden.
+    #[inline]
+    pub fn save(&self, snapshots: &mut Vec<u8>) {
+        snapshots.reserve(self.snapshot_size);
+        // SAFETY: there is room for the bytes, and `save` writes them all.
+        unsafe {
+            self.model.save(snapshots.spare_capacity_mut().as_mut_ptr().cast());
+            snapshots.set_len(snapshots.len() + self.snapshot_size);
+        }
+    }
+
+    /// Takes the state that any instance of the same model saved.
+    #[inline]
+    pub fn load(&mut self, snapshot: &[u8]) {
+        assert_eq!(snapshot.len(), self.snapshot_size, "a snapshot of another model");
+        // SAFETY: the length is right, and a snapshot holds no pointers.
+        unsafe { self.model.pin_mut().load(snapshot.as_ptr()) }
+    }
+}

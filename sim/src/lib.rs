@@ -1,0 +1,37 @@
+//! Everything in stallproof that knows Verilator or C++, and all of its `unsafe` code.
+//!
+//! [`Sources`] go through [`compile`] into a cached [`Build`], which loads as a [`Model`], which
+//! powers up as any number of [`Instance`]s. A build script takes the same path with [`link`].
+//!
+//! This crate is a part of `stallproof`, and changes with it. Depend on that one.
+
+mod adapter;
+mod bridge;
+mod cache;
+mod compile;
+mod digest;
+mod entry;
+mod error;
+mod header;
+mod hidden;
+mod inputs;
+mod instance;
+mod lifeline;
+mod manifest;
+mod outline;
+mod runtime;
+mod sources;
+mod toolchain;
+mod verilator;
+mod wrapper;
+
+pub use cache::{Cache, Usage};
+pub use compile::{Build, compile, link};
+pub use digest::{digest, digest_file};
+pub use error::{Error, IoContext, Result, nearest};
+pub use hidden::{HiddenKind, HiddenState};
+pub use instance::{Fault, FaultKind, Instance, Model, PowerUp};
+pub use lifeline::{Lifeline, ProcessGroup, Scratch};
+pub use manifest::{Direction, Manifest, Port};
+pub use sources::Sources;
+pub use toolchain::Toolchain;

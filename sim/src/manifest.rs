@@ -1,0 +1,46 @@
+//! What is known about a compiled design without running it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::HiddenState;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub top: String,
+    /// Sorted by name, since Verilator's own order differs between versions.
+    pub ports: Vec<Port>,
+    /// The user's files that Verilator read, with their digests.
+    pub files: BTreeMap<PathBuf, String>,
+    /// State that a snapshot would miss.
+    pub hidden: Vec<HiddenState>,
+    /// The Verilator version, such as `5.006`.
+    pub verilator: String,
+    /// Verilator's lint warnings.
+    pub warnings: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Port {
+    /// As the RTL spells it: `in_data`, `s_axis.tdata` or `lanes[0]`.
+    pub name: String,
+    pub direction: Direction,
+    pub width: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Input,
+    Output,
+    Inout,
+}
+
+impl Port {
+    /// How many 64-bit words hold its value.
+    pub fn words(&self) -> usize {
+        self.width.div_ceil(64) as usize
+    }
+}

@@ -1,0 +1,372 @@
+//! The outline of the preprocessed RTL: its modules and interfaces, with their parameters and ports.
+//!
+//! Verilator cannot be asked: it refuses a top module with interface ports before it lists
+//! anything, and no listing format exists in all of its versions. Widths are left to it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::verilator::Verilator;
+use crate::{Direction, Result, nearest, refuse};
+
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let skipped = r"/\*(?s:.*?)\*/|//.*|\(\*\s*[A-Za-z_](?s:.*?)\*\)";
+    Regex::new(&format!(r#"{skipped}|("(?:[^"\\\n]|\\(?s:.))*"|\\\S+|[A-Za-z0-9_$`]+|[<=!>]=|\S)"#))
+        .expect("valid")
+});
+
+pub(crate) struct Outline {
+    top: Unit,
+    interfaces: Vec<Unit>,
+}
+
+/// A module or an interface.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Unit {
+    pub name: String,
+    is_interface: bool,
+    pub parameters: Vec<Parameter>,
+    pub ports: Vec<DeclaredPort>,
+    body: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Parameter {
+    pub name: String,
+    pub is_type: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DeclaredPort {
+    pub name: String,
+    pub direction: Option<Direction>,
+    /// The interface's name, if this is an interface port.
+    pub interface: Option<String>,
+    pub modport: Option<String>,
+}
+
+impl Outline {
+    pub fn read(verilator: &Verilator) -> Result<Self> {
+        let sources = verilator.sources;
+        let mut units = parse(&verilator.preprocess(&sources.files)?);
+        let top = choose_top(&units, sources.top.as_deref())?.clone();
+        for name in top.ports.iter().filter_map(|port| port.interface.as_ref()) {
+            if name == "interface" {
+                refuse!(
+                    "{} has a generic `interface` port; wrap it in a module that names the interface",
+                    top.name
+                );
+            }
+            if !units.iter().any(|unit| unit.name == *name) {
+                // Verilator looks for this name in the include path, as it will when it elaborates.
+                let by_name = if sources.libraries.is_empty() {
+                    &[PathBuf::from(name)][..]
+                } else {
+                    &sources.libraries
+                };
+                units = verilator
+                    .preprocess(&[&sources.files, by_name].concat())
+                    .map(|text| parse(&text))
+                    .unwrap_or(units);
+            }
+        }
+        units.retain(|unit| unit.is_interface);
+        Ok(Self { top, interfaces: units })
+    }
+
+    pub fn top(&self) -> &Unit {
+        &self.top
+    }
+
+    /// Each interface port of the top module, with its interface.
+    pub fn interface_ports(&self) -> Result<Vec<(&DeclaredPort, &Unit)>> {
+        let mut ports = Vec::new();
+        for port in &self.top.ports {
+            let Some(name) = &port.interface else { continue };
+            let Some(interface) = self.interfaces.iter().find(|unit| unit.name == *name) else {
+                refuse!(
+                    "port `{}` of {} is a `{name}`, which no file defines; add the interface's file",
+                    port.name,
+                    self.top.name
+                );
+            };
+            ports.push((port, interface));
+        }
+        Ok(ports)
+    }
+}
+
+impl Unit {
+    /// The direction of each signal in one of this interface's modports.
+    pub fn modport(&self, name: &str) -> Option<BTreeMap<&str, Direction>> {
+        let declarations =
+            statements(&self.body, "modport").flat_map(|statement| split(&statement[1..]));
+        let declaration = declarations
+            .into_iter()
+            .find(|tokens| tokens.first().is_some_and(|first| first == name))?;
+        let mut current = None;
+        let signals = split(group(&declaration[1..]).0).into_iter().filter_map(|item| {
+            if item.len() > 1 {
+                current = direction(&item[0]);
+            }
+            Some((item.last()?.as_str(), current?))
+        });
+        Some(signals.collect())
+    }
+
+    /// Whether this module assigns to `port.signal`, which is all that tells an output where there
+    /// is no modport.
+    pub fn assigns(&self, port: &str, signal: &str) -> bool {
+        const STARTS: &[&str] =
+            &["assign", ";", "begin", "else", "end", ")", ":", ",", "always_comb"];
+        self.body.windows(5).any(|tokens| {
+            STARTS.contains(&tokens[0].as_str())
+                && tokens[1..4] == [port, ".", signal]
+                && ["=", "<="].contains(&tokens[4].as_str())
+        })
+    }
+}
+
+fn choose_top<'a>(units: &'a [Unit], named: Option<&str>) -> Result<&'a Unit> {
+    let modules = || units.iter().filter(|unit| !unit.is_interface);
+    if modules().next().is_none() {
+        refuse!("the files define no module; name the file that holds the block");
+    }
+    if let Some(name) = named {
+        let Some(top) = modules().find(|unit| unit.name == name) else {
+            refuse!(
+                "the files define no module `{name}`{}",
+                nearest(name, modules().map(|unit| unit.name.as_str()))
+            );
+        };
+        return Ok(top);
+    }
+    // An instance is `module #(`, `module name (` or `module name [`.
+    let instantiated: HashSet<&str> = modules()
+        .flat_map(|unit| unit.body.windows(3).filter(|tokens| tokens[0] != unit.name))
+        .filter(|tokens| {
+            tokens[1] == "#"
+                || is_identifier(&tokens[1]) && ["(", "["].contains(&tokens[2].as_str())
+        })
+        .map(|tokens| tokens[0].as_str())
+        .collect();
+    let mut tops: Vec<_> =
+        modules().filter(|unit| !instantiated.contains(unit.name.as_str())).collect();
+    // A module with no ports is a testbench or a stub, and nothing that could be checked.
+    if tops.iter().any(|unit| !unit.ports.is_empty()) {
+        tops.retain(|unit| !unit.ports.is_empty());
+    }
+    tops.dedup_by_key(|unit| &unit.name);
+    match tops[..] {
+        [top] => Ok(top),
+        _ => {
+            let choices: Vec<_> = tops.iter().map(|unit| format!("--top {}", unit.name)).collect();
+            refuse!(
+                "no one module is the top; choose it with {}",
+                if choices.is_empty() { "--top".into() } else { choices.join(" or ") }
+            )
+        }
+    }
+}
+
+fn parse(text: &str) -> Vec<Unit> {
+    let tokens = TOKEN.captures_iter(text).filter_map(|found| found.get(1));
+    let tokens: Vec<String> =
+        tokens.map(|token| token.as_str().trim_start_matches('\\').to_owned()).collect();
+    let mut found = Vec::new();
+    let mut rest = &tokens[..];
+    while let [keyword, after @ ..] = rest {
+        let end = match keyword.as_str() {
+            "module" | "macromodule" => "endmodule",
+            "interface" if after.first().is_some_and(|next| next != "class") => "endinterface",
+            "package" => "endpackage",
+            _ => {
+                rest = after;
+                continue;
+            }
+        };
+        let (inside, after) =
+            after.split_at(after.iter().position(|token| token == end).unwrap_or(after.len()));
+        if end != "endpackage" {
+            found.push((end == "endinterface", inside));
+        }
+        rest = after;
+    }
+    let interfaces: Vec<&str> = found
+        .iter()
+        .filter(|(is_interface, _)| *is_interface)
+        .filter_map(|(_, tokens)| Some(tokens.first()?.as_str()))
+        .collect();
+    found
+        .iter()
+        .filter_map(|&(is_interface, tokens)| unit(is_interface, tokens, &interfaces))
+        .collect()
+}
+
+fn unit(is_interface: bool, tokens: &[String], interfaces: &[&str]) -> Option<Unit> {
+    let start = tokens.iter().position(|token| token != "automatic" && token != "static")?;
+    let (name, mut rest) = tokens[start..].split_first()?;
+    while rest.first()? == "import" {
+        rest = &rest[rest.iter().position(|token| token == ";")? + 1..];
+    }
+    let mut declared = Vec::new();
+    if rest.first()? == "#" {
+        let (list, after) = group(&rest[1..]);
+        (declared, rest) = (parameters(list), after);
+    }
+    let (list, body) = group(rest);
+    declared.extend(statements(body, "parameter").flat_map(parameters));
+    Some(Unit {
+        name: name.clone(),
+        is_interface,
+        parameters: declared,
+        ports: ports(list, interfaces),
+        body: body.to_vec(),
+    })
+}
+
+fn parameters(list: &[String]) -> Vec<Parameter> {
+    let (mut is_local, mut is_type) = (false, false);
+    let mut found = Vec::new();
+    for item in split(list) {
+        let head = declarator(item);
+        // A bare name continues the declaration before it.
+        if head.len() > 1 {
+            is_local = head[0] == "localparam" || is_local && head[0] != "parameter";
+            is_type = head.contains(&"type");
+        }
+        if let (Some(name), false) = (head.last(), is_local) {
+            found.push(Parameter { name: (*name).to_owned(), is_type });
+        }
+    }
+    found
+}
+
+fn ports(list: &[String], interfaces: &[&str]) -> Vec<DeclaredPort> {
+    let mut found: Vec<DeclaredPort> = Vec::new();
+    for item in split(list) {
+        let head = declarator(item);
+        let previous = found.last().cloned().unwrap_or_default();
+        let of = |interface: &str, modport: Option<&str>| DeclaredPort {
+            interface: Some(interface.to_owned()),
+            modport: modport.map(str::to_owned),
+            ..DeclaredPort::default()
+        };
+        let port = match head[..] {
+            [] => continue,
+            [_] => previous,
+            [interface, ".", modport, _] => of(interface, Some(modport)),
+            [interface, _] if interface == "interface" || interfaces.contains(&interface) => {
+                of(interface, None)
+            }
+            [first, ..] => DeclaredPort {
+                direction: direction(first).or(previous.direction),
+                ..DeclaredPort::default()
+            },
+        };
+        found.push(DeclaredPort { name: head[head.len() - 1].to_owned(), ..port });
+    }
+    found
+}
+
+fn direction(keyword: &str) -> Option<Direction> {
+    match keyword {
+        "input" => Some(Direction::Input),
+        "output" => Some(Direction::Output),
+        "inout" => Some(Direction::Inout),
+        _ => None,
+    }
+}
+
+pub(crate) fn is_identifier(token: &str) -> bool {
+    token.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && token.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
+}
+
+/// Each token with the number of brackets around it. A bracket counts as inside itself.
+fn depths(tokens: &[String]) -> impl Iterator<Item = (usize, &str)> {
+    tokens.iter().scan(0_usize, |depth, token| {
+        *depth += usize::from(["(", "[", "{"].contains(&token.as_str()));
+        let here = *depth;
+        *depth = depth.saturating_sub(usize::from([")", "]", "}"].contains(&token.as_str())));
+        Some((here, token.as_str()))
+    })
+}
+
+/// The inside of the parentheses that `tokens` start with, if they do, and what follows.
+fn group(tokens: &[String]) -> (&[String], &[String]) {
+    match depths(tokens).position(|place| place == (1, ")")) {
+        Some(close) if tokens[0] == "(" => (&tokens[1..close], &tokens[close + 1..]),
+        _ => (&[], tokens),
+    }
+}
+
+/// Splits at the commas that are outside brackets.
+fn split(list: &[String]) -> Vec<&[String]> {
+    let mut depths = depths(list);
+    list.split(|_| depths.next() == Some((0, ","))).collect()
+}
+
+/// A declaration without its dimensions or default value: the name comes last.
+fn declarator(item: &[String]) -> Vec<&str> {
+    depths(item)
+        .filter(|(depth, _)| *depth == 0)
+        .map(|(_, token)| token)
+        .take_while(|token| *token != "=")
+        .collect()
+}
+
+/// Each statement that starts with `keyword`, without its semicolon.
+fn statements<'a>(body: &'a [String], keyword: &'a str) -> impl Iterator<Item = &'a [String]> {
+    (0..body.len()).filter(move |&start| body[start] == keyword).filter_map(|start| {
+        Some(&body[start..start + depths(&body[start..]).position(|place| place == (0, ";"))?])
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RTL: &str = r#"
+        interface bus #(W = 8); logic v, r; modport a(input v, output r), b(output v, input r); endinterface
+        module leaf(a); parameter N = 1, M = 2; input a; initial $display("module fake;"); endmodule
+        (* keep *) module top import p::*; #(parameter int A = f(1, 2), B[2] = '{1, 2},
+            parameter type T = logic [3:0], localparam L = 1, K = 2)
+            (input wire [A-1:0] x, y, bus.a s, t, bus u, output T z = 0);
+          leaf #(.N(1)) one (x); assign u.r = u.v <= 1;
+        endmodule"#;
+
+    #[test]
+    fn the_top_is_the_module_that_nothing_instantiates() {
+        assert_eq!(choose_top(&parse(RTL), None).unwrap().name, "top");
+    }
+
+    #[test]
+    fn parameters_leave_out_local_ones() {
+        let names = |unit: &Unit| {
+            unit.parameters.iter().map(|p| format!("{}:{}", p.name, p.is_type)).collect::<Vec<_>>()
+        };
+        assert_eq!(names(&parse(RTL)[1]), ["N:false", "M:false"]);
+        assert_eq!(names(&parse(RTL)[2]), ["A:false", "B:false", "T:true"]);
+    }
+
+    #[test]
+    fn interface_ports_have_their_directions() {
+        let units = parse(RTL);
+        let ports =
+            units[2].ports.iter().map(|port| (port.name.as_str(), port.interface.is_some()));
+        assert!(ports.eq([
+            ("x", false),
+            ("y", false),
+            ("s", true),
+            ("t", true),
+            ("u", true),
+            ("z", false)
+        ]));
+        assert_eq!(units[0].modport("b").unwrap()["v"], Direction::Output);
+        assert!(units[2].assigns("u", "r") && !units[2].assigns("u", "v"));
+    }
+}

@@ -1,0 +1,121 @@
+//! Running Verilator on a design.
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use crate::runtime::Runtime;
+use crate::toolchain::{failure, run};
+use crate::{IoContext, Result, Sources, refuse};
+
+/// The name of the model's C++ class, and the start of every generated file's name.
+pub(crate) const PREFIX: &str = "Vdut";
+
+const FLAGS: &[&str] = &[
+    "--cc",
+    "--assert",
+    "--no-timing",
+    "-Wno-fatal",
+    // These two are how a design rejects its parameters at elaboration.
+    "-Werror-USERERROR",
+    "-Werror-USERFATAL",
+    "--x-assign",
+    "unique",
+    "--x-initial",
+    "unique",
+    "--prefix",
+    PREFIX,
+];
+
+pub(crate) struct Verilator<'a> {
+    pub runtime: &'a Runtime,
+    pub sources: &'a Sources,
+}
+
+impl Verilator<'_> {
+    /// The text of `files` with includes and macros expanded.
+    pub fn preprocess(&self, files: &[PathBuf]) -> Result<String> {
+        let output = self.run(self.command(files).args(["-E", "-P"]))?;
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    /// Writes the design as C++ into `directory`, and returns the lint warnings.
+    pub fn translate(&self, top: &str, extra: &[OsString], directory: &Path) -> Result<String> {
+        let mut command = self.command(&self.sources.files);
+        command.args(FLAGS).args(["--top-module", top, "--Mdir"]).arg(directory).args(extra);
+        command.args(["--timescale", self.sources.timescale.as_deref().unwrap_or("1ns/1ps")]);
+        for library in &self.sources.libraries {
+            command.arg("-v").arg(as_argument(library));
+        }
+        Ok(String::from_utf8_lossy(&self.run(&mut command)?.stderr).into_owned())
+    }
+
+    /// The user's files that the translation into `directory` read.
+    pub fn files_read(&self, directory: &Path, scratch: &Path) -> Result<Vec<PathBuf>> {
+        // The `.d` file would be simpler, but cannot hold a path with a space.
+        let path = directory.join(format!("{PREFIX}__verFiles.dat"));
+        let listing = fs::read(&path).cannot("find", &path)?;
+        let own = [&self.runtime.about.root.join("include"), scratch];
+        Ok((listing.split(|&byte| byte == b'\n'))
+            .filter(|line| line.starts_with(b"S "))
+            .filter_map(|line| line.rsplit(|&byte| byte == b'"').nth(1))
+            .map(|name| PathBuf::from(OsString::from_vec(name.to_vec())))
+            .filter(|file| !own.iter().any(|own| file.starts_with(own)))
+            .filter(|file| {
+                !file.ends_with("verilator_bin") && self.sources.root.join(file).is_file()
+            })
+            .map(|file| file.strip_prefix(".").map_or(file.clone(), Path::to_owned))
+            .collect())
+    }
+
+    fn command(&self, files: &[PathBuf]) -> Command {
+        let mut command = Command::new(self.runtime.toolchain.verilator_binary());
+        command.current_dir(&self.sources.root).env("VERILATOR_ROOT", &self.runtime.about.root);
+        // Finds an include beside the file that names it, as other simulators do.
+        command.arg("--relative-includes");
+        for directory in &self.sources.include_dirs {
+            let mut flag = OsString::from("-I");
+            flag.push(directory);
+            command.arg(flag);
+        }
+        command
+            .args(self.sources.extensions.iter().map(|extension| format!("+libext+{extension}")));
+        command.args(self.sources.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+        command.args(files.iter().map(|file| as_argument(file)));
+        command
+    }
+
+    fn run(&self, command: &mut Command) -> Result<Output> {
+        let output = run(command)?;
+        if output.status.success() {
+            return Ok(output);
+        }
+        let errors = errors(&String::from_utf8_lossy(&output.stderr));
+        if errors.is_empty() || errors.contains("Cannot write") {
+            return Err(failure(command, &output));
+        }
+        refuse!("Verilator {} rejects the RTL:\n{errors}", self.runtime.about.version)
+    }
+}
+
+/// Verilator looks for a bare name in the include path first, and takes `-x` or `+x` for a flag.
+fn as_argument(file: &Path) -> PathBuf {
+    match file.as_os_str().as_encoded_bytes() {
+        [b'-' | b'+', ..] => Path::new(".").join(file),
+        _ => file.to_owned(),
+    }
+}
+
+/// The errors among Verilator's messages, each with its excerpt, without the warnings.
+fn errors(messages: &str) -> String {
+    let mut in_error = false;
+    let lines = messages.lines().filter(|line| {
+        if line.starts_with(['%', '-']) {
+            in_error = line.starts_with("%Error") && !line.contains("Exiting due to");
+        }
+        in_error && !line.contains("https://verilator.org")
+    });
+    lines.take(40).collect::<Vec<_>>().join("\n")
+}
