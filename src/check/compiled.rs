@@ -1,0 +1,89 @@
+//! A design that is ready to run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use stallproof_sim::{Build, Cache, IoContext, Manifest, Result, compile, digest_file};
+
+use super::Options;
+use crate::design::{self, Design, Wiring};
+use crate::search::Event;
+use crate::worker::{BUNDLED, Halt, Reply, Request, Worker};
+
+pub struct Compiled {
+    pub manifest: Manifest,
+    /// The RTL and the file lists that named it, with their digests.
+    pub files: BTreeMap<PathBuf, String>,
+    /// `None` for the design that is linked in.
+    build: Option<Build>,
+}
+
+impl Compiled {
+    pub fn new(design: &Design, announce: &dyn Fn(&str)) -> Result<Self> {
+        design.error.clone().map_or_else(|| design.settings.validate(), Err)?;
+        let (sources, lists) = design::resolve(&design.root, &design.settings)?;
+        let build = compile(&sources, &Cache::from_env()?, announce)?;
+        let mut files = build.manifest.files.clone();
+        for list in lists {
+            files
+                .insert(list.clone(), digest_file(&design.root.join(&list)).cannot("read", &list)?);
+        }
+        Ok(Self { manifest: build.manifest.clone(), files, build: Some(build) })
+    }
+
+    /// The buffer in `rtl/`, which the build script compiled.
+    #[cfg(feature = "cli")]
+    pub fn bundled() -> Self {
+        let manifest = bundled_model().manifest().clone();
+        Self { files: manifest.files.clone(), manifest, build: None }
+    }
+
+    pub fn is_bundled(&self) -> bool {
+        self.build.is_none()
+    }
+
+    pub fn wiring(&self, design: &Design) -> Result<Wiring> {
+        let computed: Vec<_> = design.functions.keys().cloned().collect();
+        design::infer(&self.manifest.top, &self.manifest.ports, &design.settings, &computed)
+    }
+
+    pub fn start(&self, directory: &std::path::Path, timeout: Option<f64>) -> Result<Worker> {
+        let model =
+            self.build.as_ref().map_or(BUNDLED.as_ref(), |build| build.directory().as_os_str());
+        Worker::start(model, directory, timeout.map(Duration::from_secs_f64))
+    }
+
+    /// Has a fresh process answer one request. Returns how that ended, and what the design printed.
+    pub fn run(
+        &self,
+        design: &Design,
+        wiring: &Wiring,
+        options: &Options,
+        request: &Request,
+        mut hear: impl FnMut(Event),
+    ) -> Result<(Result<Reply, Halt>, String)> {
+        let mut worker = self
+            .start(options.directory.as_ref().unwrap_or(&design.root), design.settings.timeout)?;
+        let mut reply = worker.ask(request)?;
+        loop {
+            reply = match reply {
+                Ok(Reply::Event(event)) => {
+                    hear(event);
+                    worker.next()?
+                }
+                Ok(Reply::Compute(inputs)) => worker.ask(&Request::Computed(design::apply(
+                    design.functions.iter(),
+                    wiring,
+                    &inputs,
+                )))?,
+                ending => return Ok((ending, worker.finish())),
+            };
+        }
+    }
+}
+
+#[cfg(feature = "cli")]
+pub fn bundled_model() -> stallproof_sim::Model {
+    stallproof_sim::linked_model!()
+}

@@ -1,0 +1,42 @@
+//! `cache`.
+
+use bytesize::ByteSize;
+use clap::Args;
+use stallproof_sim::Result;
+
+use super::Exit;
+use super::console::Console;
+use crate::text::count;
+
+#[derive(Args)]
+pub struct Cache {
+    /// Remove the builds that have gone longest unused, down to SIZE [default: the limit]
+    #[arg(long, value_name = "SIZE")]
+    trim: Option<Option<ByteSize>>,
+    /// Remove every build that is not in use
+    #[arg(long, conflicts_with = "trim")]
+    clear: bool,
+}
+
+impl Cache {
+    pub fn run(&self, console: &Console) -> Result<Exit> {
+        let cache = stallproof_sim::Cache::from_env()?;
+        if let Some(limit) = self
+            .trim
+            .map(|size| size.map_or(cache.limit(), |size| size.0))
+            .or(self.clear.then_some(0))
+        {
+            cache.trim(limit);
+        }
+        let (path, usage, limit) = (cache.root(), cache.usage(), cache.limit());
+        let json = serde_json::json!({"path": path, "builds": usage.entries, "bytes": usage.bytes, "limit": limit});
+        let text = format!(
+            "{}: {}, {} of at most {}",
+            path.display(),
+            count(usage.entries, "build"),
+            ByteSize(usage.bytes),
+            ByteSize(limit)
+        );
+        console.show(json, text).map(|()| Exit::Success)
+    }
+}

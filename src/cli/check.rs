@@ -1,0 +1,191 @@
+//! `check` and `replay`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use clap::{ArgMatches, Args};
+use stallproof_sim::{Error, Result, refuse};
+
+use super::Exit;
+use super::console::Console;
+use super::flags::{BuildFlags, ContractFlags, DesignFlags, RunFlags, SearchFlags};
+use crate::check::{self, Compiled, Options};
+use crate::design::{Config, Design, Settings};
+use crate::files::from_here;
+use crate::gate::Subject;
+use crate::report::Report;
+use crate::report::html::{self, Page};
+use crate::report::terminal::{self, BOLD, GOOD, fact, paint};
+use crate::text::list;
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    designs: DesignFlags,
+    /// Chooses the power-up state and the random traffic [default: 1]
+    #[arg(long)]
+    seed: Option<u64>,
+    #[command(flatten)]
+    build: BuildFlags,
+    #[command(flatten)]
+    contract: ContractFlags,
+    #[command(flatten)]
+    search: SearchFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl Check {
+    pub fn run(&self, console: &Console, matches: &ArgMatches) -> Result<Exit> {
+        let sources = self.build.sources(matches, &console.here);
+        let (checks, options) = if sources.is_empty() {
+            self.of_config(console)?
+        } else {
+            self.of_files(console, sources)?
+        };
+        if self.run.out.is_some() {
+            Page::of_checks(&checks, &options.out).write(&options.out)?;
+            console
+                .say(format!("report: {}", from_here(&options.out.join(html::FILE)).display()))?;
+        }
+        let exit = |(_, check): &(_, Result<Report>)| {
+            check.as_ref().map_or_else(Exit::from, |report| Exit::of(report.failure().is_none()))
+        };
+        Ok(checks.iter().map(exit).max().unwrap_or(Exit::Success))
+    }
+
+    fn of_files<'a>(
+        &self,
+        console: &Console,
+        sources: Vec<String>,
+    ) -> Result<(Vec<(String, Result<Report>)>, Options<'a>)> {
+        let label = sources[sources.len() - 1].clone();
+        let mut design = self.with_flags(
+            console,
+            Design::with(
+                String::new(),
+                console.here.clone(),
+                Settings { sources, ..Settings::default() },
+            ),
+        );
+        let compiled = Compiled::new(&design, &|line| console.progress(&label, line))?;
+        design.name = self.designs.wanted.last().unwrap_or(&compiled.manifest.top).clone();
+        let options = self.run.options(console, &console.here);
+        let report = self.check(console, &design, &compiled, &options)?;
+        console.show(&report, &report)?;
+        Ok((vec![(design.name, Ok(report))], options))
+    }
+
+    /// One design's failure or error does not stop the others.
+    fn of_config<'a>(
+        &self,
+        console: &Console,
+    ) -> Result<(Vec<(String, Result<Report>)>, Options<'a>)> {
+        let config = Config::find(&console.here)?;
+        let options = self.run.options(console, &config.root);
+        let mut checks = Vec::new();
+        for design in config.select(&self.designs.wanted)? {
+            let (design, name) = (self.with_flags(console, design.clone()), &design.name);
+            let check = match Subject::stream_of(&design, &|line| console.progress(name, line)) {
+                Ok(Ok(compiled)) => self.check(console, &design, &compiled, &options),
+                Ok(Err(reason)) if self.designs.wanted.is_empty() => {
+                    let skipped =
+                        serde_json::json!({"design": name, "verdict": null, "skipped": reason});
+                    console.show(
+                        skipped,
+                        crate::text::printable(&format!(
+                            "{name}: only `gate` runs it, as no stream is checked: {reason}"
+                        )),
+                    )?;
+                    continue;
+                }
+                Ok(Err(reason)) => Err(Error::Input(format!(
+                    "only `gate` runs it, as no stream is checked: {reason}"
+                ))),
+                Err(error) => Err(error),
+            };
+            match &check {
+                Ok(report) => console.show(report, report)?,
+                Err(error) => drop(console.refuse(name, error)?),
+            }
+            checks.push((name.clone(), check));
+        }
+        if checks.is_empty() {
+            refuse!("no design has a stream to check; `stallproof gate` runs their commands");
+        }
+        Ok((checks, options))
+    }
+
+    fn with_flags(&self, console: &Console, mut design: Design) -> Design {
+        self.build.apply(&mut design.settings, &console.here, &design.root);
+        self.contract.apply(&mut design.settings);
+        self.search.apply(&mut design.settings);
+        design.seed = self.seed.unwrap_or(design.seed);
+        design
+    }
+
+    fn check(
+        &self,
+        console: &Console,
+        design: &Design,
+        compiled: &Compiled,
+        options: &Options,
+    ) -> Result<Report> {
+        let progress = |line: &str| console.progress(&design.name, line);
+        compiled.check(
+            design,
+            &Options { only: self.search.only, progress: &progress, ..options.clone() },
+        )
+    }
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// The case file that a failure named
+    case: PathBuf,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl Replay {
+    pub fn run(&self, console: &Console) -> Result<Exit> {
+        let case = console.path(&self.case);
+        let progress = |line: &str| console.progress("replay", line);
+        let mut options =
+            Options { progress: &progress, ..self.run.options(console, &console.here) };
+        if let (None, Some(beside)) = (&self.run.out, case.parent()) {
+            options.out = beside.to_owned();
+        }
+        let replay = check::replay(&case, &console.here, &options)?;
+        console.show(&replay, &replay)?;
+        Ok(Exit::of(replay.failure.is_none()))
+    }
+}
+
+impl fmt::Display for check::Replay {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}", paint(f, BOLD, &self.design))?;
+        if !self.changed.is_empty() {
+            fact(
+                f,
+                "changed",
+                format!(
+                    "{}, since the case was saved; it is run all the same",
+                    list(&self.changed)
+                ),
+            )?;
+        }
+        if let Some(failure) = &self.failure {
+            return terminal::failure(f, failure);
+        }
+        if let Some(waveform) = &self.waveform {
+            fact(f, "waveform", from_here(waveform).display())?;
+        }
+        writeln!(
+            f,
+            "{}: this case broke {}, and now breaks no rule; `check` covers the rest",
+            paint(f, GOOD, self.verdict),
+            self.recorded_rule
+        )
+    }
+}

@@ -1,0 +1,100 @@
+//! What every command has around it: a directory, a way to print and a progress display.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use stallproof_sim::{Error, IoContext, Result};
+
+use super::Exit;
+use crate::files::versioned;
+use crate::report::terminal::BAD;
+use crate::text::printable;
+
+pub struct Console {
+    /// The working directory, after `-C`, with no symbolic link in it.
+    pub here: PathBuf,
+    pub json: bool,
+    /// Drawn only on a terminal.
+    pub bar: ProgressBar,
+}
+
+impl Console {
+    pub fn new(directory: Option<&Path>, json: bool) -> Result<Self> {
+        let directory = directory.unwrap_or(Path::new("."));
+        let here = directory.canonicalize().cannot("read", directory)?;
+        let console = Self { here, json, bar: ProgressBar::no_length() };
+        console.set_style("{spinner} {wide_msg}");
+        Ok(console)
+    }
+
+    /// A path from the command line, made absolute.
+    pub fn path(&self, path: &Path) -> PathBuf {
+        self.here.join(path).components().collect()
+    }
+
+    pub fn set_style(&self, template: &str) {
+        self.bar.set_style(
+            ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_spinner()),
+        );
+    }
+
+    pub fn progress(&self, design: &str, line: &str) {
+        if !self.bar.is_hidden() {
+            self.bar.enable_steady_tick(Duration::from_millis(120));
+            self.bar.set_message(printable(&format!("{design}: {line}")));
+        }
+    }
+
+    /// Prints one result: `value` under `--json`, and `text` otherwise.
+    pub fn show(&self, value: impl Serialize, text: impl Display) -> Result<()> {
+        if self.json { self.print_json(value) } else { self.say(text) }
+    }
+
+    pub fn print_json(&self, value: impl Serialize) -> Result<()> {
+        let line = serde_json::to_string(&versioned(value)).cannot("write", "standard output")?;
+        self.write(&(line + "\n"))
+    }
+
+    /// Prints text for people, which `--json` leaves out.
+    pub fn say(&self, text: impl Display) -> Result<()> {
+        if self.json {
+            Ok(())
+        } else {
+            self.write(&(format!("{text:#}").trim_end().to_owned() + "\n"))
+        }
+    }
+
+    /// A reader that has gone changes nothing: the exit code is still the verdict.
+    pub fn write(&self, text: &str) -> Result<()> {
+        match self.bar.suspend(|| anstream::stdout().write_all(text.as_bytes())) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            written => written.cannot("write", "standard output"),
+        }
+    }
+
+    /// Reports that one of several designs reached no verdict.
+    pub fn refuse(&self, design: &str, error: &Error) -> Result<Exit> {
+        self.bar.suspend(|| complain(format!("{design}: {error}")));
+        if self.json {
+            self.print_json(
+                serde_json::json!({"design": design, "verdict": null, "error": error.to_string()}),
+            )?;
+        }
+        Ok(error.into())
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+pub fn complain(message: impl Display) {
+    // If standard error is gone there is nowhere left to say so.
+    let _ = writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", printable(&message.to_string()));
+}

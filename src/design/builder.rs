@@ -1,0 +1,234 @@
+//! [`Design`], the way in from Rust.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use stallproof_sim::{Error, Result, digest};
+
+use super::{Config, CycleModel, DEFAULT_SEED, Function, Item, Role, Scalar, Settings};
+use crate::check::{Compiled, Options};
+use crate::model::{Rule, Value};
+use crate::{Bench, Report, files};
+
+/// A block to check: its files, its parameters and what it is held to.
+///
+/// Paths are relative to the working directory, which `cargo test` makes the package's root.
+/// Nothing is read until [`check`](Self::check), [`assert_ok`](Self::assert_ok) or
+/// [`bench`](Self::bench), so every mistake is reported there.
+///
+/// ```
+/// stallproof::Design::new("elastic_buffer")
+///     .source("rtl/elastic_buffer.sv")
+///     .parameter("WIDTH", 16)
+///     .assert_ok();
+/// ```
+#[derive(Clone)]
+#[must_use = "a design does nothing until it is checked"]
+pub struct Design {
+    pub(crate) name: String,
+    pub(crate) root: PathBuf,
+    pub(crate) settings: Settings,
+    pub(crate) seed: u64,
+    pub(crate) functions: BTreeMap<String, Function>,
+    /// Why `from_config` could not find it.
+    pub(crate) error: Option<Error>,
+}
+
+impl Design {
+    /// A design whose top module is `top`.
+    pub fn new(top: impl Into<String>) -> Self {
+        let top = top.into();
+        let settings = Settings { top: Some(top.clone()), ..Settings::default() };
+        Self::with(top, std::env::current_dir().unwrap_or_default(), settings)
+    }
+
+    /// The design of this name in the nearest `stallproof.toml`.
+    pub fn from_config(name: &str) -> Self {
+        let unnamed = Self::new(name);
+        let found =
+            Config::find(&unnamed.root).and_then(
+                |config| match config.select(&[name.into()])?[..] {
+                    [design] => Ok(design.clone()),
+                    ref all => Err(Error::Input(format!(
+                        "`{name}` is a matrix; name one of its designs, such as `{}`",
+                        all[0].name
+                    ))),
+                },
+            );
+        found.unwrap_or_else(|error| Self { error: Some(error), ..unnamed })
+    }
+
+    pub(crate) fn with(name: String, root: PathBuf, settings: Settings) -> Self {
+        Self { name, root, settings, seed: DEFAULT_SEED, functions: BTreeMap::new(), error: None }
+    }
+
+    fn set(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+
+    /// Adds an RTL file, or a file list if it ends in `.f`. Packages come before their users.
+    pub fn source(self, path: impl AsRef<Path>) -> Self {
+        self.set(|settings| settings.sources.push(path.as_ref().to_string_lossy().into()))
+    }
+
+    /// Adds a directory to search for included files and missing modules.
+    pub fn include_dir(self, path: impl Into<PathBuf>) -> Self {
+        self.set(|settings| settings.include_dirs.push(path.into()))
+    }
+
+    /// Sets a parameter to a number, a type such as `"logic [15:0]"`, or a constant expression.
+    pub fn parameter(self, name: &str, value: impl Display) -> Self {
+        self.set(|settings| settings.parameters.extend([(name.into(), Scalar(value.to_string()))]))
+    }
+
+    /// Defines a macro.
+    pub fn define(self, name: &str, value: impl Display) -> Self {
+        self.set(|settings| settings.defines.extend([(name.into(), Scalar(value.to_string()))]))
+    }
+
+    /// Gives a port its role, where its name does not tell. `!` before the name inverts it.
+    pub fn port(self, role: Role, port: &str) -> Self {
+        self.set(|settings| settings.ports.entry(role).or_default().0.push(port.into()))
+    }
+
+    /// Holds an input at a value.
+    pub fn tie(self, port: &str, value: u128) -> Self {
+        self.set(|settings| settings.tie.extend([(port.into(), value.into())]))
+    }
+
+    /// Leaves a sideband out of the comparison.
+    pub fn ignore(self, port: &str) -> Self {
+        self.set(|settings| settings.ignore.push(port.into()))
+    }
+
+    /// Leaves a rule unchecked, for a design that breaks it on purpose.
+    pub fn waive(self, rule: Rule) -> Self {
+        self.set(|settings| settings.waive.push(rule))
+    }
+
+    /// Declares that the block holds exactly this many items.
+    pub fn capacity(self, items: u32) -> Self {
+        self.set(|settings| settings.capacity = Some(items))
+    }
+
+    /// Declares that an item shows this many edges after the empty block accepts it.
+    pub fn latency(self, edges: u32) -> Self {
+        self.set(|settings| settings.latency = Some(edges))
+    }
+
+    /// Declares whether data comes on the edge of a read (0) or on the next (1).
+    pub fn read_latency(self, edges: u32) -> Self {
+        self.set(|settings| settings.read_latency = Some(edges))
+    }
+
+    /// Sets the longest packet that the source sends.
+    pub fn max_packet(self, items: u32) -> Self {
+        self.set(|settings| settings.max_packet = Some(items))
+    }
+
+    /// Compares every edge with a single-slot elastic buffer.
+    pub fn elastic(self) -> Self {
+        self.set(|settings| settings.model = Some(CycleModel::Elastic))
+    }
+
+    /// Sets how many states explore may visit before it settles for `passed`.
+    pub fn max_states(self, states: u32) -> Self {
+        self.set(|settings| settings.max_states = Some(states))
+    }
+
+    /// Fails the check with [`Rule::Halt`] if its searches take longer than this.
+    pub fn timeout(self, limit: Duration) -> Self {
+        self.set(|settings| settings.timeout = Some(limit.as_secs_f64()))
+    }
+
+    /// Chooses the power-up state and the random traffic. The default is 1.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Gives an output as a function of the item that went in, for a stage that computes.
+    /// The result is cut to the port's width. Other payload ports are still handed on unchanged.
+    ///
+    /// ```
+    /// stallproof::Design::new("adder_stage")
+    ///     .source("examples/adder_stage.sv")
+    ///     .expect("out_sum", |item| item.get("in_a") + item.get("in_b"))
+    ///     .assert_ok();
+    /// ```
+    pub fn expect(
+        mut self,
+        output: &str,
+        function: impl Fn(Item) -> u128 + Send + Sync + 'static,
+    ) -> Self {
+        self.functions.insert(output.into(), Arc::new(move |item| function(item).into()));
+        self
+    }
+
+    /// As [`expect`](Self::expect), for an output of any width: 64-bit words, lowest first.
+    pub fn expect_words(
+        mut self,
+        output: &str,
+        function: impl Fn(Item) -> Vec<u64> + Send + Sync + 'static,
+    ) -> Self {
+        self.functions
+            .insert(output.into(), Arc::new(move |item| Value::from_words(&function(item))));
+        self
+    }
+
+    /// Runs the three searches. A design that fails gives a [`Report`] too.
+    ///
+    /// # Errors
+    /// If no verdict could be reached: the RTL does not compile, its ports cannot be told apart,
+    /// or Verilator is missing.
+    pub fn check(&self) -> Result<Report> {
+        Compiled::new(self, &|_| ())?.check(self, &Options::new(self.out_dir()))
+    }
+
+    /// Runs the three searches, and returns the report if no rule broke.
+    ///
+    /// # Panics
+    /// With the report that the command line prints, or with the error.
+    #[track_caller]
+    pub fn assert_ok(&self) -> Report {
+        match self.check() {
+            Ok(report) if report.failure().is_none() => report,
+            Ok(report) => panic!("\n{report}"),
+            Err(error) => panic!("\n{}: {error}", self.name),
+        }
+    }
+
+    /// Compiles the design, whatever its ports, for stepping by hand.
+    ///
+    /// # Errors
+    /// If the RTL does not compile or rejects its parameters, or Verilator is missing.
+    pub fn bench(&self) -> Result<Bench> {
+        Bench::new(self, self.out_dir())
+    }
+
+    /// A directory under `target` that no other test writes to, even for the same top module.
+    fn out_dir(&self) -> PathBuf {
+        let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+        let test = std::thread::current().name().unwrap_or("main").replace("::", "-");
+        let variant = digest(format!("{self:?}"));
+        self.root.join(target).join("stallproof").join(format!(
+            "{}-{}",
+            files::stem(&test),
+            &variant[..8]
+        ))
+    }
+}
+
+impl fmt::Debug for Design {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut design = f.debug_struct("Design");
+        design
+            .field("name", &self.name)
+            .field("settings", &self.settings)
+            .field("seed", &self.seed);
+        design.field("expected", &self.functions.keys()).finish_non_exhaustive()
+    }
+}

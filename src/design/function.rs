@@ -1,0 +1,68 @@
+//! An output that the user gives as a function of the input.
+
+use std::sync::Arc;
+
+use stallproof_sim::nearest;
+
+use super::Wiring;
+use crate::model::Value;
+
+/// One item, as it goes into the block.
+#[derive(Clone, Copy, Debug)]
+pub struct Item<'a> {
+    wiring: &'a Wiring,
+    words: &'a [u64],
+}
+
+impl Item<'_> {
+    /// The value on a payload input.
+    ///
+    /// # Panics
+    /// If `port` is no payload input, or is wider than 128 bits.
+    #[track_caller]
+    pub fn get(&self, port: &str) -> u128 {
+        crate::model::narrow(self.words(port))
+            .unwrap_or_else(|| panic!("`{port}` is wider than 128 bits; use `words`"))
+    }
+
+    /// The value on a payload input of any width, as 64-bit words, lowest first.
+    ///
+    /// # Panics
+    /// If `port` is no payload input.
+    #[track_caller]
+    pub fn words(&self, port: &str) -> &[u64] {
+        let fields =
+            || self.wiring.layout.inputs.iter().map(|field| (self.wiring.name(field.port), field));
+        match fields().find(|(name, _)| *name == port) {
+            Some((_, field)) => &self.words[field.words.clone()],
+            None => panic!(
+                "there is no payload input `{port}`{}",
+                nearest(port, fields().map(|(name, _)| name))
+            ),
+        }
+    }
+}
+
+pub type Function = Arc<dyn Fn(Item) -> Value + Send + Sync>;
+
+/// What should come out for each of `inputs`.
+pub fn apply<'a>(
+    functions: impl Iterator<Item = (&'a String, &'a Function)>,
+    wiring: &Wiring,
+    inputs: &[u64],
+) -> Vec<u64> {
+    let layout = &wiring.layout;
+    let mut outputs = layout.hand_on(inputs);
+    for (port, function) in functions {
+        let fields = layout.outputs.iter().filter(|field| wiring.name(field.port) == port);
+        for field in fields {
+            for (words, output) in
+                inputs.chunks(layout.input_words()).zip(outputs.chunks_mut(layout.output_words()))
+            {
+                output[field.words.clone()]
+                    .copy_from_slice(&function(Item { wiring, words }).words(field.width));
+            }
+        }
+    }
+    outputs
+}

@@ -1,0 +1,84 @@
+//! Ports are written `inputs > outputs`, with `:width` after any that is wider than a bit.
+
+use super::*;
+
+fn wiring(ports: &str, settings: &str) -> Result<Wiring> {
+    let (inputs, outputs) = ports.split_once(" > ").unwrap();
+    let side = |text: &str, direction| {
+        let ports = text.split(' ').map(|port| port.split_once(':').unwrap_or((port, "1")));
+        ports
+            .map(|(name, width)| Port {
+                name: name.into(),
+                direction,
+                width: width.parse().unwrap(),
+            })
+            .collect::<Vec<_>>()
+    };
+    let mut ports = [side(inputs, Direction::Input), side(outputs, Direction::Output)].concat();
+    ports.sort_by(|a, b| a.name.cmp(&b.name));
+    infer("top", &ports, &toml::from_str(settings).unwrap(), &[])
+}
+
+fn reading(ports: &str, settings: &str) -> String {
+    let lines = match wiring(ports, settings) {
+        Ok(wiring) => {
+            wiring.describe().iter().map(|(label, text)| format!("  {label}: {text}\n")).collect()
+        }
+        Err(error) => format!("  refused: {error}\n"),
+    };
+    format!("{ports}  {settings}").trim_end().to_owned() + "\n" + &lines
+}
+
+#[test]
+fn naming_conventions() {
+    let conventions = [
+        "ACLK ARESETN S_AXIS_TVALID S_AXIS_TDATA:32 S_AXIS_TLAST M_AXIS_TREADY > S_AXIS_TREADY M_AXIS_TVALID M_AXIS_TDATA:32 M_AXIS_TLAST",
+        "clk_i rst_ni flush_i testmode_i valid_i data_i ready_i > ready_o valid_o data_o usage_o:3",
+        "clk_i rst_ni clr_i wvalid_i wdata_i:8 rready_i > wready_o rvalid_o rdata_o:8 full_o depth_o:8",
+        "wclk wrst_n rclk rrst_n winc rinc wdata:8 > wfull rempty rdata:8 awfull arempty",
+        "clk srst wr_en rd_en din:8 prog_full_thresh:8 > full almost_full empty valid wr_ack dout:8 data_count:8",
+        "clock aclr wrreq rdreq data:8 > full empty q:8 usedw:8",
+        "clk reset if_write if_read if_din:8 > if_full_n if_empty_n if_dout:8",
+        "clk_i reset_i v_i data_i:8 yumi_i > ready_and_o v_o data_o:8",
+        "clock clear ins:8 ins_valid outs_ready > ins_ready outs:8 outs_valid",
+        "clk nRst validIn dataIn:8 readyIn sleep_n > readyOut validOut dataOut:8",
+        "clk rst_b enq_val enq_msg:8 deq_rdy > enq_rdy deq_val deq_msg:8",
+        "clk_a rst_a clk_b rst_b a_vld a_pd:8 b_rdy > a_rdy b_vld b_pd:8",
+        "clk rst i_stb i_word:8 i_stall > o_stall o_stb o_word:8",
+        "clk rst in_valid in_i:8 in_q:8 in_src:2 in_dst:2 out_ready > in_ready out_valid out_i:8 out_q:8 out_src:2 out_dst:2",
+        "clk clk_en rst scan_in cfg_valid left_valid foo:8 right_ready > left_ready right_valid bar:8 scan_out",
+    ];
+    insta::assert_snapshot!(conventions.map(|ports| reading(ports, "")).join("\n"));
+}
+
+#[test]
+fn doubts_are_refused_and_flags_settle_them() {
+    const TWO_INPUTS: &str = "clk rst a_valid a_data:8 b_valid b_data:8 out_ready > a_ready b_ready out_valid out_data:8";
+    const TWO_PAYLOADS: &str = "clk rst in_valid x:8 y:8 out_ready > in_ready out_valid z:8";
+    const STRAY: &str = "clk rst s_valid s_data:8 mode_i m_ready > s_ready m_valid m_data:8 mode_o";
+    const ODD_NAMES: &str = "phi go x:8 eat > jam dry z:8";
+    let cases = [
+        (TWO_INPUTS, ""),
+        (TWO_INPUTS, "ports = { in_valid = 'b_valid', in_ready = 'b_ready' }"),
+        (TWO_PAYLOADS, ""),
+        (TWO_PAYLOADS, "ports = { in_data = 'y' }"),
+        (STRAY, ""),
+        (STRAY, "ignore = ['mode_o']"),
+        (STRAY, "ignore = ['mod_i']"),
+        (STRAY, "tie = { mode_i = 2 }"),
+        (STRAY, "ports = { in_ready = 'm_ready' }"),
+        (ODD_NAMES, ""),
+        (
+            ODD_NAMES,
+            "ports = { in_valid = 'go', in_ready = '!jam', out_valid = '!dry', out_ready = 'eat' }",
+        ),
+        (
+            ODD_NAMES,
+            "ports = { clock = 'phi', in_valid = 'go', in_ready = '!jam', out_valid = '!dry', out_ready = 'eat' }",
+        ),
+        ("clk rst valid_i:4 data_i:32 ready_i > ready_o:4 valid_o data_o:8", ""),
+        ("clk rst in_valid in_data:32 out_ready > in_ready out_valid out_data:8", ""),
+        ("clk rst in_valid in_data:65537 out_ready > in_ready out_valid out_data:65537", ""),
+    ];
+    insta::assert_snapshot!(cases.map(|(ports, settings)| reading(ports, settings)).join("\n"));
+}

@@ -1,0 +1,119 @@
+//! Reading the files that users write, and writing the ones that they keep.
+
+use std::fs::{self, File, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use stallproof_sim::{IoContext, Result, digest, refuse};
+use tempfile::NamedTempFile;
+
+/// The most that a config, lock, file list, record or case may weigh.
+pub const LIMIT_MIB: u64 = 16;
+
+pub fn read(path: &Path, limit_mib: u64) -> Result<String> {
+    let file = File::open(path).cannot("read", path)?;
+    let limit = limit_mib << 20;
+    let mut bytes = Vec::new();
+    let size = file.metadata().cannot("read", path)?.len();
+    if size > limit
+        || file.take(limit + 1).read_to_end(&mut bytes).cannot("read", path)? as u64 > limit
+    {
+        refuse!("{} is larger than the limit of {limit_mib} MiB", path.display());
+    }
+    Ok(decode(&bytes))
+}
+
+/// Text without its byte order mark. Bytes that are not UTF-8 can only matter outside comments,
+/// where the parser will name them.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// Reads JSON in a format whose `version` this release knows. `what` names the format.
+#[cfg(feature = "cli")]
+pub fn read_json<T: serde::de::DeserializeOwned>(
+    path: &Path,
+    what: &str,
+    version: u32,
+) -> Result<T> {
+    let text = read(path, LIMIT_MIB)?;
+    let invalid = |error: &dyn std::fmt::Display| {
+        crate::Error::Input(format!("{} is not a valid {what}: {error}", path.display()))
+    };
+    let value: serde_json::Value = serde_json::from_str(&text).map_err(|error| invalid(&error))?;
+    check_version(path, value["version"].as_u64(), version)?;
+    serde_path_to_error::deserialize(value).map_err(|error| invalid(&error))
+}
+
+pub fn check_version(path: &Path, found: Option<u64>, known: u32) -> Result<()> {
+    match found {
+        Some(found) if found > known.into() => refuse!(
+            "{} is in format version {found}, which is newer than this stallproof reads ({known}); upgrade stallproof",
+            path.display()
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// The version of the JSON that a command prints, and of records and results.
+#[cfg(feature = "cli")]
+pub const JSON_VERSION: u32 = 1;
+
+/// `value`'s fields, after the format's version.
+#[cfg(feature = "cli")]
+pub fn versioned<T: serde::Serialize>(value: T) -> impl serde::Serialize {
+    #[derive(serde::Serialize)]
+    struct Versioned<T> {
+        version: u32,
+        #[serde(flatten)]
+        value: T,
+    }
+    Versioned { version: JSON_VERSION, value }
+}
+
+/// Writes a file whole or not at all.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let mut draft = draft(path)?;
+    draft.write_all(contents.as_ref()).cannot("write", path)?;
+    draft.persist(path).map(drop).cannot("write", path)
+}
+
+#[cfg(feature = "cli")]
+pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    write(path, serde_json::to_string_pretty(value).cannot("write", path)? + "\n")
+}
+
+/// A temporary file that can be renamed to `path`.
+pub fn draft(path: &Path) -> Result<NamedTempFile> {
+    let directory = path.parent().unwrap_or(Path::new("."));
+    create_output_directory(directory)?;
+    let mut draft = tempfile::Builder::new();
+    draft.permissions(Permissions::from_mode(0o666)).tempfile_in(directory).cannot("write", path)
+}
+
+/// Makes a directory that git ignores, so that results are no part of the next patch or attempt.
+pub fn create_output_directory(directory: &Path) -> Result<()> {
+    if !directory.as_os_str().is_empty() && !directory.is_dir() {
+        fs::create_dir_all(directory).cannot("create", directory)?;
+        fs::write(directory.join(".gitignore"), "*\n").cannot("write to", directory)?;
+    }
+    Ok(())
+}
+
+/// A file name that stands for `name` and for no other.
+pub fn stem(name: &str) -> String {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let safe: String = name.chars().take(80).map(|c| if is_safe(c) { c } else { '_' }).collect();
+    if safe == name { safe } else { format!("{}-{}", safe.trim_matches('_'), &digest(name)[..8]) }
+}
+
+/// A path as the user would type it here.
+pub fn from_here(path: &Path) -> PathBuf {
+    let inside = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
+    match inside {
+        Some(relative) if relative.as_os_str().is_empty() => ".".into(),
+        Some(relative) if !relative.to_string_lossy().starts_with('-') => relative.to_owned(),
+        _ => path.to_owned(),
+    }
+}

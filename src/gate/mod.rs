@@ -1,0 +1,21 @@
+//! The gate: pins a run, replays it if it is red, and has it classified.
+
+mod attempt;
+mod command;
+mod git;
+mod host_b;
+mod junit;
+mod lock;
+mod outcome;
+mod pins;
+mod project;
+mod steps;
+mod workspace;
+
+pub use attempt::Attempt;
+pub use host_b::probe;
+pub use lock::{LOCK_FILE, Lock, LockEntry};
+pub use outcome::{Outcome, ShardResult};
+pub use pins::Subject;
+pub use project::{Project, Review};
+pub use steps::Gate;

@@ -1,0 +1,83 @@
+//! The rules, by name.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What a block can be blamed for. On one edge, the first broken rule here is the one reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// A stalled item stays on the output, unchanged.
+    Hold,
+    /// The output shows the oldest item inside, in every bit.
+    Order,
+    /// Nothing comes out that did not go in, and no more is inside than a declared capacity.
+    Occupancy,
+    /// With the sink ready, everything comes out.
+    Drain,
+    /// An empty block accepts an item, and valid never waits for ready.
+    Progress,
+    /// A reset at any moment leaves the block empty and working.
+    Reset,
+    /// The RTL's own assertions stay quiet, and its logic settles.
+    Assertion,
+    /// The block keeps to a declared model, latency and capacity.
+    Timing,
+    /// The simulation neither crashes nor runs out of time.
+    Halt,
+}
+
+impl Rule {
+    /// Whether one breach convicts the design, however many other attempts are green.
+    pub fn is_property(self) -> bool {
+        !matches!(self, Self::Timing | Self::Halt)
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A set of rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<Rule>", into = "Vec<Rule>")]
+pub struct Rules(u16);
+
+impl Rules {
+    pub const ALL: Self = Self(u16::MAX);
+    #[cfg(test)]
+    pub const NONE: Self = Self(0);
+
+    pub fn contains(self, rule: Rule) -> bool {
+        self.0 & (1 << rule as u16) != 0
+    }
+
+    pub fn without(self, rule: Rule) -> Self {
+        Self(self.0 & !(1 << rule as u16))
+    }
+}
+
+impl From<Vec<Rule>> for Rules {
+    fn from(rules: Vec<Rule>) -> Self {
+        rules.into_iter().collect()
+    }
+}
+
+impl From<Rules> for Vec<Rule> {
+    fn from(rules: Rules) -> Self {
+        use Rule::*;
+        let all = [Hold, Order, Occupancy, Drain, Progress, Reset, Assertion, Timing, Halt];
+        all.into_iter().filter(|rule| rules.contains(*rule)).collect()
+    }
+}
+
+impl FromIterator<Rule> for Rules {
+    fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
+        Self(rules.into_iter().fold(0, |set, rule| set | (1 << rule as u16)))
+    }
+}

@@ -1,0 +1,271 @@
+//! Learns the block's latency and capacity, and how it must be driven, before any rule is judged.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use stallproof_sim::{Model, Result, refuse};
+
+use super::items::{Items, generator};
+use super::rig::{Rig, Setup};
+use super::run::{Outcome, Run};
+use super::{Finding, Plan, Script, Terms, Trial, Violation, rejection};
+use crate::design::{CycleModel, MAX_CAPACITY};
+use crate::model::{Choice, Contract, FieldKind, Rule, Rules, Traffic};
+use crate::text::{count, list, quote};
+
+/// The default bound, before it grows with the block's depth and latency.
+const BASE_BOUND: u32 = 256;
+/// How long a first item may take, since a deep block may clear its memory after a reset.
+const FIRST_PATIENCE: u32 = 1 << 14;
+/// Synchronisers need a moment after a reset, which is no part of the latency.
+const SETTLING: usize = 32;
+/// The depth that is assumed of a block that loses or never takes its items.
+const GUESSED_DEPTH: u32 = 16;
+/// The packet length for a small block that does not wait for the end of a packet.
+const SHORT_PACKET: u32 = 4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Measured {
+    /// The items accepted with the sink stalled, if the block ever refused one.
+    pub capacity: Option<u32>,
+    /// The edges from accepting an item to showing it, if the block ever did.
+    pub latency: Option<u32>,
+}
+
+/// The measurements, the terms for the searches, and a finding if a declared figure is not met.
+pub fn measure(
+    model: &Model,
+    plan: &Plan,
+    items: &Items,
+) -> Result<(Measured, Terms, Option<Finding>)> {
+    let settings = &plan.settings;
+    let (reset_cycles, idle_cycles) = settings.reset_sequence();
+    let mut terms = Terms {
+        contract: Contract {
+            waived: settings.waive.iter().copied().collect(),
+            bound: settings.bound.unwrap_or(BASE_BOUND),
+            capacity: settings.capacity,
+            elastic: settings.model == Some(CycleModel::Elastic),
+            registered_read: settings.read_latency == Some(1),
+            falls_through: false,
+        },
+        reset_cycles,
+        idle_cycles,
+        max_packet: 1,
+        depth: 0,
+        delay: 0,
+    };
+    let rig = |terms: Terms| {
+        Rig::new(unjudged(Setup { model, wiring: &plan.wiring, terms }), plan.power_up(), None)
+    };
+    let mut first = rig(terms);
+    require(&first.loaded_files())?;
+    if let Some(error) = first.ruin.as_ref().and_then(rejection) {
+        return Err(error);
+    }
+    let singles = items.distinct(16, 1, &mut generator(plan.seed, 0));
+
+    let latency = latency(&mut Run::new(&mut first, &singles)).ok().flatten();
+    terms.delay = latency.unwrap_or(0);
+    terms.contract.falls_through = latency == Some(0);
+    let (capacity, depth) = capacity_and_depth(&mut Run::new(&mut rig(terms), &singles))
+        .unwrap_or((None, GUESSED_DEPTH));
+    terms.depth = depth;
+    terms.contract.bound = settings.bound.unwrap_or(BASE_BOUND + 4 * depth + 2 * terms.delay);
+
+    // Half the capacity would be one item for a register slice, and `last` would never be low.
+    let least = if cuts_through(&mut rig(terms), items) { SHORT_PACKET } else { 1 };
+    terms.max_packet = settings.max_packet.unwrap_or((depth / 2).max(least));
+
+    let varied =
+        items.distinct(64, terms.max_packet.min(SHORT_PACKET), &mut generator(plan.seed, 1));
+    refuse_dead_sidebands(&mut Run::new(&mut rig(terms), &varied))?;
+    if settings.read_latency.is_none() && plan.wiring.output.gated {
+        refuse_undeclared_read_latency(
+            Setup { model, wiring: &plan.wiring, terms },
+            plan,
+            &singles,
+        )?;
+    }
+
+    let claims = [settings.latency.map(Script::Latency), settings.capacity.map(Script::Capacity)];
+    let unmet = claims
+        .into_iter()
+        .flatten()
+        .filter(|_| !terms.contract.waived.contains(Rule::Timing))
+        .find_map(|script| {
+            let violation = *test_claim(&mut Run::new(&mut rig(terms), &singles), &script).err()?;
+            Some(Finding {
+                search: None,
+                trial: Trial { power_up: plan.power_up(), traffic: singles.clone(), script },
+                violation,
+            })
+        });
+    Ok((Measured { capacity, latency }, terms, unmet))
+}
+
+/// The same setup with every rule waived. A faulty block is measured too, and left to the searches.
+pub fn unjudged(mut setup: Setup) -> Setup {
+    setup.terms.contract.waived = Rules::ALL;
+    setup
+}
+
+/// Verilator only warns of a missing `$readmem` file, and runs on with a memory full of junk.
+pub fn require(loaded: &[PathBuf]) -> Result<()> {
+    match loaded.iter().find(|file| !file.is_file()) {
+        Some(file) => refuse!(
+            "the RTL loads {} with $readmem, and there is no such file; the path is taken from the project's folder",
+            file.display()
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Compares a declared latency or capacity with the block's own.
+pub fn test_claim(run: &mut Run, claim: &Script) -> Outcome {
+    let unmet = match *claim {
+        Script::Latency(declared) => match latency(run)? {
+            Some(found) if found != declared => Some(format!(
+                "the latency is {}, expected {declared} as declared",
+                count(found, "edge")
+            )),
+            Some(_) => None,
+            None => Some(format!(
+                "no item came out, expected one after {} as declared",
+                count(declared, "edge")
+            )),
+        },
+        Script::Capacity(declared) => {
+            let held = fill(run)?;
+            (held < declared).then(|| {
+                format!("the block holds {}, expected {declared} as declared", count(held, "item"))
+            })
+        }
+        Script::Choices(_) => None,
+    };
+    unmet.map_or(Ok(()), |message| {
+        Err(Violation::new(Rule::Timing, run.rig.edge - 1, message).into())
+    })
+}
+
+/// The edges from accepting one item to showing it, in an empty block with the sink ready.
+fn latency(run: &mut Run) -> Outcome<Option<u32>> {
+    run.play([Choice::DRAIN; SETTLING])?;
+    let (mut choice, mut since_accepted) = (Choice::STREAM, None);
+    for _ in 0..FIRST_PATIENCE.max(run.rig.setup.terms.contract.bound) {
+        let edge = run.step(choice)?;
+        choice = Choice::DRAIN;
+        since_accepted = since_accepted.map(|edges| edges + 1).or(edge.accepted.then_some(0));
+        if edge.out_valid {
+            return Ok(Some(since_accepted.unwrap_or(0)));
+        }
+    }
+    Ok(None)
+}
+
+/// How many items go in with the sink stalled, up to one past the limit.
+fn fill(run: &mut Run) -> Outcome<u32> {
+    let terms = run.rig.setup.terms;
+    let patience = terms.contract.bound.max(BASE_BOUND + 2 * terms.delay);
+    let mut edges = 0;
+    while edges < FIRST_PATIENCE
+        && !run.step(Choice::FILL)?.out_valid
+        && run.rig.reference.inside() == 0
+    {
+        edges += 1;
+    }
+    run.until(Choice::FILL, patience, |run| run.rig.reference.inside() > MAX_CAPACITY)?;
+    Ok(run.rig.reference.inside())
+}
+
+fn capacity_and_depth(run: &mut Run) -> Outcome<(Option<u32>, u32)> {
+    let held = fill(run)?;
+    if held <= MAX_CAPACITY {
+        return Ok((Some(held), held));
+    }
+    // It never refuses. What it gives back is how much it can store.
+    run.until(Choice::DRAIN, BASE_BOUND, |run| run.rig.reference.is_drained())?;
+    Ok((
+        None,
+        if run.deliveries < held { run.deliveries.max(GUESSED_DEPTH) } else { GUESSED_DEPTH },
+    ))
+}
+
+/// Whether an item comes out before its packet has ended, which it never does from a frame FIFO.
+fn cuts_through(rig: &mut Rig, items: &Items) -> bool {
+    let open_packet = items.listed(&[1.into(), 2.into()], 2);
+    let patience = rig.setup.terms.contract.bound;
+    let mut run = Run::new(rig, &open_packet);
+    let sent =
+        run.stream(1).and_then(|()| run.until(Choice::DRAIN, patience, |run| run.deliveries > 0));
+    sent.is_ok() && run.deliveries > 0
+}
+
+/// Refuses sidebands whose outputs stand still while their inputs and the data move.
+fn refuse_dead_sidebands(run: &mut Run) -> Result<()> {
+    let (wiring, traffic) = (run.rig.setup.wiring, run.traffic);
+    let fields = &wiring.layout.outputs;
+    if fields.iter().all(|field| field.kind == FieldKind::Data) {
+        return Ok(());
+    }
+    let mut shown = Vec::new();
+    for edge in 0..64 * (run.rig.setup.terms.delay + 8) {
+        // Some stalls, so that every path through a skid buffer is taken.
+        match run.step(Choice::new(true, edge % 7 < 5)) {
+            Ok(edge) if edge.delivered => shown.push(run.rig.shown.clone()),
+            Ok(_) => {}
+            Err(_) => return Ok(()),
+        }
+    }
+    let due: Vec<_> =
+        (0..traffic.len()).take(shown.len()).map(|item| traffic.output(item).to_vec()).collect();
+    let column = |items: &[Vec<u64>], field: usize| {
+        items.iter().map(|item| item[fields[field].words.clone()].to_vec()).collect::<Vec<_>>()
+    };
+    let moves =
+        |items: &[Vec<u64>], field| column(items, field).windows(2).any(|pair| pair[0] != pair[1]);
+    let is_named =
+        |field: usize, word| wiring.name(fields[field].port).to_lowercase().ends_with(word);
+    // In AXI-Stream, a disabled TSTRB follows TKEEP.
+    let follows_keep = |field| {
+        is_named(field, "strb")
+            && (0..fields.len())
+                .any(|keep| is_named(keep, "keep") && column(&shown, keep) == column(&shown, field))
+    };
+
+    let (data, sidebands): (Vec<_>, Vec<_>) =
+        (0..fields.len()).partition(|&field| fields[field].kind == FieldKind::Data);
+    let is_dead =
+        |&field: &usize| moves(&due, field) && (!moves(&shown, field) || follows_keep(field));
+    let dead: Vec<_> = sidebands
+        .into_iter()
+        .filter(is_dead)
+        .map(|field| wiring.name(fields[field].port))
+        .collect();
+    if dead.is_empty() || shown.len() < 16 || !data.iter().any(|&field| moves(&shown, field)) {
+        return Ok(());
+    }
+    let flags: Vec<_> = dead.iter().map(|name| format!("--ignore {}", quote(name))).collect();
+    refuse!(
+        "the output of a sideband never changes with its input ({}), so it is disabled or broken; if disabled, pass {}",
+        list(&dead),
+        flags.join(" ")
+    )
+}
+
+/// Data an edge late is either a registered read or a fault, and only the user knows which.
+fn refuse_undeclared_read_latency(mut setup: Setup, plan: &Plan, traffic: &Traffic) -> Result<()> {
+    setup.terms.contract.waived = Rules::ALL.without(Rule::Order);
+    let mut fits = |registered_read| {
+        setup.terms.contract.registered_read = registered_read;
+        let mut rig = Rig::new(setup, plan.power_up(), None);
+        let mut run = Run::new(&mut rig, traffic);
+        (0..4).all(|_| run.stream(1).and_then(|()| run.drain()).is_ok())
+    };
+    if !fits(false) && fits(true) {
+        refuse!(
+            "the data comes on the edge after each read; if that is intended, pass --read-latency 1 (in the config, read_latency = 1)"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! Runs a trial again, for its table and its waveform, and looks for what lies behind its failure.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use stallproof_sim::{Model, PowerUp, Result};
+
+use super::items::{Items, generator};
+use super::measure::{require, test_claim, unjudged};
+use super::rig::{Rig, Setup};
+use super::run::{Row, Run, columns};
+use super::{Client, Script, Terms, Trial, Violation, rejection};
+use crate::design::Wiring;
+use crate::model::{Rule, Value};
+use crate::text::quote;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Replayed {
+    pub violation: Option<Violation>,
+    /// The ports in each row.
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+}
+
+pub fn replay(
+    model: &Model,
+    wiring: &Wiring,
+    terms: Terms,
+    trial: &Trial,
+    waveform: Option<&Path>,
+) -> Result<Replayed> {
+    let setup = Setup { model, wiring, terms };
+    let setup = if matches!(trial.script, Script::Choices(_)) { setup } else { unjudged(setup) };
+    let mut rig = Rig::new(setup, trial.power_up, waveform);
+    require(&rig.loaded_files())?;
+    if let Some(error) = rig.ruin.as_ref().and_then(rejection) {
+        return Err(error);
+    }
+    rig.ports = Some(Vec::new());
+    let mut run = Run::new(&mut rig, &trial.traffic);
+    let outcome = match &trial.script {
+        Script::Choices(choices) => run.play(choices.iter().copied()),
+        claim => test_claim(&mut run, claim),
+    };
+    let violation = run.violation(outcome);
+    let last = violation.as_ref().map_or(u32::MAX, |violation| violation.edge);
+    let rows = run.rows.into_iter().filter(|row| row.edge <= last).collect();
+    Ok(Replayed {
+        violation,
+        columns: columns(wiring).map(|port| wiring.name(port).to_owned()).collect(),
+        rows,
+    })
+}
+
+/// The violation with its likely cause. A port rule that breaks only because of a reset in flight,
+/// or of what a register powered up with, is the `reset` rule.
+pub fn diagnose(
+    model: &Model,
+    wiring: &Wiring,
+    terms: Terms,
+    trial: &Trial,
+    client: &dyn Client,
+    mut violation: Violation,
+) -> Violation {
+    let Script::Choices(choices) = &trial.script else { return violation };
+    if violation.rule >= Rule::Reset {
+        return violation;
+    }
+    let setup = Setup { model, wiring, terms };
+    // The trial's own items may be few, and alike enough to let a broken block through.
+    let varied = Items { layout: &wiring.layout, client }.distinct(
+        64,
+        terms.max_packet,
+        &mut generator(0, 0),
+    );
+    let passes_probe = |wiring: &Wiring, power_up| {
+        Run::new(&mut Rig::new(Setup { wiring, ..setup }, power_up, None), &varied).probe().is_ok()
+    };
+    let works = |wiring: &Wiring, power_up| {
+        let mut rig = Rig::new(Setup { wiring, ..setup }, power_up, None);
+        let mut run = Run::new(&mut rig, &trial.traffic);
+        run.play(choices.iter().copied()).and_then(|()| run.drain()).is_ok()
+            && passes_probe(wiring, power_up)
+    };
+    let (rule, message) = (violation.rule, &violation.message);
+
+    if let Some(reset) =
+        choices.iter().take(violation.edge as usize).rposition(|choice| choice.reset)
+    {
+        violation.message = format!("after the reset on edge {reset}, {message} ({rule})");
+        violation.rule = Rule::Reset;
+    } else if !passes_probe(wiring, trial.power_up)
+        && let Some((_, flag)) = rewirings(wiring).find(|(other, _)| works(other, trial.power_up))
+    {
+        violation.message = format!("{message}; this run passes with {flag}");
+    } else if setup.can_snapshot() && works(wiring, PowerUp::Zeros) {
+        let advice = if wiring.resets.is_empty() {
+            "give it an initial value, or name the reset with --port reset=PORT"
+        } else {
+            "the reset leaves it out"
+        };
+        violation.message =
+            format!("{message} ({rule}); this depends on what a register powers up with: {advice}");
+        violation.rule = if setup.checks_reset() { Rule::Reset } else { rule };
+    }
+    violation
+}
+
+/// Each wiring that differs in one thing that only a name suggested, with the flag that says it.
+fn rewirings(wiring: &Wiring) -> impl Iterator<Item = (Wiring, String)> {
+    let ties = (0..wiring.ties.len())
+        .filter(|&tie| wiring.ports[wiring.ties[tie].0].width == 1)
+        .map(|tie| {
+            let mut other = wiring.clone();
+            let (port, value) = &mut other.ties[tie];
+            *value = Value::from(u128::from(*value == Value::default()));
+            let flag = format!("--tie {}", quote(format!("{}={value}", wiring.name(*port))));
+            (other, flag)
+        });
+    let polarities = ["reset", "clock"].into_iter().filter_map(|role| {
+        let mut other = wiring.clone();
+        let lines = if role == "reset" { &mut other.resets } else { &mut other.clocks };
+        lines.iter_mut().for_each(|line| line.inverted ^= true);
+        let flags: Vec<_> = lines
+            .iter()
+            .map(|line| format!("--port {}", quote(format!("{role}={}", wiring.spell(*line)))))
+            .collect();
+        (!flags.is_empty()).then(|| (other, flags.join(" ")))
+    });
+    ties.chain(polarities)
+}
