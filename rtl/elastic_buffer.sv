@@ -24,6 +24,7 @@ module elastic_buffer #(
     if (in_valid && in_ready) out_data <= in_data;
   end
 
+`ifndef SYNTHESIS
   stalled_item_is_held :
   assert property (@(posedge clk) disable iff (rst)
       !rst && out_valid && !out_ready |=> out_valid && $stable(out_data));
@@ -34,4 +35,5 @@ module elastic_buffer #(
 
   reset_empties_the_slot :
   assert property (@(posedge clk) rst |=> !out_valid);
+`endif
 endmodule

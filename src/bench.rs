@@ -144,7 +144,11 @@ impl Bench {
         let index = self.find(name);
         let port = &self.compiled.manifest.ports[index];
         assert!(port.direction != Direction::Output, "`{name}` is an output, and cannot be poked");
-        assert!(value.fits(port.width), "{value} does not fit the {} bits of `{name}`", port.width);
+        assert!(
+            value.fits(port.width),
+            "{value} does not fit `{name}`, whose width is {}",
+            port.width
+        );
         self.pending.push((index, value.words(port.width)));
         self
     }

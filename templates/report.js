@@ -37,7 +37,7 @@ function drawMap(map) {
     readout.value = cells[current].title;
   };
   map.replaceChildren(...cells);
-  map.addEventListener("pointerover", ({ target }) => select(cells.findIndex((cell) => cell === target)));
+  map.addEventListener("pointermove", ({ target }) => select(cells.findIndex((cell) => cell === target)));
   map.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -32, ArrowDown: 32 }[event.key];
     if (!step) return;

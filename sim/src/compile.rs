@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::alias::Aliases;
 use crate::cache::Entry;
 use crate::header::Classes;
 use crate::inputs::Inputs;
@@ -24,8 +25,9 @@ const MANIFEST: &str = "manifest.json";
 const OBJECT: &str = "model.o";
 
 /// A change to any of these changes what a design compiles to, so it empties the cache.
-const PIPELINE: [&str; 7] = [
+const PIPELINE: [&str; 8] = [
     include_str!("adapter.rs"),
+    include_str!("alias.rs"),
     include_str!("compile.rs"),
     include_str!("header.rs"),
     include_str!("hidden.rs"),
@@ -108,11 +110,6 @@ pub(crate) fn read_manifest(directory: &Path) -> Result<Manifest> {
 /// Refuses a file that Verilator would misread, and returns its digest.
 fn vet(root: &Path, file: &Path) -> Result<String> {
     let name = file.display();
-    if file.to_string_lossy().contains(|c: char| c.is_control() || "\"\\".contains(c)) {
-        refuse!(
-            "{file:?} has a quote, backslash or control character, which Verilator cannot take in a path; rename it"
-        );
-    }
     if file.extension().is_some_and(|extension| {
         ["c", "cc", "cpp", "vhd", "vhdl"].iter().any(|other| extension == *other)
     }) {
@@ -138,7 +135,7 @@ fn compile_object(
         let start = SystemTime::now();
         let _ = fs::remove_dir_all(scratch);
         fs::create_dir_all(scratch).cannot("create", scratch)?;
-        let (manifest, inputs, unit) = translate(&Verilator { runtime, sources }, scratch)?;
+        let (manifest, inputs, unit) = translate(runtime, sources, scratch)?;
         if !inputs.edited_since(&sources.root, start) {
             break (manifest, inputs, unit);
         }
@@ -151,8 +148,13 @@ fn compile_object(
 }
 
 /// Turns the RTL into one C++ translation unit, whose path comes last.
-fn translate(verilator: &Verilator, scratch: &Path) -> Result<(Manifest, Inputs, PathBuf)> {
-    let sources = verilator.sources;
+fn translate(
+    runtime: &Runtime,
+    sources: &Sources,
+    scratch: &Path,
+) -> Result<(Manifest, Inputs, PathBuf)> {
+    let (plain, aliases) = &Aliases::of(sources, scratch)?;
+    let verilator = &Verilator { runtime, sources: plain, aliases };
     let outline = Outline::read(verilator)?;
     let top = outline.top();
     let overrides = Overrides::sort(&outline, &sources.parameters)?;
@@ -176,7 +178,8 @@ fn translate(verilator: &Verilator, scratch: &Path) -> Result<(Manifest, Inputs,
     let ports = classes.top_ports(top)?;
     let code = adapter::generated_code(&generated)?;
     let unit = generated.join("unit.cc");
-    fs::write(&unit, adapter::unit(&code, &ports, &classes)).cannot("write", &unit)?;
+    fs::write(&unit, aliases.restore(&adapter::unit(&code, &ports, &classes)))
+        .cannot("write", &unit)?;
     let manifest = Manifest {
         top: top.name.clone(),
         ports: ports.into_iter().map(|(port, _)| port).collect(),
@@ -185,7 +188,7 @@ fn translate(verilator: &Verilator, scratch: &Path) -> Result<(Manifest, Inputs,
             .filter_map(|file| Some((file.clone(), inputs.digest_of(&file)?)))
             .collect(),
         hidden: hidden::find(&generated, &code, &classes),
-        verilator: verilator.runtime.about.version.clone(),
+        verilator: runtime.about.version.clone(),
         warnings,
     };
     Ok((manifest, inputs, unit))

@@ -113,7 +113,7 @@ impl Classes {
         for member in self.model.iter().filter(|member| member.is_reference) {
             let (name, identifier) = (member.name(), &member.identifier);
             // Newer headers do not give an array's direction.
-            let declared = || top.ports.iter().find(|port| port.name == name)?.direction;
+            let declared = || top.direction_of(&name);
             let (Some(direction), Some(width), [] | [_]) =
                 (member.direction.or_else(declared), member.width, &member.dimensions[..])
             else {

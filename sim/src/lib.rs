@@ -6,6 +6,7 @@
 //! This crate is a part of `stallproof`, and changes with it. Depend on that one.
 
 mod adapter;
+mod alias;
 mod bridge;
 mod cache;
 mod compile;

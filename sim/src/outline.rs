@@ -100,6 +100,18 @@ impl Outline {
 }
 
 impl Unit {
+    /// The direction of a plain port, from the header or else from the body.
+    pub fn direction_of(&self, name: &str) -> Option<Direction> {
+        let port = self.ports.iter().find(|port| port.name == name && port.interface.is_none())?;
+        let declares = |keyword: &&str| {
+            statements(&self.body, keyword)
+                .flat_map(split)
+                .any(|item| declarator(item).last() == Some(&name))
+        };
+        port.direction
+            .or_else(|| direction(["output", "inout", "input"].into_iter().find(declares)?))
+    }
+
     /// The direction of each signal in one of this interface's modports.
     pub fn modport(&self, name: &str) -> Option<BTreeMap<&str, Direction>> {
         let declarations =
@@ -144,8 +156,11 @@ fn choose_top<'a>(units: &'a [Unit], named: Option<&str>) -> Result<&'a Unit> {
         };
         return Ok(top);
     }
+    // A module with no ports is a testbench or a stub: it is no top, and makes no other a part.
+    let has_ports = modules().any(|unit| !unit.ports.is_empty());
+    let blocks = || modules().filter(|unit| unit.ports.is_empty() != has_ports);
     // An instance is `module #(`, `module name (` or `module name [`.
-    let instantiated: HashSet<&str> = modules()
+    let instantiated: HashSet<&str> = blocks()
         .flat_map(|unit| unit.body.windows(3).filter(|tokens| tokens[0] != unit.name))
         .filter(|tokens| {
             tokens[1] == "#"
@@ -154,11 +169,7 @@ fn choose_top<'a>(units: &'a [Unit], named: Option<&str>) -> Result<&'a Unit> {
         .map(|tokens| tokens[0].as_str())
         .collect();
     let mut tops: Vec<_> =
-        modules().filter(|unit| !instantiated.contains(unit.name.as_str())).collect();
-    // A module with no ports is a testbench or a stub, and nothing that could be checked.
-    if tops.iter().any(|unit| !unit.ports.is_empty()) {
-        tops.retain(|unit| !unit.ports.is_empty());
-    }
+        blocks().filter(|unit| !instantiated.contains(unit.name.as_str())).collect();
     tops.dedup_by_key(|unit| &unit.name);
     match tops[..] {
         [top] => Ok(top),
@@ -281,7 +292,7 @@ fn direction(keyword: &str) -> Option<Direction> {
     }
 }
 
-pub(crate) fn is_identifier(token: &str) -> bool {
+fn is_identifier(token: &str) -> bool {
     token.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && token.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
 }
@@ -366,6 +377,7 @@ mod tests {
             ("u", true),
             ("z", false)
         ]));
+        assert_eq!(units[1].direction_of("a"), Some(Direction::Input));
         assert_eq!(units[0].modport("b").unwrap()["v"], Direction::Output);
         assert!(units[2].assigns("u", "r") && !units[2].assigns("u", "v"));
     }

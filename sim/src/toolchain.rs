@@ -76,6 +76,15 @@ impl Toolchain {
         }
     }
 
+    /// Only the bare binary is told its root: Debian's script would look for the binary there.
+    pub(crate) fn verilator(&self, root: &Path) -> Command {
+        let mut command = Command::new(self.verilator_binary());
+        if command.get_program() != self.verilator {
+            command.env("VERILATOR_ROOT", root);
+        }
+        command
+    }
+
     pub(crate) fn compiler(&self) -> Command {
         Command::new(&self.compiler)
     }

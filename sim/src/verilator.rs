@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use crate::alias::Aliases;
 use crate::runtime::Runtime;
 use crate::toolchain::{failure, run};
 use crate::{IoContext, Result, Sources, refuse};
@@ -32,6 +33,7 @@ const FLAGS: &[&str] = &[
 pub(crate) struct Verilator<'a> {
     pub runtime: &'a Runtime,
     pub sources: &'a Sources,
+    pub aliases: &'a Aliases,
 }
 
 impl Verilator<'_> {
@@ -49,7 +51,7 @@ impl Verilator<'_> {
         for library in &self.sources.libraries {
             command.arg("-v").arg(as_argument(library));
         }
-        Ok(String::from_utf8_lossy(&self.run(&mut command)?.stderr).into_owned())
+        Ok(self.aliases.restore(&String::from_utf8_lossy(&self.run(&mut command)?.stderr)))
     }
 
     /// The user's files that the translation into `directory` read.
@@ -61,7 +63,7 @@ impl Verilator<'_> {
         Ok((listing.split(|&byte| byte == b'\n'))
             .filter(|line| line.starts_with(b"S "))
             .filter_map(|line| line.rsplit(|&byte| byte == b'"').nth(1))
-            .map(|name| PathBuf::from(OsString::from_vec(name.to_vec())))
+            .map(|name| self.aliases.resolve(OsString::from_vec(name.to_vec()).into()))
             .filter(|file| !own.iter().any(|own| file.starts_with(own)))
             .filter(|file| {
                 !file.ends_with("verilator_bin") && self.sources.root.join(file).is_file()
@@ -71,8 +73,8 @@ impl Verilator<'_> {
     }
 
     fn command(&self, files: &[PathBuf]) -> Command {
-        let mut command = Command::new(self.runtime.toolchain.verilator_binary());
-        command.current_dir(&self.sources.root).env("VERILATOR_ROOT", &self.runtime.about.root);
+        let mut command = self.runtime.toolchain.verilator(&self.runtime.about.root);
+        command.current_dir(&self.sources.root);
         // Finds an include beside the file that names it, as other simulators do.
         command.arg("--relative-includes");
         for directory in &self.sources.include_dirs {
@@ -92,8 +94,11 @@ impl Verilator<'_> {
         if output.status.success() {
             return Ok(output);
         }
-        let errors = errors(&String::from_utf8_lossy(&output.stderr));
-        if errors.is_empty() || errors.contains("Cannot write") {
+        let errors = errors(&self.aliases.restore(&String::from_utf8_lossy(&output.stderr)));
+        if errors.is_empty()
+            || errors.contains("Cannot write")
+            || errors.starts_with("%Error: Command Failed")
+        {
             return Err(failure(command, &output));
         }
         refuse!("Verilator {} rejects the RTL:\n{errors}", self.runtime.about.version)

@@ -10,11 +10,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::header::{Classes, Member};
-use crate::outline::{DeclaredPort, Outline, Unit};
+use crate::outline::{DeclaredPort, Outline, Parameter, Unit};
 use crate::verilator::Verilator;
 use crate::{Direction, Error, IoContext, Port, Result, nearest, refuse};
 
 pub(crate) const MODULE: &str = "stallproof_top";
+const TYPE: &str = "stallproof_type";
 const INSTANCE: &str = "stallproof_dut";
 
 /// What `-G` takes: a number or a string.
@@ -24,7 +25,7 @@ static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The user's parameters, by the instance that takes them.
 pub(crate) struct Overrides<'a> {
-    values: Vec<(&'a str, &'a str, &'a str)>,
+    values: Vec<(&'a str, &'a Parameter, &'a str)>,
     need_wrapper: bool,
 }
 
@@ -60,7 +61,7 @@ impl<'a> Overrides<'a> {
             }
             for (_, instance, parameter) in known.iter().filter(|(spelling, ..)| spelling == name) {
                 overrides.need_wrapper |= parameter.is_type || !is_literal;
-                overrides.values.push((instance, &parameter.name, value));
+                overrides.values.push((instance, parameter, value));
             }
         }
         Ok(overrides)
@@ -71,16 +72,28 @@ impl<'a> Overrides<'a> {
     }
 
     pub fn flags(&self) -> impl Iterator<Item = OsString> {
-        self.values.iter().map(|(_, name, value)| format!("-G{name}={value}").into())
+        self.values
+            .iter()
+            .map(|(_, parameter, value)| format!("-G{}={value}", parameter.name).into())
+    }
+
+    /// A name for each type, since older Verilators take no anonymous struct as a parameter.
+    fn typedefs(&self) -> String {
+        let types =
+            self.values.iter().enumerate().filter(|(_, (_, parameter, _))| parameter.is_type);
+        types.map(|(index, (.., value))| format!("  typedef {value} {TYPE}{index};\n")).collect()
     }
 
     /// `#(.NAME(value), …)`, or nothing.
     fn of(&self, instance: &str) -> String {
-        let own = self.values.iter().filter(|(owner, ..)| *owner == instance);
+        let own = self.values.iter().enumerate().filter(|(_, (owner, ..))| *owner == instance);
         let own: Vec<_> = own
-            .map(|(_, name, value)| match value.strip_prefix("0x") {
-                Some(digits) => format!(".\\{name} ('h{digits})"),
-                None => format!(".\\{name} ({value})"),
+            .map(|(index, (_, Parameter { name, is_type }, value))| {
+                match value.strip_prefix("0x") {
+                    _ if *is_type => format!(".\\{name} ({TYPE}{index})"),
+                    Some(digits) => format!(".\\{name} ('h{digits})"),
+                    None => format!(".\\{name} ({value})"),
+                }
             })
             .collect();
         if own.is_empty() { String::new() } else { format!("#({})", own.join(", ")) }
@@ -155,9 +168,9 @@ pub(crate) fn write(
     let mut ports = Vec::new();
     for member in members_of(INSTANCE)? {
         let pin = member.name();
-        if top.ports.iter().any(|port| port.name == pin && port.interface.is_none()) {
+        if let Some(direction) = top.direction_of(&pin) {
             ports.push((
-                port(pin.clone(), member, member.direction)?,
+                port(pin.clone(), member, direction)?,
                 Route::Pin { instance: INSTANCE.into(), pin },
             ));
         }
@@ -190,9 +203,9 @@ fn flatten(
     {
         let signal = member.name();
         let name = format!("{instance}.{signal}");
-        if member.direction == Some(Direction::Input) {
+        if interface.direction_of(&signal) == Some(Direction::Input) {
             ports.push((
-                port(name, member, member.direction)?,
+                port(name, member, Direction::Input)?,
                 Route::Pin { instance: instance.clone(), pin: signal },
             ));
             continue;
@@ -202,7 +215,7 @@ fn flatten(
             None if top.assigns(instance, &signal) => Some(Direction::Output),
             None => Some(Direction::Input),
         };
-        if direction.is_some() {
+        if let Some(direction) = direction {
             ports.push((
                 port(name, member, direction)?,
                 Route::Signal { instance: instance.clone(), signal },
@@ -212,11 +225,9 @@ fn flatten(
     Ok(ports)
 }
 
-fn port(name: String, member: &Member, direction: Option<Direction>) -> Result<Port> {
-    match (direction, member.width) {
-        (Some(direction), Some(width)) if member.dimensions.is_empty() => {
-            Ok(Port { name, direction, width })
-        }
+fn port(name: String, member: &Member, direction: Direction) -> Result<Port> {
+    match member.width {
+        Some(width) if member.dimensions.is_empty() => Ok(Port { name, direction, width }),
         _ => refuse!(
             "port `{name}` is not a packed vector, so it cannot be combined with type parameters or interfaces; wrap the module in one with plain ports"
         ),
@@ -253,6 +264,7 @@ fn text(outline: &Outline, overrides: &Overrides, ports: &[(Port, Route)]) -> Re
         })
         .collect();
     let mut text = format!("module {MODULE} ({});\n", declarations.join(","));
+    text += &overrides.typedefs();
     let mut pins = pins_of(INSTANCE);
     for (port, interface) in outline.interface_ports()? {
         text += &instantiate(interface, &port.name, &pins_of(&port.name));

@@ -98,8 +98,10 @@ impl Merge {
         }) {
             refuse!("--out would overwrite a shard; give it a folder of its own");
         }
+        // Merging the same shards again repeats no replay, and adds no row.
+        let resume = out.is_some_and(|out| Folder::is_merge_of(&out, &shards));
         self.flags
-            .run(console, &project, (suite, None, false), |night| night::merge(night, &shards))
+            .run(console, &project, (suite, None, resume), |night| night::merge(night, &shards))
     }
 }
 

@@ -70,6 +70,8 @@ pub struct Folder {
     pub started: Timestamp,
     pub shard: Option<Shard>,
     pub suite: Suite,
+    /// The ids of the shards that it was merged from.
+    pub merged: Vec<String>,
     /// The results file, locked against a second run into the same folder.
     #[serde(skip)]
     results: Option<File>,
@@ -141,6 +143,7 @@ impl Folder {
                 started,
                 shard,
                 suite,
+                merged: Vec::new(),
                 results: None,
             }
         };
@@ -148,6 +151,12 @@ impl Folder {
         folder.results = Some(results);
         folder.describe()?;
         Ok(folder)
+    }
+
+    /// Whether the folder at `path` is a merge of these shards, which can then be resumed.
+    pub fn is_merge_of(path: &Path, shards: &[Self]) -> bool {
+        Self::open(path)
+            .is_ok_and(|folder| folder.merged.iter().eq(shards.iter().map(|shard| &shard.id)))
     }
 
     pub fn describe(&self) -> Result<()> {

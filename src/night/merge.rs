@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use stallproof_sim::{IoContext, Result, digest, refuse};
+use stallproof_sim::{IoContext, Result, refuse};
 
 use super::{Folder, Line, Night, Shard};
 use crate::check::Options;
@@ -78,8 +78,7 @@ pub fn merge(night: &mut Night, shards: &[Folder]) -> Result<Vec<Line>> {
             lines.into_iter().map(|line| ((line.run().0.to_owned(), line.run().1), (shard, line))),
         );
     }
-    // Merging the same shards again finds its rows in the ledger, and adds none.
-    night.folder.id = digest(list(shards.iter().map(|shard| &shard.id)))[..16].to_owned();
+    night.folder.merged = shards.iter().map(|shard| shard.id.clone()).collect();
     night.folder.describe()?;
 
     night.complete(|design, seed, options| {

@@ -1,6 +1,6 @@
 //! Pairs each payload input with the output that hands it on.
 
-use stallproof_sim::{Direction, Result, refuse};
+use stallproof_sim::{Direction, Error, Result, refuse};
 
 use super::handshake::stem;
 use super::{Pool, SUPPORTED};
@@ -22,6 +22,8 @@ struct Pair {
 /// One side's ports that may be payload.
 struct Stream {
     stem: Name,
+    /// Whether a port that starts with the stem is surely part of it. A FIFO's `rd_count` is not.
+    is_prefixed: bool,
     ports: Vec<usize>,
 }
 
@@ -34,7 +36,7 @@ impl Stream {
         let mut ports: Vec<_> = ports.filter(|&port| may_travel(&pool.names[port])).collect();
         ports.sort_unstable();
         ports.dedup();
-        Self { stem, ports }
+        Self { is_prefixed: !stem.0.is_empty() && !handshake.gated, stem, ports }
     }
 
     /// What is left of a name that should be the same on the other side. `loose` also drops any
@@ -141,6 +143,17 @@ impl Pairing<'_> {
     fn flags(&self, input: usize, output: usize) -> String {
         let setting = |role: Role, port| quote(format!("{role}={}", self.pool.name(port)));
         format!("--port {} --port {}", setting(Role::InData, input), setting(Role::OutData, output))
+    }
+
+    fn doubt(&self, input: usize, output: usize) -> Error {
+        let (name, flags) = (|port| self.pool.name(port), self.flags(input, output));
+        Error::Input(format!(
+            "`{}` and `{}` of {} may be a sideband or no part of the stream; settle it with {flags} or --ignore {}",
+            name(input),
+            name(output),
+            self.pool.top,
+            quote(name(input))
+        ))
     }
 
     /// Pairs the ports whose key is one input's and one output's alone.
@@ -251,13 +264,21 @@ impl Pairing<'_> {
                 && !is_member(pair)
                 && self.pairs.iter().any(is_member)
             {
-                refuse!(
-                    "`{}` and `{}` of {top} may be a sideband or no part of the stream; settle it with {} or --ignore {}",
-                    name(input),
-                    name(output),
-                    self.flags(input, output),
-                    quote(name(input))
-                );
+                return Err(self.doubt(input, output));
+            }
+        }
+        let members = |stream: &Stream| {
+            let is_member = |port: &&usize| {
+                stream.is_prefixed && self.pool.names[**port].0.starts_with(&stream.stem.0)
+            };
+            stream.ports.iter().filter(is_member).copied().collect::<Vec<_>>()
+        };
+        for input in members(&self.inputs).into_iter().filter(|_| !is_computed) {
+            if let Some(output) = members(&self.outputs)
+                .into_iter()
+                .find(|&output| self.width(output) == self.width(input))
+            {
+                return Err(self.doubt(input, output));
             }
         }
         // Data that has no partner would be tied off or left unread, and the block passed on the rest.

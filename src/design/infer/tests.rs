@@ -67,6 +67,7 @@ fn doubts_are_refused_and_flags_settle_them() {
         (STRAY, "ignore = ['mod_i']"),
         (STRAY, "tie = { mode_i = 2 }"),
         (STRAY, "ports = { in_ready = 'm_ready' }"),
+        ("clk in_valid in_data:8 in_tag:4 out_ready > in_ready out_valid out_data:8 out_id:4", ""),
         (ODD_NAMES, ""),
         (
             ODD_NAMES,

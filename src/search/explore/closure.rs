@@ -191,7 +191,7 @@ impl<'c, 'a> Closure<'c, 'a> {
                 rig.restore(snapshot, reference, edge);
                 match rig.step(self.traffic, choice) {
                     Err(violation) if choice.reset => {
-                        drop(found.broken_by_reset.get_or_insert((link, *violation)))
+                        found.broken_by_reset.get_or_insert((link, *violation));
                     }
                     Err(violation) => {
                         return Expansion { broken: Some((link, *violation)), ..found };

@@ -1,0 +1,26 @@
+.PHONY: run test test-all lint bench lock toolchain
+
+run: toolchain
+	cargo run --release --quiet -- demo
+
+test: toolchain
+	cargo test --workspace
+
+# The tests that need cocotb, Slurm or Chromium, or that install the crate. See docs/architecture.md.
+test-all: toolchain
+	PATH="$(CURDIR)/target/tools/python/bin:$$PATH" cargo test --workspace -- --include-ignored
+
+lint:
+	scripts/lint.sh
+
+# After scripts/dev-tools.sh, as are `lint` and `test-all`.
+bench: toolchain
+	cargo build --release
+	target/tools/python/bin/python bench/run.py
+
+# The demo's lock, after a change to rtl/.
+lock: toolchain
+	cargo run --quiet -- -C rtl lock
+
+toolchain:
+	@scripts/toolchain.sh

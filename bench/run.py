@@ -1,0 +1,175 @@
+"""Times stallproof beside its peers, as whole processes. Arguments pick sections by name."""
+
+import hashlib
+import itertools
+import json
+import os
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+REPO = Path(__file__).resolve().parent.parent
+PEERS = REPO / "bench" / "peers"
+STALLPROOF = str(REPO / "target" / "release" / "stallproof")
+VERILATOR = os.environ.get("VERILATOR", "verilator")
+
+
+@dataclass
+class Run:
+    seconds: float
+    mebibytes: float
+    output: str
+
+
+def run(*command: str | Path, says: str = "") -> Run:
+    """Runs a command that must succeed and print `says`, so that no failure is ever timed."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+        assert child.stdout
+        output = child.stdout.read().decode()
+        _, status, usage = os.wait4(child.pid, 0)
+    seconds = time.perf_counter() - start
+    if status != 0 or says not in output:
+        sys.exit(f"{command} failed:\n{output}")
+    return Run(seconds, usage.ru_maxrss / 1024, output)
+
+
+def race(name: str, target: str, ours: Callable[[], Run], peer: Callable[[], Run], n: int) -> None:
+    """Takes turns, so that a busy moment falls on both. The first pair is a warm-up."""
+    pairs = [(ours().seconds, peer().seconds) for _ in range(n + 1)][1:]
+    own, other = (statistics.median(times) for times in zip(*pairs, strict=True))
+    print(f"{name}: {own:.4f} s against {other:.4f} s = {own / other:.4f} (target {target})")
+
+
+def sweeps() -> None:
+    rtl = Path(shutil.copy(REPO / "rtl" / "elastic_buffer.sv", "."))
+    build = ["--cc", "--exe", "--build", "-j", "2", "-O3", "-DSYNTHESIS", "-o", "sweep"]
+    make = ["-MAKEFLAGS", "CXX=c++ LINK=c++ AR=ar OPT_FAST=-O2 OPT_GLOBAL=-O2"]
+    run(VERILATOR, *build, *make, rtl, PEERS / "sweep.cpp")
+    edits = itertools.count()
+
+    def check(*flags: str, says: str = "4096 deliveries") -> Run:
+        return run(STALLPROOF, "check", rtl, "-DSYNTHESIS", "--model=elastic", *flags, says=says)
+
+    def cocotb(*steps: str) -> Run:
+        return run(sys.executable, PEERS / "cocotb_sweep.py", *steps)
+
+    def edited(then: Callable[[], Run]) -> Run:
+        rtl.write_text(f"{rtl.read_text()}// edit {next(edits)}\n")
+        return then()
+
+    race(
+        "edit to verdict / cocotb",
+        "0.7",
+        lambda: edited(check),
+        lambda: edited(lambda: cocotb("build")),
+        7,
+    )
+    race("1024 patterns / cocotb", "0.0333", lambda: check("--only=sweep"), cocotb, 7)
+    race(
+        "2^20 patterns / C++ harness",
+        "0.5",
+        lambda: check("--only=sweep", "--stall-edges=20", says="0 failed, 4194304 deliveries"),
+        lambda: run("obj_dir/sweep", "20", says="0 failed, 4194304 deliveries"),
+        7,
+    )
+
+
+def proofs() -> None:
+    fifo = REPO / "examples" / "fifo.sv"
+    script = (
+        f"read_verilog -sv -formal {fifo} {PEERS / 'fifo_properties.sv'};"
+        "prep -flatten -top fifo_properties; memory_map; async2sync; opt -full; techmap;"
+        "opt -fast; dffunmap; aigmap; opt_clean; write_aiger -zinit fifo.aig"
+    )
+    run("yosys", "-q", "-p", script)
+    pdr = run("yosys-abc", "-c", "read fifo.aig; fold; strash; pdr", says="Property proved")
+    print(f"pdr, depth 16: {pdr.seconds:.2f} s, {pdr.mebibytes:.0f} MiB")
+    for depth, verdict in [(16, "proved"), (64, "proved"), (256, "proved"), (4096, "passed")]:
+        command = [STALLPROOF, "check", str(fifo), f"-GDEPTH={depth}", "--json"]
+        runs = [run(*command, says=f'"verdict":"{verdict}"') for _ in range(6)][1:]
+        seconds = statistics.median(each.seconds for each in runs)
+        states = json.loads(runs[0].output)["explore"]["states"]
+        print(
+            f"depth {depth}: {verdict}, {states} states, {seconds:.3f} s,"
+            f" {runs[0].mebibytes:.0f} MiB, {pdr.seconds / seconds:.0f}x as fast as that pdr"
+        )
+
+
+def configure(designs: int) -> None:
+    shutil.copy(REPO / "examples" / "fifo.sv", ".")
+    widths = list(range(8, 8 + designs))
+    config = f"[design.fifo]\nsources = ['fifo.sv']\nmatrix.WIDTH = {widths}\n"
+    Path("stallproof.toml").write_text(config)
+    run(STALLPROOF, "lock")
+
+
+def ledgers() -> None:
+    configure(1)
+
+    def gate(ledger: str) -> Run:
+        return run(STALLPROOF, "gate", "--ledger", ledger, says="class: pass")
+
+    def on_empty() -> Run:
+        Path("empty.db").unlink(missing_ok=True)
+        return gate("empty.db")
+
+    gate("full.db")
+    with sqlite3.connect("full.db") as database:
+        design, body, chain = database.execute("SELECT design, body, hash FROM rows").fetchone()
+        for _ in range(99_999):
+            chain = hashlib.sha256("\0".join([chain, "run", design, "", body]).encode()).hexdigest()
+            insert = "INSERT INTO rows (kind, design, body, hash) VALUES ('run', ?, ?, ?)"
+            database.execute(insert, (design, body, chain))
+    run(STALLPROOF, "ledger", "--verify", "--ledger", "full.db", says="100000 rows")
+    race("gate with 100,000 rows / with none", "1.2", lambda: gate("full.db"), on_empty, 21)
+
+
+def open_page(path: Path) -> float:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
+        page.goto(path.resolve().as_uri())
+        page.screenshot()
+        return time.perf_counter() - start
+
+
+def nights() -> None:
+    def builds() -> set[tuple[Path, float]]:
+        models = Path(os.environ["STALLPROOF_CACHE"]).rglob("model.so")
+        return {(model, model.stat().st_mtime) for model in models}
+
+    for designs in [20, 200]:
+        configure(designs)
+        night = [STALLPROOF, "regress", "--seeds=5", "--out=night", f"--ledger={designs}.db"]
+        run(*night)
+        before = builds()
+        second = run(*night, says=f"{5 * designs} green")
+        print(
+            f"{designs} designs x 5 seeds: {second.seconds:.1f} s,"
+            f" {1000 * second.seconds / (5 * designs):.1f} ms a run, {second.mebibytes:.0f} MiB,"
+            f" {len(builds() - before)} builds, page in {open_page(Path('night/report.html')):.2f} s"
+        )
+
+
+def main() -> None:
+    sections = {section.__name__: section for section in [sweeps, proofs, ledgers, nights]}
+    print(f"{run(STALLPROOF, '--version').output}{os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["STALLPROOF_CACHE"] = f"{scratch}/cache"
+        for name in sys.argv[1:] or sections:
+            os.chdir(tempfile.mkdtemp(dir=scratch))
+            sections[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+// Paths here are relative to this list.
+lane.sv
+interfaces.sv

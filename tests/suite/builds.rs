@@ -1,0 +1,166 @@
+//! File lists, includes, files as users save them, and the build cache.
+
+use std::fs;
+
+use crate::sandbox::{Sandbox, any_process_has, eventually};
+
+/// A slot that needs a package, an include and a define, has a delay, and draws a lint warning.
+fn layered(folder: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&["slot.sv"]);
+    let top = sandbox
+        .read("slot.sv")
+        .replace("parameter int WIDTH = 8", "parameter int WIDTH = sizes::BITS + `EXTRA");
+    let top = top.replace("endmodule", "  wire [3:0] #1 narrow = in_data;\nendmodule");
+    fs::remove_file(sandbox.root.join("slot.sv")).unwrap();
+    sandbox.write(&format!("{folder}/slot.sv"), format!("`include \"quirks.svh\"\n{top}"));
+    sandbox.write(
+        &format!("{folder}/sizes.sv"),
+        "`timescale 1ns/1ps\npackage sizes; localparam int BITS = 8; endpackage\n",
+    );
+    sandbox.write(&format!("{folder}/inc/quirks.svh"), "// none\n");
+    sandbox.write(&format!("{folder}/all.f"), "// The package comes first.\n+incdir+inc\n+define+EXTRA=4 /* bits */\n\n# Sources\nsizes.sv\nslot.sv\nsizes.sv\n");
+    sandbox
+}
+
+#[test]
+fn flags_and_lists_build_the_same_design() {
+    let sandbox = layered("rtl");
+    sandbox.write("top.f", "$SOURCES/sizes.sv\n-I${SOURCES}/inc -DEXTRA=4\n$(SOURCES)/slot.sv\n");
+    for arguments in [
+        "rtl/sizes.sv rtl/slot.sv -Irtl/inc -DEXTRA=4",
+        "-F rtl/all.f",
+        "rtl/all.f",
+        "-f top.f",
+        "rtl/sizes.sv -f top.f",
+    ] {
+        sandbox
+            .sh(&format!("SOURCES=rtl stallproof check {arguments}"))
+            .exits(0)
+            .says("in_data[11:0]")
+            .says("proved");
+    }
+    assert!(sandbox.read("stallproof-out/slot.log").contains("%Warning-WIDTH"));
+    sandbox
+        .run("check -f top.f")
+        .exits(2)
+        .says("top.f:1: the environment variable SOURCES is not set");
+    sandbox.run("check -f rtl/all.f").exits(2).says("rtl/all.f:6: there is no file sizes.sv");
+    sandbox
+        .write("odd.f", "--exe\n")
+        .run("check -f odd.f")
+        .exits(2)
+        .says("`--exe` is not an option");
+}
+
+#[test]
+fn files_as_users_save_them_give_the_same_verdict() {
+    const FOLDER: &str = "my rtl/größe €";
+    let sandbox = layered(FOLDER);
+    sandbox.write("stallproof.toml", "# Config\n[design.slot]\nsources = ['-f list one.f']\n");
+    sandbox.write("list one.f", format!("# List\n-F \"{FOLDER}/all.f\"\n{FOLDER}/slot.sv\n"));
+    let verdicts = || {
+        ["", "-D OVERWRITES_UNDER_STALL"]
+            .map(|fault| sandbox.run(&format!("check --json {fault}")).result())
+    };
+    assert_eq!(verdicts(), ["proved", "hold"]);
+
+    let sources = ["slot.sv", "sizes.sv", "inc/quirks.svh", "all.f"]
+        .map(|file| (format!("{FOLDER}/{file}"), "//"));
+    for (file, comment) in
+        sources.into_iter().chain([("stallproof.toml".into(), "#"), ("list one.f".into(), "#")])
+    {
+        let crlf = sandbox.read(&file).replace('\n', "\r\n\r\n");
+        sandbox.write(
+            &file,
+            [b"\xef\xbb\xbf", comment.as_bytes(), b" r\xe9sum\xe9\r\n", crlf.as_bytes()].concat(),
+        );
+    }
+    assert_eq!(verdicts(), ["proved", "hold"]);
+    sandbox.run("lock").exits(0);
+    assert!(sandbox.read("stallproof.lock").contains(&format!("{FOLDER}/inc/quirks.svh")));
+}
+
+#[test]
+fn an_assertion_in_an_oddly_named_file_stays_text() {
+    let sandbox = Sandbox::with(&["unruly.sv"]);
+    let rtl = sandbox.read("unruly.sv");
+    const ODD: &str = "100%d $(é) $HOME it's \"a\\\n";
+    sandbox.write(&format!("{ODD}/quirks.svh"), "`define ASSERTS\n");
+    sandbox.write(&format!("{ODD}/{ODD}.sv"), format!("`include \"quirks.svh\"\n{rtl}"));
+    sandbox
+        .run("check 100*/*.sv")
+        .exits(1)
+        .says("never_holds_all_ones")
+        .says("100_d _(é) _HOME it's _a__.sv:");
+    sandbox.write(&format!("{ODD}/quirks.svh"), "").run("check 100*/*.sv").exits(0);
+    let utf16: Vec<_> =
+        format!("\u{feff}{rtl}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.write("wide.sv", utf16).run("check wide.sv").exits(2).says("UTF-16");
+}
+
+#[test]
+fn the_cache_sees_every_change_that_matters() {
+    let sandbox = layered("rtl");
+    let result = || sandbox.run("check --json -I early -F rtl/all.f").result();
+    assert_eq!(result(), "proved");
+    // The same size and the same time.
+    sandbox.sh("cp -p rtl/slot.sv old && sed -i 's/= !full || out_ready/= !full || in_valid /' rtl/slot.sv && touch -r old rtl/slot.sv").exits(0);
+    assert_eq!(result(), "hold");
+    sandbox.sh("mv old rtl/slot.sv").exits(0);
+    assert_eq!(result(), "proved");
+    sandbox.write("rtl/inc/quirks.svh", "`define NEVER_READY\n");
+    assert_eq!(result(), "progress");
+    sandbox.write("early/quirks.svh", "`define REPEATS_AN_ITEM\n");
+    assert_eq!(result(), "occupancy");
+}
+
+/// One test, since each empty cache costs a build of Verilator's runtime.
+#[test]
+fn a_cache_survives_a_kill_builds_once_and_can_be_trimmed() {
+    let sandbox = Sandbox::with(&["slot.sv"]);
+    let verilator = std::env::var("VERILATOR").unwrap_or("verilator".into());
+    sandbox
+        .write(
+            "counted",
+            format!("#!/bin/sh\necho \"$*\" >> \"$OUTSIDE/calls\"\nexec {verilator} \"$@\"\n"),
+        )
+        .sh("chmod +x counted")
+        .exits(0);
+    let cache = sandbox.outside("cache");
+    let own = |arguments: &str| {
+        format!(
+            "STALLPROOF_CACHE='{}' VERILATOR=./counted exec env --default-signal=INT stallproof {arguments}",
+            cache.display()
+        )
+    };
+    let translations = || sandbox.read("../calls").matches("--cc").count();
+
+    for signal in ["INT", "KILL"] {
+        let mut killed = sandbox.command(&own("check slot.sv")).spawn().unwrap();
+        eventually("the compiler starts", || {
+            any_process_has("verilated.cc")
+                && !sandbox.sh("find ../cache -name verilated.cc").out.is_empty()
+        });
+        sandbox.sh(&format!("kill -{signal} {}", killed.id())).exits(0);
+        assert!(!killed.wait().unwrap().success());
+        eventually("no process is left", || !any_process_has(&cache.display().to_string()));
+        assert_eq!(sandbox.sh("find ../cache -name 'staging*'").out, "");
+    }
+
+    let racers: Vec<_> = (0..4)
+        .map(|_| sandbox.command(&own("check slot.sv >/dev/null")).spawn().unwrap())
+        .collect();
+    assert!(racers.into_iter().all(|mut racer| racer.wait().unwrap().success()));
+    assert_eq!(translations(), 1);
+    let calls = sandbox.read("../calls");
+    sandbox.sh(&format!("touch slot.sv; {}", own("check slot.sv"))).exits(0);
+    assert_eq!(sandbox.read("../calls"), calls, "a warm run starts no tool");
+
+    sandbox.sh(&format!("find ../cache -name model.so -delete; {}", own("check slot.sv"))).exits(0);
+    assert_eq!(translations(), 2);
+    assert_eq!(sandbox.sh(&own("cache --json")).json()["builds"], 2);
+    // Over the limit, a build keeps only what it is using.
+    sandbox.sh(&format!("STALLPROOF_CACHE_MIB=1 {}", own("check slot.sv -G WIDTH=9"))).exits(0);
+    assert_eq!(sandbox.sh(&own("cache --json")).json()["builds"], 2);
+    assert_eq!(sandbox.sh(&own("cache --clear --json")).json()["bytes"], 0);
+}
