@@ -87,8 +87,8 @@ def sweeps() -> None:
 def proofs() -> None:
     fifo = REPO / "examples" / "fifo.sv"
     script = (
-        f"read_verilog -sv -formal {fifo} {PEERS / 'fifo_properties.sv'};"
-        "prep -flatten -top fifo_properties; memory_map; async2sync; opt -full; techmap;"
+        f"read_verilog -sv -formal {fifo} {PEERS / 'fifo_properties.sv'} ; "
+        "prep -flatten -top fifo_properties; memory_map; async2sync; opt -full; techmap ; "
         "opt -fast; dffunmap; aigmap; opt_clean; write_aiger -zinit fifo.aig"
     )
     run("yosys", "-q", "-p", script)

@@ -1,8 +1,10 @@
 //! A compiled design, and running copies of it.
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cxx::UniquePtr;
@@ -99,8 +101,7 @@ impl Model {
         let waveform = waveform.map_or(&[][..], |path| path.as_os_str().as_bytes());
         let waveform = CString::new(waveform).unwrap_or_default();
         // SAFETY: the adapter returns a `stallproof::Model` made by `new`.
-        let model: UniquePtr<ffi::Model> =
-            unsafe { UniquePtr::from_raw((self.create)(seed as c_int, waveform.as_ptr()).cast()) };
+        let model = Owned(unsafe { (self.create)(seed as c_int, waveform.as_ptr()) }.cast());
         let ports = (self.manifest.ports.iter().enumerate())
             .map(|(index, port)| Storage::new(model.port(index), port.width))
             .collect();
@@ -137,9 +138,37 @@ impl Storage {
     }
 }
 
+/// A `UniquePtr` that does not call into C++ each time that it is followed.
+struct Owned(*mut ffi::Model);
+
+impl Owned {
+    #[inline]
+    fn pin_mut(&mut self) -> Pin<&mut ffi::Model> {
+        // SAFETY: the model is alive until `drop`, is ours alone, and never moves.
+        unsafe { Pin::new_unchecked(&mut *self.0) }
+    }
+}
+
+impl Deref for Owned {
+    type Target = ffi::Model;
+
+    #[inline]
+    fn deref(&self) -> &ffi::Model {
+        // SAFETY: as in `pin_mut`.
+        unsafe { &*self.0 }
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: the adapter made it with `new`.
+        drop(unsafe { UniquePtr::from_raw(self.0) });
+    }
+}
+
 /// One running copy of a design. Ports are named by their index in the manifest.
 pub struct Instance {
-    model: UniquePtr<ffi::Model>,
+    model: Owned,
     ports: Vec<Storage>,
     snapshot_size: usize,
     is_traced: bool,

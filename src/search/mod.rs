@@ -6,6 +6,7 @@
 mod crew;
 mod explore;
 mod items;
+mod key;
 mod measure;
 mod plan;
 mod pulse;

@@ -4,10 +4,12 @@ use std::sync::atomic::AtomicU8;
 
 use bitvec::prelude::*;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::crew::Crew;
 use super::items::Items;
+use super::key::{Key, save_with_key};
 use super::rig::Rig;
 use super::run::Outcome;
 use super::{Finding, Plan, Script, Search, Trial, Violation};
@@ -55,6 +57,7 @@ pub fn sweep(crew: &Crew, plan: &Plan, items: &Items) -> (Swept, Option<Finding>
                 rig,
                 task_edges,
                 snapshots: Vec::new(),
+                clean_tails: FxHashMap::default(),
                 tally: Tally::default(),
             };
             walk.from(pattern, Path::default());
@@ -137,6 +140,9 @@ struct Walk<'w, 'a> {
     task_edges: u32,
     /// A stack, with a snapshot for each fork on the path.
     snapshots: Vec<u8>,
+    /// The deliveries in each tail that broke no rule, by the state that it started from. Without
+    /// snapshots a task is one pattern, so this is never looked at again.
+    clean_tails: FxHashMap<Key, u32>,
     tally: Tally,
 }
 
@@ -145,7 +151,7 @@ impl Walk<'_, '_> {
     fn from(&mut self, pattern: u32, mut path: Path) {
         let (edge, reference) = (self.rig.edge, self.rig.reference);
         if edge == self.sweep.stall_edges {
-            let outcome = self.tail(pattern, &mut path);
+            let outcome = self.shared_tail(pattern, &mut path);
             return self.settle(pattern, edge, path, outcome);
         }
         if edge < self.task_edges {
@@ -177,6 +183,26 @@ impl Walk<'_, '_> {
             self.note(pattern, *violation);
         }
         Ok(())
+    }
+
+    /// Patterns that reach the same state have the same tail, so one that passes is run only once.
+    fn shared_tail(&mut self, pattern: u32, path: &mut Path) -> Outcome {
+        let mark = self.snapshots.len();
+        let key = save_with_key(self.rig, &mut self.snapshots);
+        self.snapshots.truncate(mark);
+        let mut tail = Path::default();
+        let outcome = match self.clean_tails.get(&key) {
+            Some(&deliveries) => {
+                tail.deliveries = deliveries;
+                Ok(())
+            }
+            None => self.tail(pattern, &mut tail).inspect(|()| {
+                self.clean_tails.extend((!tail.mistimed).then_some((key, tail.deliveries)));
+            }),
+        };
+        path.deliveries += tail.deliveries;
+        path.mistimed |= tail.mistimed;
+        outcome
     }
 
     /// Keeps the sink ready until a slower block has drained, and for one edge more.

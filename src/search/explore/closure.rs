@@ -6,10 +6,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::resets::Resets;
-use super::states::{Key, Keys, States};
+use super::states::{Keys, States};
 use super::{Explored, Unproved};
 use crate::model::{Choice, Traffic};
 use crate::search::crew::Crew;
+use crate::search::key::Key;
 use crate::search::rig::Rig;
 use crate::search::{Client, Event, Violation};
 

@@ -4,10 +4,11 @@
 use rayon::prelude::*;
 
 use super::closure::Link;
-use super::states::{Key, Keys, States};
+use super::states::{Keys, States};
 use crate::model::{Choice, Traffic};
 use crate::search::Violation;
 use crate::search::crew::Crew;
+use crate::search::key::Key;
 use crate::search::run::Run;
 
 /// The probes may take this many edges for each state of the budget.

@@ -1,15 +1,9 @@
 //! States in bulk: a snapshot of the design, with the reference model beside it.
 
-use std::hash::{Hash, Hasher};
-
-use xxhash_rust::xxh3::xxh3_128;
-
 use crate::model::Reference;
+use crate::search::key::{Key, save_with_key};
 use crate::search::rig::Rig;
 
-/// A state is remembered by 128 bits of hash. Among 2³¹ states, the chance that two share one is
-/// below 10⁻²⁰.
-pub type Key = u128;
 pub type Keys = rustc_hash::FxHashSet<Key>;
 
 /// A list of states, each with a tag.
@@ -47,29 +41,11 @@ impl<T: Copy> States<T> {
     /// Adds the rig's state, unless its key is `known`.
     pub fn capture(&mut self, rig: &Rig, known: &Keys, tag: impl FnOnce(Key) -> T) {
         let start = self.snapshots.len();
-        rig.save(&mut self.snapshots);
-        let end = self.snapshots.len();
-        rig.reference.hash(&mut Append(&mut self.snapshots));
-        let key = xxh3_128(&self.snapshots[start..]);
+        let key = save_with_key(rig, &mut self.snapshots);
         if known.contains(&key) {
             self.snapshots.truncate(start);
         } else {
-            self.snapshots.truncate(end);
             self.entries.push((rig.reference, tag(key)));
         }
-    }
-}
-
-/// Lays a value's fields after a snapshot, so that one pass hashes both.
-struct Append<'a>(&'a mut Vec<u8>);
-
-impl Hasher for Append<'_> {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        0
     }
 }
