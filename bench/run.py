@@ -33,14 +33,13 @@ class Run:
 def run(*command: str | Path, says: str = "") -> Run:
     """Runs a command that must succeed and print `says`, so that no failure is ever timed."""
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
-        assert child.stdout
-        output = child.stdout.read().decode()
-        _, status, usage = os.wait4(child.pid, 0)
+    child = subprocess.run(
+        ["time", "-f", "%M", *command], capture_output=True, text=True, check=False
+    )
     seconds = time.perf_counter() - start
-    if status != 0 or says not in output:
-        sys.exit(f"{command} failed:\n{output}")
-    return Run(seconds, usage.ru_maxrss / 1024, output)
+    if child.returncode != 0 or says not in child.stdout:
+        sys.exit(f"{command} failed:\n{child.stdout}{child.stderr}")
+    return Run(seconds, int(child.stderr.split()[-1]) / 1024, child.stdout)
 
 
 def race(name: str, target: str, ours: Callable[[], Run], peer: Callable[[], Run], n: int) -> None:

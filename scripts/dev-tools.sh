@@ -7,7 +7,7 @@ tools=target/tools
 
 scripts/toolchain.sh
 missing=""
-for pair in make:make iverilog:iverilog yosys:yosys slurmctld:slurmctld slurmd:slurmd \
+for pair in make:make /usr/bin/time:time iverilog:iverilog yosys:yosys slurmctld:slurmctld slurmd:slurmd \
     sbatch:slurm-client chromium:chromium shellcheck:shellcheck npm:npm python3:python3; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done

@@ -42,7 +42,7 @@ impl Bench {
     pub(crate) fn new(design: &Design, out: PathBuf) -> Result<Self> {
         let compiled = Compiled::new(design, &|_| ())?;
         let manifest = &compiled.manifest;
-        let clocking = clocking(&manifest.top, &manifest.ports, &design.settings)?;
+        let clocking = clocking(manifest, &design.settings)?;
         files::create_output_directory(&out)?;
         let waveform = Options::new(out).path(&design.name, "bench.vcd");
 

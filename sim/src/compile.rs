@@ -17,7 +17,7 @@ use crate::verilator::Verilator;
 use crate::wrapper::{self, Overrides};
 use crate::{
     Cache, Error, IoContext, Manifest, Result, Sources, Toolchain, adapter, digest, digest_file,
-    hidden, refuse,
+    edges, hidden, refuse,
 };
 
 pub(crate) const LIBRARY: &str = "model.so";
@@ -25,10 +25,11 @@ const MANIFEST: &str = "manifest.json";
 const OBJECT: &str = "model.o";
 
 /// A change to any of these changes what a design compiles to, so it empties the cache.
-const PIPELINE: [&str; 8] = [
+const PIPELINE: [&str; 9] = [
     include_str!("adapter.rs"),
     include_str!("alias.rs"),
     include_str!("compile.rs"),
+    include_str!("edges.rs"),
     include_str!("header.rs"),
     include_str!("hidden.rs"),
     include_str!("outline.rs"),
@@ -180,9 +181,11 @@ fn translate(
     let unit = generated.join("unit.cc");
     fs::write(&unit, aliases.restore(&adapter::unit(&code, &ports, &classes)))
         .cannot("write", &unit)?;
+    let ports: Vec<_> = ports.into_iter().map(|(port, _)| port).collect();
     let manifest = Manifest {
         top: top.name.clone(),
-        ports: ports.into_iter().map(|(port, _)| port).collect(),
+        falling_edge: edges::falling_only(&code, &ports),
+        ports,
         files: read
             .into_iter()
             .filter_map(|file| Some((file.clone(), inputs.digest_of(&file)?)))

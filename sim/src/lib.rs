@@ -11,6 +11,7 @@ mod bridge;
 mod cache;
 mod compile;
 mod digest;
+mod edges;
 mod entry;
 mod error;
 mod header;

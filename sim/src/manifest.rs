@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::HiddenState;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Manifest {
     pub top: String,
     /// Sorted by name, since Verilator's own order differs between versions.
@@ -16,6 +16,8 @@ pub struct Manifest {
     pub files: BTreeMap<PathBuf, String>,
     /// State that a snapshot would miss.
     pub hidden: Vec<HiddenState>,
+    /// The inputs on whose falling edge alone the design acts.
+    pub falling_edge: Vec<String>,
     /// The Verilator version, such as `5.006`.
     pub verilator: String,
     /// Verilator's lint warnings.

@@ -45,7 +45,7 @@ impl Compiled {
 
     pub fn wiring(&self, design: &Design) -> Result<Wiring> {
         let computed: Vec<_> = design.functions.keys().cloned().collect();
-        design::infer(&self.manifest.top, &self.manifest.ports, &design.settings, &computed)
+        design::infer(&self.manifest, &design.settings, &computed)
     }
 
     pub fn start(&self, directory: &std::path::Path, timeout: Option<f64>) -> Result<Worker> {

@@ -4,7 +4,7 @@
 mod handshake;
 mod payload;
 
-use stallproof_sim::{Direction, Port, Result, nearest, refuse};
+use stallproof_sim::{Direction, Manifest, Port, Result, nearest, refuse};
 
 use super::name::{CONTROL, Name};
 use super::{Line, Role, Settings, Wiring};
@@ -23,13 +23,9 @@ const QUALIFIERS: &[&str] = &[
 ];
 
 /// `computed` names the outputs whose values the user's functions give.
-pub fn infer(
-    top: &str,
-    ports: &[Port],
-    settings: &Settings,
-    computed: &[String],
-) -> Result<Wiring> {
-    let mut pool = Pool::new(top, ports, settings);
+pub fn infer(manifest: &Manifest, settings: &Settings, computed: &[String]) -> Result<Wiring> {
+    let Manifest { top, ports, .. } = manifest;
+    let mut pool = Pool::new(manifest, settings);
     let ties = pool.ties()?;
     let ignored: Vec<_> =
         settings.ignore.iter().map(|name| pool.find_ignored(name)).collect::<Result<_>>()?;
@@ -76,13 +72,13 @@ pub struct Clocking {
     pub ties: Vec<(usize, Value)>,
 }
 
-pub fn clocking(top: &str, ports: &[Port], settings: &Settings) -> Result<Clocking> {
-    let mut pool = Pool::new(top, ports, settings);
+pub fn clocking(manifest: &Manifest, settings: &Settings) -> Result<Clocking> {
+    let mut pool = Pool::new(manifest, settings);
     let mut ties = pool.ties()?;
     ties.iter().for_each(|(port, _)| pool.free[*port] = false);
     let (clocks, resets) = pool.clocks_and_resets()?;
     let active_low = pool.free(Direction::Input).filter(|&port| pool.names[port].is_active_low());
-    ties.extend(active_low.map(|port| (port, Value::ones(ports[port].width))));
+    ties.extend(active_low.map(|port| (port, Value::ones(pool.ports[port].width))));
     Ok(Clocking { clocks, resets, ties })
 }
 
@@ -90,15 +86,19 @@ pub fn clocking(top: &str, ports: &[Port], settings: &Settings) -> Result<Clocki
 struct Pool<'a> {
     top: &'a str,
     ports: &'a [Port],
+    falling_edge: &'a [String],
     settings: &'a Settings,
     names: Vec<Name>,
     free: Vec<bool>,
 }
 
 impl<'a> Pool<'a> {
-    fn new(top: &'a str, ports: &'a [Port], settings: &'a Settings) -> Self {
+    fn new(
+        Manifest { top, ports, falling_edge, .. }: &'a Manifest,
+        settings: &'a Settings,
+    ) -> Self {
         let names = ports.iter().map(|port| Name::new(&port.name)).collect();
-        Self { top, ports, settings, names, free: vec![true; ports.len()] }
+        Self { top, ports, falling_edge, settings, names, free: vec![true; ports.len()] }
     }
 
     fn ties(&self) -> Result<Vec<(usize, Value)>> {
@@ -204,9 +204,12 @@ impl<'a> Pool<'a> {
         let is_lettered = found.iter().any(|&port| self.names[port].head() == "a");
         let line = |&port: &usize| {
             let name = &self.names[port];
-            let barred =
-                role == Role::Reset && !is_lettered && ["b", "l", "x"].contains(&name.head());
-            Line { port, inverted: name.is_active_low() || barred }
+            let barred = !is_lettered && ["b", "l", "x"].contains(&name.head());
+            let inverted = match role {
+                Role::Clock => self.falling_edge.contains(&self.ports[port].name),
+                _ => name.is_active_low() || barred,
+            };
+            Line { port, inverted }
         };
         let lines = found.iter().map(line).collect();
         found.iter().for_each(|&port| self.free[port] = false);

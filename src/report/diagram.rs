@@ -40,7 +40,7 @@ impl Diagram {
             .get(trace.rows.len().saturating_sub(EDGES)..)
             .filter(|rows| !rows.is_empty())?;
         let longest = rows[0].values.iter().map(|value| value.len().min(CELL)).max().unwrap_or(0);
-        let step = (LABEL_CHARACTER * longest + 20).max(56);
+        let step = (LABEL_CHARACTER * longest + 20).max(68);
         let left =
             LABEL_CHARACTER * trace.columns.iter().map(String::len).max().unwrap_or(0).max(10) + 16;
         let failing_x = left + step * (rows.len() - 1);

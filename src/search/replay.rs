@@ -10,7 +10,7 @@ use super::measure::{require, test_claim, unjudged};
 use super::rig::{Rig, Setup};
 use super::run::{Row, Run, columns};
 use super::{Client, Script, Terms, Trial, Violation, rejection};
-use crate::design::Wiring;
+use crate::design::{Line, Wiring};
 use crate::model::{Rule, Value};
 use crate::text::quote;
 
@@ -117,15 +117,9 @@ fn rewirings(wiring: &Wiring) -> impl Iterator<Item = (Wiring, String)> {
             let flag = format!("--tie {}", quote(format!("{}={value}", wiring.name(*port))));
             (other, flag)
         });
-    let polarities = ["reset", "clock"].into_iter().filter_map(|role| {
-        let mut other = wiring.clone();
-        let lines = if role == "reset" { &mut other.resets } else { &mut other.clocks };
-        lines.iter_mut().for_each(|line| line.inverted ^= true);
-        let flags: Vec<_> = lines
-            .iter()
-            .map(|line| format!("--port {}", quote(format!("{role}={}", wiring.spell(*line)))))
-            .collect();
-        (!flags.is_empty()).then(|| (other, flags.join(" ")))
-    });
-    ties.chain(polarities)
+    let mut other = wiring.clone();
+    other.resets.iter_mut().for_each(|line| line.inverted ^= true);
+    let flag = |line: &Line| format!("--port {}", quote(format!("reset={}", wiring.spell(*line))));
+    let flags = other.resets.iter().map(flag).collect::<Vec<_>>().join(" ");
+    ties.chain((!flags.is_empty()).then_some((other, flags)))
 }

@@ -161,6 +161,6 @@ fn a_cache_survives_a_kill_builds_once_and_can_be_trimmed() {
     assert_eq!(sandbox.sh(&own("cache --json")).json()["builds"], 2);
     // Over the limit, a build keeps only what it is using.
     sandbox.sh(&format!("STALLPROOF_CACHE_MIB=1 {}", own("check slot.sv -G WIDTH=9"))).exits(0);
-    assert_eq!(sandbox.sh(&own("cache --json")).json()["builds"], 2);
+    assert_eq!(sandbox.sh(&own("cache --json")).json()["builds"], 1);
     assert_eq!(sandbox.sh(&own("cache --clear --json")).json()["bytes"], 0);
 }

@@ -132,3 +132,15 @@ fn replay_confirms_a_fix_even_after_the_project_has_moved() {
     let replay = sandbox.sh("mv ../project ../moved && cd / && stallproof replay \"$OUTSIDE/moved/my out/slot.case.json\"");
     replay.exits(0).says("changed   slot.sv").says("now breaks no rule");
 }
+
+#[test]
+fn a_design_on_the_falling_edge_is_judged_on_that_edge() {
+    let sandbox = blocks();
+    sandbox.edit("slot.sv", "always_ff @(posedge clk) begin", "always_ff @(negedge clk) begin");
+    sandbox
+        .run("check slot.sv --model elastic")
+        .exits(0)
+        .says("clk (falling edge)")
+        .says("latency 1");
+    assert_eq!(sandbox.run("check slot.sv -D LATCHES_WITHOUT_LOOKING --json").result(), "hold");
+}

@@ -17,7 +17,7 @@ const CARGO: &str = "export CARGO_TARGET_DIR=$OUTSIDE/target CARGO_PROFILE_DEV_O
 #[ignore = "builds the crate and its dependencies again"]
 fn an_installed_binary_outlives_its_sources() {
     let sandbox = with_source();
-    let cargo = |script: &str| drop(sandbox.sh(&format!("{CARGO}; cd .. && {script}")).exits(0));
+    let cargo = |script: &str| _ = sandbox.sh(&format!("{CARGO}; cd .. && {script}")).exits(0);
     cargo("cargo install --debug --locked --git file://$OUTSIDE/source --root from-git stallproof");
     cargo(
         "cd source && cargo package --workspace --no-verify && cd .. && mkdir crates && for crate in target/package/*.crate; do tar -xzf $crate -C crates; done",

@@ -86,7 +86,7 @@ fn three_shards_give_what_one_machine_gives() {
 #[test]
 fn a_missing_repeated_or_foreign_shard_is_an_error() {
     let sandbox = Sandbox::locked("rtl = 'patch'");
-    let shard = |flags: &str| drop(sandbox.run(&format!("regress --seeds 4 {flags}")).exits(0));
+    let shard = |flags: &str| _ = sandbox.run(&format!("regress --seeds 4 {flags}")).exits(0);
     shard("--shard 1/2 --out one");
     shard("--shard 2/2 --out two");
     shard("--shard 2/2 --seed 9 --out reseeded");

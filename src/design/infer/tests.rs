@@ -16,7 +16,11 @@ fn wiring(ports: &str, settings: &str) -> Result<Wiring> {
     };
     let mut ports = [side(inputs, Direction::Input), side(outputs, Direction::Output)].concat();
     ports.sort_by(|a, b| a.name.cmp(&b.name));
-    infer("top", &ports, &toml::from_str(settings).unwrap(), &[])
+    infer(
+        &Manifest { top: "top".into(), ports, ..Manifest::default() },
+        &toml::from_str(settings).unwrap(),
+        &[],
+    )
 }
 
 fn reading(ports: &str, settings: &str) -> String {
