@@ -126,7 +126,7 @@ def ledgers() -> None:
     with sqlite3.connect("full.db") as database:
         design, body, chain = database.execute("SELECT design, body, hash FROM rows").fetchone()
         for _ in range(99_999):
-            chain = hashlib.sha256("\0".join([chain, "run", design, "", body]).encode()).hexdigest()
+            chain = hashlib.sha256(f"{chain}\0run\0{design}\0\0{body}".encode()).hexdigest()
             insert = "INSERT INTO rows (kind, design, body, hash) VALUES ('run', ?, ?, ?)"
             database.execute(insert, (design, body, chain))
     run(STALLPROOF, "ledger", "--verify", "--ledger", "full.db", says="100000 rows")

@@ -8,6 +8,10 @@ use std::path::{Path, PathBuf};
 use stallproof_sim::{IoContext, Result, digest, refuse};
 use tempfile::NamedTempFile;
 
+/// Where a project's results go unless `--out` says otherwise.
+#[cfg(feature = "cli")]
+pub const DEFAULT_OUT: &str = "stallproof-out";
+
 /// The most that a config, lock, file list, record or case may weigh.
 pub const LIMIT_MIB: u64 = 16;
 

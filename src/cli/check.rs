@@ -12,11 +12,14 @@ use super::flags::{BuildFlags, ContractFlags, DesignFlags, RunFlags, SearchFlags
 use crate::check::{self, Compiled, Options};
 use crate::design::{Config, Design, Settings};
 use crate::files::from_here;
-use crate::gate::Subject;
+use crate::gate::Found;
 use crate::report::Report;
 use crate::report::html::{self, Page};
 use crate::report::terminal::{self, BOLD, GOOD, fact, paint};
 use crate::text::list;
+
+/// Each design's name, with its report or its error.
+type Checks = Vec<(String, Result<Report>)>;
 
 #[derive(Args)]
 pub struct Check {
@@ -58,7 +61,7 @@ impl Check {
         &self,
         console: &Console,
         sources: Vec<String>,
-    ) -> Result<(Vec<(String, Result<Report>)>, Options<'a>)> {
+    ) -> Result<(Checks, Options<'a>)> {
         let label = sources[sources.len() - 1].clone();
         let mut design = self.with_flags(
             console,
@@ -77,16 +80,13 @@ impl Check {
     }
 
     /// One design's failure or error does not stop the others.
-    fn of_config<'a>(
-        &self,
-        console: &Console,
-    ) -> Result<(Vec<(String, Result<Report>)>, Options<'a>)> {
+    fn of_config<'a>(&self, console: &Console) -> Result<(Checks, Options<'a>)> {
         let config = Config::find(&console.here)?;
         let options = self.run.options(console, &config.root);
         let mut checks = Vec::new();
         for design in config.select(&self.designs.wanted)? {
             let (design, name) = (self.with_flags(console, design.clone()), &design.name);
-            let check = match Subject::stream_of(&design, &|line| console.progress(name, line)) {
+            let check = match Found::stream_of(&design, &|line| console.progress(name, line)) {
                 Ok(Ok(compiled)) => self.check(console, &design, &compiled, &options),
                 Ok(Err(reason)) if self.designs.wanted.is_empty() => {
                     let skipped =

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::{ArgMatches, Args, ValueEnum};
 use stallproof_sim::{Result, nearest, refuse};
 
-use super::DEFAULT_OUT;
 use super::console::Console;
 use crate::check::Options;
 use crate::design::{CycleModel, Role, Scalar, Settings};
+use crate::files::DEFAULT_OUT;
 use crate::gate::Project;
 use crate::ledger::Ledger;
 use crate::model::{Rule, Value};
@@ -250,13 +250,15 @@ impl LedgerFlags {
         }
     }
 
-    /// The ledger to read, which must exist. One that is named needs no project.
+    /// The ledger to read. One that is named must exist, and needs no project.
     pub fn existing(&self, console: &Console) -> Result<Ledger> {
         let path = match &self.ledger {
             Some(path) => console.path(path),
-            None => Ledger::default_path(
-                &Project::open(&console.here, &Default::default())?.identity(),
-            )?,
+            None => {
+                return Ledger::open(&Ledger::default_path(
+                    &Project::open(&console.here, &Default::default())?.identity(),
+                )?);
+            }
         };
         if !path.exists() {
             refuse!("there is no ledger at {}; `stallproof gate` starts one", path.display());

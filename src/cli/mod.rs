@@ -17,9 +17,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use stallproof_sim::{Result, Toolchain};
 
 use self::console::{Console, complain};
-pub(crate) use self::exit::Exit;
-
-pub(crate) const DEFAULT_OUT: &str = "stallproof-out";
+use self::exit::Exit;
 
 /// Verifies ready/valid buffers and FIFOs with Verilator, with no testbench
 #[derive(Parser)]

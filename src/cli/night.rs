@@ -145,7 +145,7 @@ impl NightFlags {
             .say(format!("report: {}", from_here(&night.folder.path.join(html::FILE)).display()))?;
         let exit = |line: &Line| match line {
             Line::Gated(outcome) => Exit::of(outcome.is_green()),
-            Line::Refused { exit_code, .. } if *exit_code == Exit::Machine as u8 => Exit::Machine,
+            Line::Refused { is_machine_fault: true, .. } => Exit::Machine,
             Line::Refused { .. } => Exit::Input,
         };
         Ok(lines.iter().map(exit).max().unwrap_or(Exit::Success))

@@ -57,7 +57,8 @@ impl Reader {
             return self.list(path, true);
         }
         if self.is_new(&path) {
-            self.sources.files.push(path.strip_prefix(".").map_or(path.clone(), Path::to_owned));
+            let bare = path.strip_prefix(".").ok().filter(|bare| bare.file_name().is_some());
+            self.sources.files.push(bare.unwrap_or(&path).to_owned());
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod command;
+mod found;
 mod git;
 mod host_b;
 mod junit;
@@ -13,6 +14,7 @@ mod steps;
 mod workspace;
 
 pub use attempt::Attempt;
+pub use found::Found;
 pub use host_b::probe;
 pub use lock::{LOCK_FILE, Lock, LockEntry};
 pub use outcome::{Outcome, ShardResult};

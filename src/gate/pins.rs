@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use stallproof_sim::{Error, IoContext, Result, digest_file, refuse};
+use stallproof_sim::{IoContext, Result, digest_file, refuse};
 use walkdir::WalkDir;
 
+use super::found::Found;
 use super::lock::{Listing, LockEntry, differences, hash};
 use crate::check::Compiled;
 use crate::design::{self, Design, RtlRole, Settings, Wiring};
@@ -39,14 +40,17 @@ impl Subject {
                 return Self::pin(
                     design,
                     listing(design, &compiled),
-                    Ok((compiled, *wiring)),
+                    Ok((*compiled, *wiring)),
                     loaded,
                 );
             }
-            Found::Nothing { error, files, is_intended: true } if !had_stream => {
+            Found::Nothing { error, compiled, is_intended: true } if !had_stream => {
                 return Self::pin(
                     design,
-                    files.map_or_else(|| listed_files(design), Ok)?,
+                    compiled.map_or_else(
+                        || listed_files(design),
+                        |compiled| Ok(listing(design, &compiled)),
+                    )?,
                     Err(error.to_string()),
                     loaded,
                 );
@@ -66,15 +70,6 @@ impl Subject {
         );
         subject.pins = LockEntry::new(contract, oracle, fixtures, loaded);
         if subject.pins.oracle_hash == locked.oracle_hash { Err(error) } else { Ok(subject) }
-    }
-
-    /// The compiled design, or else why it has only its command. Nothing is hashed.
-    pub fn stream_of(design: &Design, announce: &dyn Fn(&str)) -> Result<Result<Compiled, String>> {
-        match Found::in_design(design, announce)? {
-            Found::Stream(compiled, _) => Ok(Ok(compiled)),
-            Found::Nothing { error, is_intended: true, .. } => Ok(Err(error.to_string())),
-            Found::Nothing { error, .. } => Err(error),
-        }
     }
 
     /// The bundled design, whose digests the build script took.
@@ -170,61 +165,6 @@ impl Subject {
         }
         Ok(())
     }
-}
-
-/// What there is to check in a design.
-enum Found {
-    Stream(Compiled, Box<Wiring>),
-    Nothing {
-        error: Error,
-        /// What Verilator read, if it got that far.
-        files: Option<Listing>,
-        is_intended: bool,
-    },
-}
-
-impl Found {
-    fn in_design(design: &Design, announce: &dyn Fn(&str)) -> Result<Self> {
-        let settings = &design.settings;
-        settings.validate()?;
-        if settings.sources.is_empty() || settings.check == Some(false) {
-            let reason = if settings.sources.is_empty() {
-                "it has no sources"
-            } else {
-                "it has check = false"
-            };
-            return Ok(Self::Nothing {
-                error: Error::Input(reason.into()),
-                files: None,
-                is_intended: true,
-            });
-        }
-        let (files, error) = match Compiled::new(design, announce) {
-            Err(Error::Machine(cause)) => return Err(Error::Machine(cause)),
-            Err(error) => (None, error),
-            Ok(compiled) => match compiled.wiring(design) {
-                Ok(wiring) => return Ok(Self::Stream(compiled, wiring.into())),
-                Err(error) => (Some(listing(design, &compiled)), error),
-            },
-        };
-        Ok(Self::Nothing { error, is_intended: may_lack_stream(settings, files.is_some()), files })
-    }
-}
-
-/// Whether a design that cannot be checked was meant to have only its command, as a CPU is.
-fn may_lack_stream(settings: &Settings, compiles: bool) -> bool {
-    let Settings { ports, ignore, tie, waive, model, capacity, latency, read_latency, .. } =
-        settings;
-    let describes_stream = !ports.is_empty()
-        || !ignore.is_empty()
-        || !tie.is_empty()
-        || !waive.is_empty()
-        || model.is_some()
-        || capacity.or(*latency).or(*read_latency).is_some();
-    settings.regression.is_some()
-        && settings.check.is_none()
-        && !describes_stream
-        && (compiles || settings.top.is_none())
 }
 
 /// Every key of the design but where its RTL is, and the resolved ports.

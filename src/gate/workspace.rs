@@ -47,7 +47,7 @@ fn folder(root: &Path, out: &Path) -> Result<Vec<PathBuf>> {
     let is_output = |path: &Path| {
         path != root
             && (path == out
-                || path.ends_with(crate::cli::DEFAULT_OUT)
+                || path.ends_with(crate::files::DEFAULT_OUT)
                 || path.join("CACHEDIR.TAG").is_file())
     };
     let entries = WalkDir::new(root).into_iter().filter_entry(|entry| !is_output(entry.path()));

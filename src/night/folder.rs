@@ -29,7 +29,7 @@ pub enum Line {
         design: String,
         seed: u64,
         error: String,
-        exit_code: u8,
+        is_machine_fault: bool,
         reproduce: String,
     },
 }

@@ -9,7 +9,6 @@ use stallproof_sim::{Error, Result, refuse};
 
 use super::{Folder, History, Line};
 use crate::check::Options;
-use crate::cli::Exit;
 use crate::gate::{Gate, Outcome};
 use crate::ledger::Ledger;
 
@@ -90,7 +89,7 @@ impl Night<'_> {
             Err(error) => Ok(Line::Refused {
                 design: design.to_owned(),
                 seed,
-                exit_code: Exit::from(&error) as u8,
+                is_machine_fault: matches!(error, Error::Machine(_)),
                 error: error.to_string(),
                 reproduce: self.gate.command(design, seed, options),
             }),

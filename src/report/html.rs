@@ -1,15 +1,18 @@
 //! `report.html`: one file that needs no network. The template escapes every value.
 
+mod diagram;
+mod run;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use askama::Template;
 use stallproof_sim::{IoContext, Result};
 
-use super::diagram::Diagram;
-use super::{Failure, Report, Results};
+use self::diagram::Diagram;
+use self::run::Run;
+use super::{Report, Results};
 use crate::files;
-use crate::gate::Outcome;
 use crate::ledger::Freeze;
 use crate::night::{Folder, History, Line, Past};
 use crate::text::{count, list, minute, printable};
@@ -74,24 +77,6 @@ struct DesignRow {
     history: Vec<(bool, String)>,
     freezes: usize,
     card: Option<usize>,
-}
-
-/// A line of a night or a report of a check, as the page needs it.
-#[derive(Clone, Default)]
-struct Run {
-    design: String,
-    is_red: bool,
-    status: String,
-    /// Set for a red run, and for a green one that is worth a look.
-    symptom: Option<String>,
-    sentence: String,
-    action: String,
-    results: Results,
-    facts: Vec<(String, String)>,
-    commands: Vec<(&'static str, String)>,
-    /// Files, by label, as links from the page.
-    links: Vec<(String, String)>,
-    seconds: Option<f64>,
 }
 
 impl Page {
@@ -299,98 +284,4 @@ impl DesignRow {
             card: None,
         }
     }
-}
-
-impl Run {
-    fn gated(outcome: &Outcome, origin: &Path) -> Self {
-        let mut run = Self {
-            design: outcome.design.clone(),
-            is_red: !outcome.is_green(),
-            status: outcome.label(),
-            results: outcome.results.clone(),
-            seconds: Some(outcome.seconds),
-            ..Self::default()
-        };
-        if outcome.is_notable() {
-            let lines = outcome
-                .evidence()
-                .into_iter()
-                .filter(|(label, _)| *label != "logs")
-                .chain(outcome.pins());
-            run.symptom = Some(outcome.symptom());
-            run.action = outcome.next_action();
-            run.facts = lines.map(|(label, text)| (label.to_owned(), text)).collect();
-            run.describe(outcome.verilator.as_deref(), origin);
-            if run.sentence.is_empty() {
-                run.sentence = list(
-                    outcome
-                        .changes
-                        .iter()
-                        .take(3)
-                        .cloned()
-                        .chain(outcome.signatures().into_iter().take(3)),
-                );
-            }
-            let logs = (1..)
-                .zip(&outcome.attempts)
-                .map(|(number, attempt)| (format!("attempt {number}"), &attempt.log));
-            let logs = logs
-                .chain(outcome.shard.iter().map(|shard| ("shard's log".to_owned(), &shard.log)));
-            run.links.extend(
-                logs.filter_map(|(label, log)| Some((label, link(log.as_ref()?, origin)?))),
-            );
-            run.commands.push(("Reproduce", outcome.reproduce.clone()));
-        }
-        run
-    }
-
-    fn checked(report: &Report, out: &Path) -> Self {
-        let mut run = Self {
-            design: report.design.clone(),
-            is_red: report.failure().is_some(),
-            status: report.verdict().to_string(),
-            symptom: report.failure().map(|failure| format!("rule {}", failure.rule)),
-            action: crate::Class::PropertyFail.next_action().to_owned(),
-            results: report.results.clone(),
-            ..Self::default()
-        };
-        run.facts.push(("seed".into(), report.seed.to_string()));
-        run.describe(Some(&report.verilator), out);
-        run
-    }
-
-    fn refused(design: &str, error: &str) -> Self {
-        Self {
-            design: design.to_owned(),
-            is_red: true,
-            status: "error".into(),
-            symptom: Some("error: no verdict was reached".into()),
-            sentence: error.to_owned(),
-            action: "mend the cause that the message names".into(),
-            ..Self::default()
-        }
-    }
-
-    /// Adds what the check found, and the tools that it used.
-    fn describe(&mut self, verilator: Option<&str>, origin: &Path) {
-        self.facts.extend(verilator.map(|version| ("Verilator".to_owned(), version.to_owned())));
-        self.facts.push(("stallproof".into(), env!("CARGO_PKG_VERSION").into()));
-        self.facts.extend(self.results.verdict.iter().flat_map(|_| self.results.facts()));
-        let mut files: Vec<(&str, Option<&PathBuf>)> = vec![("log", self.results.log.as_ref())];
-        if let Some(failure @ Failure { waveform, case, replay, .. }) = &self.results.failure {
-            self.sentence = failure.to_string();
-            self.commands.push(("Replay", replay.clone()));
-            files.extend([("waveform", waveform.as_ref()), ("case", Some(case))]);
-        }
-        self.links.extend(
-            files
-                .into_iter()
-                .filter_map(|(label, path)| Some((label.to_owned(), link(path?, origin)?))),
-        );
-    }
-}
-
-/// Below the page's own folder, names are made by [`files::stem`] and need no encoding.
-fn link(path: &Path, origin: &Path) -> Option<String> {
-    Some(format!("./{}", path.strip_prefix(origin).ok()?.display()))
 }

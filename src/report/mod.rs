@@ -1,8 +1,6 @@
 //! What a check found, and the forms that it is shown in.
 
 #[cfg(feature = "cli")]
-mod diagram;
-#[cfg(feature = "cli")]
 pub mod html;
 #[cfg(feature = "cli")]
 pub mod junit;

@@ -217,7 +217,7 @@ fn a_hundred_kills_lose_no_row_that_was_reported() {
         std::thread::sleep(Duration::from_micros(random.random_range(0..30_000)));
         gate.kill().unwrap();
         gate.wait().unwrap();
-        reported.extend(lines.flatten());
+        reported.extend(lines.map_while(Result::ok));
     }
     sandbox.run("ledger --verify").exits(0);
     let stored = sandbox.run("ledger --json").lines();

@@ -1,6 +1,6 @@
 //! The geometry of a counterexample's timing diagram. The template draws it.
 
-use super::Trace;
+use crate::report::Trace;
 
 const LABEL_CHARACTER: usize = 8;
 const LANE: usize = 28;

@@ -1,0 +1,74 @@
+//! Tells a design with a stream to check from one that has only its command.
+
+use stallproof_sim::{Error, Result};
+
+use crate::check::Compiled;
+use crate::design::{Design, Settings, Wiring};
+
+/// What there is to check in a design.
+pub enum Found {
+    Stream(Box<Compiled>, Box<Wiring>),
+    Nothing {
+        error: Error,
+        /// The design, if it got as far as compiling.
+        compiled: Option<Box<Compiled>>,
+        is_intended: bool,
+    },
+}
+
+impl Found {
+    /// The compiled design, or else why it has only its command.
+    pub fn stream_of(design: &Design, announce: &dyn Fn(&str)) -> Result<Result<Compiled, String>> {
+        match Self::in_design(design, announce)? {
+            Self::Stream(compiled, _) => Ok(Ok(*compiled)),
+            Self::Nothing { error, is_intended: true, .. } => Ok(Err(error.to_string())),
+            Self::Nothing { error, .. } => Err(error),
+        }
+    }
+
+    pub fn in_design(design: &Design, announce: &dyn Fn(&str)) -> Result<Self> {
+        let settings = &design.settings;
+        settings.validate()?;
+        if settings.sources.is_empty() || settings.check == Some(false) {
+            let reason = if settings.sources.is_empty() {
+                "it has no sources"
+            } else {
+                "it has check = false"
+            };
+            return Ok(Self::Nothing {
+                error: Error::Input(reason.into()),
+                compiled: None,
+                is_intended: true,
+            });
+        }
+        let (compiled, error) = match Compiled::new(design, announce) {
+            Err(Error::Machine(cause)) => return Err(Error::Machine(cause)),
+            Err(error) => (None, error),
+            Ok(compiled) => match compiled.wiring(design) {
+                Ok(wiring) => return Ok(Self::Stream(compiled.into(), wiring.into())),
+                Err(error) => (Some(compiled.into()), error),
+            },
+        };
+        Ok(Self::Nothing {
+            error,
+            is_intended: may_lack_stream(settings, compiled.is_some()),
+            compiled,
+        })
+    }
+}
+
+/// Whether a design that cannot be checked was meant to have only its command, as a CPU is.
+fn may_lack_stream(settings: &Settings, compiles: bool) -> bool {
+    let Settings { ports, ignore, tie, waive, model, capacity, latency, read_latency, .. } =
+        settings;
+    let describes_stream = !ports.is_empty()
+        || !ignore.is_empty()
+        || !tie.is_empty()
+        || !waive.is_empty()
+        || model.is_some()
+        || capacity.or(*latency).or(*read_latency).is_some();
+    settings.regression.is_some()
+        && settings.check.is_none()
+        && !describes_stream
+        && (compiles || settings.top.is_none())
+}
