@@ -9,7 +9,7 @@
  * @returns {T[]}
  */
 function all(parent, selector, type) {
-  return [...parent.querySelectorAll(selector)].filter((node) => node instanceof type);
+  return [...parent.querySelectorAll(selector)].flatMap((node) => (node instanceof type ? [node] : []));
 }
 
 /**

@@ -77,6 +77,22 @@ impl<'a> Overrides<'a> {
             .map(|(_, parameter, value)| format!("-G{}={value}", parameter.name).into())
     }
 
+    /// A string that lost its quotes to the shell or to TOML is read as an unknown name.
+    fn explain(&self, error: Error) -> Error {
+        let bare = self
+            .values
+            .iter()
+            .find(|(_, parameter, value)| !parameter.is_type && !LITERAL.is_match(value));
+        match (error, bare) {
+            (Error::Input(message), Some((_, Parameter { name, .. }, value))) => {
+                Error::Input(format!(
+                    "{message}\nIf {name} is a string, its value needs quotes of its own: '\"{value}\"'"
+                ))
+            }
+            (error, _) => error,
+        }
+    }
+
     /// A name for each type, since older Verilators take no anonymous struct as a parameter.
     fn typedefs(&self) -> String {
         let types =
@@ -146,11 +162,13 @@ pub(crate) fn write(
     // Widths depend on parameters, so first elaborate with nothing connected, and look.
     write(&[])?;
     let probe = scratch.join("probe");
-    verilator.translate(
-        MODULE,
-        &["-fno-inline".into(), "--public-flat-rw".into(), path.clone().into()],
-        &probe,
-    )?;
+    verilator
+        .translate(
+            MODULE,
+            &["-fno-inline".into(), "--public-flat-rw".into(), path.clone().into()],
+            &probe,
+        )
+        .map_err(|error| overrides.explain(error))?;
     let classes = Classes::read(&probe)?;
     let members_of = |instance: &str| {
         let named = |name: &str| {

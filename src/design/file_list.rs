@@ -177,7 +177,8 @@ fn words(text: &str, base: &Path) -> Vec<(usize, Word)> {
     let comment = Regex::new(r"(?m)(?:^|[ \t])(?:(?://|#).*|/\*(?s:.*?)\*/)").expect("valid");
     let word = Regex::new(r#"(?:\\.|"[^"]*"|[^\s"\\])+"#).expect("valid");
     let quoting = Regex::new(r#"\\([ "\\])|""#).expect("valid");
-    let text = comment.replace_all(text, |found: &Captures| {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = comment.replace_all(&text, |found: &Captures| {
         format!(" {}", "\n".repeat(found[0].matches('\n').count()))
     });
 

@@ -157,7 +157,7 @@ impl Settings {
 }
 
 /// A number, a boolean or a string, as the text that Verilator is given.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "AnyScalar")]
 pub struct Scalar(pub String);
 
@@ -178,6 +178,15 @@ impl From<AnyScalar> for Scalar {
             AnyScalar::Real(number) => format!("{number:?}"),
             AnyScalar::Text(text) => text,
         })
+    }
+}
+
+impl Serialize for Scalar {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.parse::<i64>() {
+            Ok(number) if number.to_string() == self.0 => serializer.serialize_i64(number),
+            _ => serializer.serialize_str(&self.0),
+        }
     }
 }
 

@@ -106,6 +106,12 @@ fn what_is_not_one_buffer_is_refused() {
 }
 
 #[test]
+fn a_parameter_may_be_an_expression_and_a_string_needs_its_quotes() {
+    check("--top prefixed -G 'DW=$clog2(64) + 3'").exits(0).says("i_data[8:0]");
+    check("--top prefixed -G DW=wide").exits(2).says("needs quotes of its own");
+}
+
+#[test]
 fn a_parameter_cannot_add_to_the_wrapper() {
     check("--top suffixed -G 'T=logic)) x(); initial $system(\"touch x\"); //'")
         .exits(2)

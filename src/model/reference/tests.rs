@@ -148,6 +148,7 @@ fn a_waiver_uncovers_the_next_rule() {
 fn a_reset_empties_the_model_and_withdraws_the_offer() {
     assert_eq!(first_breach(PLAIN, "o 1 0 0, o 0 1 10, !, - 1 0 0, o 1 0 0, r 1 1 11"), None);
     assert_eq!(first_breach(PLAIN, "o 1 0 0, !, - 1 1 10"), Some((2, Phantom)));
+    assert_eq!(play(PLAIN, &[], "o 1 0 0, !").0.next(), 1, "an item is not sent twice");
 }
 
 #[test]
@@ -169,4 +170,11 @@ fn only_timing_and_halt_are_not_properties() {
         Rule::Assertion.is_property() && !Rule::Timing.is_property() && !Rule::Halt.is_property()
     );
     assert_eq!(WrongReady(true).rule().to_string(), "timing");
+}
+
+#[test]
+fn waivers_are_stored_by_name() {
+    let waived = waiving(&[Rule::Drain, Rule::Hold]).waived;
+    assert_eq!(serde_json::to_string(&waived).unwrap(), r#"["hold","drain"]"#);
+    assert_eq!(serde_json::from_str::<Rules>(r#"["drain","hold"]"#).unwrap(), waived);
 }
