@@ -8,10 +8,11 @@ use stallproof_sim::{Model, Result, refuse};
 use super::items::{Items, generator};
 use super::rig::{Rig, Setup};
 use super::run::{Outcome, Run};
+use super::sidebands::refuse_dead_sidebands;
 use super::{Finding, Plan, Script, Terms, Trial, Violation, rejection};
 use crate::design::{CycleModel, MAX_CAPACITY};
-use crate::model::{Choice, Contract, FieldKind, Rule, Rules, Traffic};
-use crate::text::{count, list, quote};
+use crate::model::{Choice, Contract, Rule, Rules, Traffic};
+use crate::text::count;
 
 /// The default bound, before it grows with the block's depth and latency.
 const BASE_BOUND: u32 = 256;
@@ -79,7 +80,7 @@ pub fn measure(
 
     let varied =
         items.distinct(64, terms.max_packet.min(SHORT_PACKET), &mut generator(plan.seed, 1));
-    refuse_dead_sidebands(&mut Run::new(&mut rig(terms), &varied))?;
+    refuse_dead_sidebands(|| rig(terms), &varied, items)?;
     if settings.read_latency.is_none() && plan.wiring.output.gated {
         refuse_undeclared_read_latency(
             Setup { model, wiring: &plan.wiring, terms },
@@ -199,58 +200,6 @@ fn cuts_through(rig: &mut Rig, items: &Items) -> bool {
     let sent =
         run.stream(1).and_then(|()| run.until(Choice::DRAIN, patience, |run| run.deliveries > 0));
     sent.is_ok() && run.deliveries > 0
-}
-
-/// Refuses sidebands whose outputs stand still while their inputs and the data move.
-fn refuse_dead_sidebands(run: &mut Run) -> Result<()> {
-    let (wiring, traffic) = (run.rig.setup.wiring, run.traffic);
-    let fields = &wiring.layout.outputs;
-    if fields.iter().all(|field| field.kind == FieldKind::Data) {
-        return Ok(());
-    }
-    let mut shown = Vec::new();
-    for edge in 0..64 * (run.rig.setup.terms.delay + 8) {
-        // Some stalls, so that every path through a skid buffer is taken.
-        match run.step(Choice::new(true, edge % 7 < 5)) {
-            Ok(edge) if edge.delivered => shown.push(run.rig.shown.clone()),
-            Ok(_) => {}
-            Err(_) => return Ok(()),
-        }
-    }
-    let due: Vec<_> =
-        (0..traffic.len()).take(shown.len()).map(|item| traffic.output(item).to_vec()).collect();
-    let column = |items: &[Vec<u64>], field: usize| {
-        items.iter().map(|item| item[fields[field].words.clone()].to_vec()).collect::<Vec<_>>()
-    };
-    let moves =
-        |items: &[Vec<u64>], field| column(items, field).windows(2).any(|pair| pair[0] != pair[1]);
-    let is_named =
-        |field: usize, word| wiring.name(fields[field].port).to_lowercase().ends_with(word);
-    // In AXI-Stream, a disabled TSTRB follows TKEEP.
-    let follows_keep = |field| {
-        is_named(field, "strb")
-            && (0..fields.len())
-                .any(|keep| is_named(keep, "keep") && column(&shown, keep) == column(&shown, field))
-    };
-
-    let (data, sidebands): (Vec<_>, Vec<_>) =
-        (0..fields.len()).partition(|&field| fields[field].kind == FieldKind::Data);
-    let is_dead =
-        |&field: &usize| moves(&due, field) && (!moves(&shown, field) || follows_keep(field));
-    let dead: Vec<_> = sidebands
-        .into_iter()
-        .filter(is_dead)
-        .map(|field| wiring.name(fields[field].port))
-        .collect();
-    if dead.is_empty() || shown.len() < 16 || !data.iter().any(|&field| moves(&shown, field)) {
-        return Ok(());
-    }
-    let flags: Vec<_> = dead.iter().map(|name| format!("--ignore {}", quote(name))).collect();
-    refuse!(
-        "the output of a sideband never changes with its input ({}), so it is disabled or broken; if disabled, pass {}",
-        list(&dead),
-        flags.join(" ")
-    )
 }
 
 /// Data an edge late is either a registered read or a fault, and only the user knows which.

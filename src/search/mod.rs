@@ -14,6 +14,7 @@ mod replay;
 mod rig;
 mod run;
 mod shrink;
+mod sidebands;
 mod soak;
 mod sweep;
 mod violation;

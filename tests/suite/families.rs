@@ -42,6 +42,7 @@ families! {
     a_payload_in_several_ports: "--top bundle", [3 in "io_deq_bits_a", 11 in "io_deq_bits_b"],
     a_payload_with_no_suffix: "--top bare", [0 in "outs"],
     an_unpacked_payload: "--top lanes", [5 in "pop_data[1]"],
+    ready_then_valid: "--top ready_then_valid --port in_enable=v_i", [0 in "data_o"],
     a_slow_start: "--top slow_start --tie enable=1", [0 in "output_data"],
     interfaces_with_modports: "--top with_modports -G DATA_W=70", [69 in "m_axis.tdata", 70 in "m_axis.tlast"],
     interfaces_without_modports: "--top without_modports", [0 in "down.data"],
@@ -63,6 +64,7 @@ fn the_report_says_what_was_inferred() {
 #[test]
 fn a_constant_sideband_needs_ignore() {
     check("--top axi_stream -G ID_ENABLE=0").exits(2).says("--ignore M_AXIS_TID");
+    check("--top strobe_follows_keep").exits(2).says("pass --ignore m_tstrb\n");
     for port in ["M_AXIS_TID", "S_AXIS_TID", "TID"] {
         check(&format!("--top axi_stream -G ID_ENABLE=0 --ignore {port}"))
             .exits(0)
@@ -78,6 +80,7 @@ fn an_undeclared_registered_read_names_the_option() {
 
 #[test]
 fn a_failure_that_a_flag_would_cure_names_the_flag() {
+    check("--top ready_then_valid").exits(1).says("pass --port in_enable=v_i");
     check("--top slow_start").exits(1).says("progress").says("passes with --tie enable=1");
     check("--top prefixed --port 'reset=!i_reset'")
         .exits(1)

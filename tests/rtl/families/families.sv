@@ -106,3 +106,19 @@ module slow_start (
   assign input_ready = room && awake;
   lane store (clk, &in_reset, input_valid && awake, room, input_data, output_valid, output_ready, output_data);
 endmodule
+
+// A TSTRB that is disabled, and so follows TKEEP.
+module strobe_follows_keep (
+    input clk, rst, s_tvalid, output s_tready, input [15:0] s_tdata, input [1:0] s_tkeep, s_tstrb,
+    output m_tvalid, input m_tready, output [15:0] m_tdata, output [1:0] m_tkeep, m_tstrb);
+  assign m_tstrb = s_tkeep;
+  lane #(18) store (clk, rst, s_tvalid, s_tready, {s_tkeep, s_tdata}, m_tvalid, m_tready, {m_tkeep, m_tdata});
+endmodule
+
+// Valid may rise only while it is ready, and no name says so.
+module ready_then_valid (
+    input clk_i, reset_i, v_i, output ready_o, input [7:0] data_i,
+    output v_o, input yumi_i, output [7:0] data_o);
+  always @(posedge clk_i) assert (!v_i || ready_o);
+  lane store (clk_i, reset_i, v_i, ready_o, data_i, v_o, yumi_i, data_o);
+endmodule
