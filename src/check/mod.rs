@@ -28,6 +28,9 @@ use crate::worker::Request;
 pub struct Options<'a> {
     /// Absolute. It is created only if there is something to put in it.
     pub out: PathBuf,
+    /// The folder of the whole command's results, of which `out` may be one run's part.
+    #[cfg(feature = "cli")]
+    pub results: PathBuf,
     pub jobs: usize,
     pub only: Option<Search>,
     /// What the printed commands call this program.
@@ -41,6 +44,8 @@ impl Options<'_> {
     pub fn new(out: PathBuf) -> Self {
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
+            #[cfg(feature = "cli")]
+            results: out.clone(),
             out,
             jobs,
             only: None,

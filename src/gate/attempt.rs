@@ -41,7 +41,7 @@ impl Attempt {
         options: &Options,
     ) -> Result<(Self, Results)> {
         let design = subject.design.clone().seed(seed);
-        let fresh_copy = || Workspace::new(subject, project.repository.as_ref(), &options.out);
+        let fresh_copy = || Workspace::new(subject, project.repository.as_ref(), &options.results);
         let (mut attempt, mut results) = (Self::default(), Results::default());
 
         if let Ok(compiled) = &subject.stream {

@@ -18,11 +18,13 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Copies the pinned files and whatever git does not ignore. Outside git, that is the
-    /// project's folder without `out`.
+    /// Copies the pinned files and whatever git does not ignore, which outside git is the project's
+    /// folder. The results in `out` stay behind.
     pub fn new(subject: &Subject, repository: Option<&Repository>, out: &Path) -> Result<Self> {
         let root = &subject.design.root;
         let mut files = repository.map_or_else(|| folder(root, out), Repository::files)?;
+        // A night's results grow with every run, and would be copied by every run.
+        files.retain(|file| root.starts_with(out) || !file.starts_with(out));
         // A file that was named by an absolute path is read where it is.
         let pinned = subject.files().into_iter().filter(|file| file.is_relative());
         files.extend(pinned.filter_map(|file| root.join(file).canonicalize().ok()));

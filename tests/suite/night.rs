@@ -163,6 +163,13 @@ fn resuming_after_a_kill_repeats_nothing_and_loses_nothing() {
 }
 
 #[test]
+fn no_attempt_is_given_a_copy_of_the_nights_results() {
+    let sandbox = Sandbox::locked("regression.command = 'test ! -e night'");
+    sandbox.sh("mkdir night && stallproof regress --seeds 2 --out night").exits(0);
+    sandbox.sh("rm -rf .git && stallproof regress --seeds 2 --out night").exits(0);
+}
+
+#[test]
 fn a_folder_that_is_not_a_nights_is_not_emptied() {
     let sandbox = Sandbox::locked("");
     sandbox
