@@ -25,7 +25,7 @@ const MANIFEST: &str = "manifest.json";
 const OBJECT: &str = "model.o";
 
 /// A change to any of these changes what a design compiles to, so it empties the cache.
-const PIPELINE: [&str; 9] = [
+const PIPELINE: [&str; 10] = [
     include_str!("adapter.rs"),
     include_str!("alias.rs"),
     include_str!("compile.rs"),
@@ -33,6 +33,7 @@ const PIPELINE: [&str; 9] = [
     include_str!("header.rs"),
     include_str!("hidden.rs"),
     include_str!("outline.rs"),
+    include_str!("tokens.rs"),
     include_str!("verilator.rs"),
     include_str!("wrapper.rs"),
 ];

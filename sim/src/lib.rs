@@ -23,6 +23,7 @@ mod manifest;
 mod outline;
 mod runtime;
 mod sources;
+mod tokens;
 mod toolchain;
 mod verilator;
 mod wrapper;

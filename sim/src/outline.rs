@@ -5,18 +5,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
+use crate::tokens::{declarator, group, is_identifier, split, statements, tokenize};
 use crate::verilator::Verilator;
 use crate::{Direction, Result, nearest, refuse};
-
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let skipped = r"/\*(?s:.*?)\*/|//.*|\(\*\s*[A-Za-z_](?s:.*?)\*\)";
-    Regex::new(&format!(r#"{skipped}|("(?:[^"\\\n]|\\(?s:.))*"|\\\S+|[A-Za-z0-9_$`]+|[<=!>]=|\S)"#))
-        .expect("valid")
-});
 
 pub(crate) struct Outline {
     top: Unit,
@@ -184,9 +176,7 @@ fn choose_top<'a>(units: &'a [Unit], named: Option<&str>) -> Result<&'a Unit> {
 }
 
 fn parse(text: &str) -> Vec<Unit> {
-    let tokens = TOKEN.captures_iter(text).filter_map(|found| found.get(1));
-    let tokens: Vec<String> =
-        tokens.map(|token| token.as_str().trim_start_matches('\\').to_owned()).collect();
+    let tokens = tokenize(text);
     let mut found = Vec::new();
     let mut rest = &tokens[..];
     while let [keyword, after @ ..] = rest {
@@ -290,51 +280,6 @@ fn direction(keyword: &str) -> Option<Direction> {
         "inout" => Some(Direction::Inout),
         _ => None,
     }
-}
-
-fn is_identifier(token: &str) -> bool {
-    token.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && token.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
-}
-
-/// Each token with the number of brackets around it. A bracket counts as inside itself.
-fn depths(tokens: &[String]) -> impl Iterator<Item = (usize, &str)> {
-    tokens.iter().scan(0_usize, |depth, token| {
-        *depth += usize::from(["(", "[", "{"].contains(&token.as_str()));
-        let here = *depth;
-        *depth = depth.saturating_sub(usize::from([")", "]", "}"].contains(&token.as_str())));
-        Some((here, token.as_str()))
-    })
-}
-
-/// The inside of the parentheses that `tokens` start with, if they do, and what follows.
-fn group(tokens: &[String]) -> (&[String], &[String]) {
-    match depths(tokens).position(|place| place == (1, ")")) {
-        Some(close) if tokens[0] == "(" => (&tokens[1..close], &tokens[close + 1..]),
-        _ => (&[], tokens),
-    }
-}
-
-/// Splits at the commas that are outside brackets.
-fn split(list: &[String]) -> Vec<&[String]> {
-    let mut depths = depths(list);
-    list.split(|_| depths.next() == Some((0, ","))).collect()
-}
-
-/// A declaration without its dimensions or default value: the name comes last.
-fn declarator(item: &[String]) -> Vec<&str> {
-    depths(item)
-        .filter(|(depth, _)| *depth == 0)
-        .map(|(_, token)| token)
-        .take_while(|token| *token != "=")
-        .collect()
-}
-
-/// Each statement that starts with `keyword`, without its semicolon.
-fn statements<'a>(body: &'a [String], keyword: &'a str) -> impl Iterator<Item = &'a [String]> {
-    (0..body.len()).filter(move |&start| body[start] == keyword).filter_map(|start| {
-        Some(&body[start..start + depths(&body[start..]).position(|place| place == (0, ";"))?])
-    })
 }
 
 #[cfg(test)]

@@ -3,11 +3,11 @@
 use stallproof_sim::{Error, Result};
 
 use crate::check::Compiled;
-use crate::design::{Design, Settings, Wiring};
+use crate::design::{Design, Settings};
 
 /// What there is to check in a design.
 pub enum Found {
-    Stream(Box<Compiled>, Box<Wiring>),
+    Stream(Box<Compiled>),
     Nothing {
         error: Error,
         /// The design, if it got as far as compiling.
@@ -20,7 +20,7 @@ impl Found {
     /// The compiled design, or else why it has only its command.
     pub fn stream_of(design: &Design, announce: &dyn Fn(&str)) -> Result<Result<Compiled, String>> {
         match Self::in_design(design, announce)? {
-            Self::Stream(compiled, _) => Ok(Ok(*compiled)),
+            Self::Stream(compiled) => Ok(Ok(*compiled)),
             Self::Nothing { error, is_intended: true, .. } => Ok(Err(error.to_string())),
             Self::Nothing { error, .. } => Err(error),
         }
@@ -45,7 +45,7 @@ impl Found {
             Err(Error::Machine(cause)) => return Err(Error::Machine(cause)),
             Err(error) => (None, error),
             Ok(compiled) => match compiled.wiring(design) {
-                Ok(wiring) => return Ok(Self::Stream(compiled.into(), wiring.into())),
+                Ok(_) => return Ok(Self::Stream(compiled.into())),
                 Err(error) => (Some(compiled.into()), error),
             },
         };

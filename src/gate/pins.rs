@@ -24,7 +24,6 @@ pub struct Subject {
     pub pins: LockEntry,
     /// The design's own files, whether they are the oracle or the patch.
     rtl: Listing,
-    wiring: Option<Wiring>,
 }
 
 impl Subject {
@@ -36,24 +35,15 @@ impl Subject {
         let loaded = locked.map_or(&[][..], |locked| &locked.loaded);
         let had_stream = locked.is_some_and(|locked| locked.contract.contains_key(RESOLVED_PORTS));
         let error = match Found::in_design(design, announce)? {
-            Found::Stream(compiled, wiring) => {
-                return Self::pin(
-                    design,
-                    listing(design, &compiled),
-                    Ok((*compiled, *wiring)),
-                    loaded,
-                );
+            Found::Stream(compiled) => {
+                return Self::pin(design, listing(design, &compiled), Ok(*compiled), loaded);
             }
             Found::Nothing { error, compiled, is_intended: true } if !had_stream => {
-                return Self::pin(
-                    design,
-                    compiled.map_or_else(
-                        || listed_files(design),
-                        |compiled| Ok(listing(design, &compiled)),
-                    )?,
-                    Err(error.to_string()),
-                    loaded,
-                );
+                let files = match compiled {
+                    Some(compiled) => listing(design, &compiled),
+                    None => listed_files(design)?,
+                };
+                return Self::pin(design, files, Err(error.to_string()), loaded);
             }
             Found::Nothing { error, .. } => error,
         };
@@ -75,21 +65,17 @@ impl Subject {
     /// The bundled design, whose digests the build script took.
     pub fn bundled(design: &Design) -> Result<Self> {
         let compiled = Compiled::bundled();
-        let wiring = compiled.wiring(design)?;
-        Self::pin(design, listing(design, &compiled), Ok((compiled, wiring)), &[])
+        Self::pin(design, listing(design, &compiled), Ok(compiled), &[])
     }
 
     fn pin(
         design: &Design,
         mut rtl: Listing,
-        stream: Result<(Compiled, Wiring), String>,
+        stream: Result<Compiled, String>,
         loaded: &[PathBuf],
     ) -> Result<Self> {
         let (root, settings) = (&design.root, &design.settings);
-        let (stream, wiring) = match stream {
-            Ok((compiled, wiring)) => (Ok(compiled), Some(wiring)),
-            Err(reason) => (Err(reason), None),
-        };
+        let wiring = stream.as_ref().ok().map(|compiled| compiled.wiring(design)).transpose()?;
         rtl.extend(hash_files(root, loaded.iter().cloned())?);
         let mut oracle = hash_files(root, walk(root, &settings.oracle)?)?;
         if settings.rtl != Some(RtlRole::Patch) {
@@ -98,12 +84,12 @@ impl Subject {
         let fixtures = hash_files(root, walk(root, &settings.fixtures)?)?;
         let pins =
             LockEntry::new(contract(settings, wiring.as_ref()), oracle, fixtures, loaded.to_vec());
-        Ok(Self { design: design.clone(), stream, pins, rtl, wiring })
+        Ok(Self { design: design.clone(), stream, pins, rtl })
     }
 
     /// The entry for the lock, given what a check of the design loaded.
     pub fn into_lock_entry(self, loaded: &[PathBuf]) -> Result<LockEntry> {
-        let Self { design, stream, rtl, wiring, .. } = self;
+        let Self { design, stream, rtl, .. } = self;
         let settings = &design.settings;
         if let Some(missing) = settings
             .oracle
@@ -116,17 +102,13 @@ impl Subject {
                 missing.display()
             );
         }
-        if let Some(missing) = stream
-            .is_err()
-            .then(|| sources(&design))
-            .transpose()?
-            .into_iter()
-            .flatten()
-            .find(|path| !design.root.join(path).is_file())
+        if let Some(missing) = sources(&design)?
+            .iter()
+            .find(|path| stream.is_err() && !design.root.join(path).is_file())
         {
             refuse!("{} is under `sources`, and there is no such file", missing.display());
         }
-        let stream = stream.and_then(|compiled| Ok((compiled, wiring.ok_or_else(String::new)?)));
+
         Ok(Self::pin(&design, rtl, stream, loaded)?.pins)
     }
 
