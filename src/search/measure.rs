@@ -10,9 +10,9 @@ use super::rig::{Rig, Setup};
 use super::run::{Outcome, Run};
 use super::sidebands::refuse_dead_sidebands;
 use super::{Finding, Plan, Script, Terms, Trial, Violation, rejection};
-use crate::design::{CycleModel, MAX_CAPACITY};
+use crate::design::{CycleModel, Handshake, MAX_CAPACITY, Role, Wiring};
 use crate::model::{Choice, Contract, Rule, Rules, Traffic};
-use crate::text::count;
+use crate::text::{count, quote};
 
 /// The default bound, before it grows with the block's depth and latency.
 const BASE_BOUND: u32 = 256;
@@ -87,6 +87,13 @@ pub fn measure(
             plan,
             &singles,
         )?;
+    }
+
+    if plan.wiring.output.gated
+        && !plan.wiring.input.gated
+        && !settings.ports.contains_key(&Role::InValid)
+    {
+        refuse_undeclared_enable(Setup { model, wiring: &plan.wiring, terms }, plan, &singles)?;
     }
 
     let claims = [settings.latency.map(Script::Latency), settings.capacity.map(Script::Capacity)];
@@ -217,4 +224,25 @@ fn refuse_undeclared_read_latency(mut setup: Setup, plan: &Plan, traffic: &Traff
         );
     }
     Ok(())
+}
+
+/// Beside `yumi`, a parameter may decide whether valid must wait for ready, so no name can tell.
+/// A block whose assertions object to an early valid, and to nothing else, may be of either kind.
+fn refuse_undeclared_enable(setup: Setup, plan: &Plan, traffic: &Traffic) -> Result<()> {
+    let probe = |wiring: &Wiring| {
+        Run::new(&mut Rig::new(Setup { wiring, ..setup }, plan.power_up(), None), traffic).probe()
+    };
+    let gated =
+        Wiring { input: Handshake { gated: true, ..plan.wiring.input }, ..plan.wiring.clone() };
+    match probe(&plan.wiring) {
+        Err(violation) if violation.rule == Rule::Assertion && probe(&gated).is_ok() => {
+            let [enable, valid] = [Role::InEnable, Role::InValid]
+                .map(|role| quote(format!("{role}={}", gated.spell(gated.input.request))));
+            refuse!(
+                "when an item is offered before the block is ready, {}; if valid must wait for ready, pass --port {enable}, and otherwise --port {valid}",
+                violation.message
+            )
+        }
+        _ => Ok(()),
+    }
 }

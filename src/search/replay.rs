@@ -10,7 +10,7 @@ use super::measure::{require, test_claim, unjudged};
 use super::rig::{Rig, Setup};
 use super::run::{Row, Run, columns};
 use super::{Client, Script, Terms, Trial, Violation, rejection};
-use crate::design::{Handshake, Line, Wiring};
+use crate::design::{Line, Wiring};
 use crate::model::{Rule, Value};
 use crate::text::quote;
 
@@ -63,7 +63,7 @@ pub fn diagnose(
     mut violation: Violation,
 ) -> Violation {
     let Script::Choices(choices) = &trial.script else { return violation };
-    if !violation.rule.is_property() {
+    if violation.rule >= Rule::Reset {
         return violation;
     }
     let setup = Setup { model, wiring, terms };
@@ -84,16 +84,7 @@ pub fn diagnose(
     };
     let (rule, message) = (violation.rule, &violation.message);
 
-    if rule == Rule::Assertion {
-        // Some blocks assert that valid waits for ready, and a parameter may decide whether they do.
-        let gated = Wiring { input: Handshake { gated: true, ..wiring.input }, ..wiring.clone() };
-        if !passes_probe(wiring, trial.power_up) && works(&gated, trial.power_up) {
-            let flag = quote(format!("in_enable={}", wiring.spell(wiring.input.request)));
-            violation.message = format!(
-                "{message}; if the block may be offered an item only while it is ready, pass --port {flag}"
-            );
-        }
-    } else if let Some(reset) =
+    if let Some(reset) =
         choices.iter().take(violation.edge as usize).rposition(|choice| choice.reset)
     {
         violation.message = format!("after the reset on edge {reset}, {message} ({rule})");

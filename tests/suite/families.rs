@@ -79,8 +79,13 @@ fn an_undeclared_registered_read_names_the_option() {
 }
 
 #[test]
+fn a_valid_that_may_have_to_wait_for_ready_names_both_readings() {
+    check("--top ready_then_valid").exits(2).says("pass --port in_enable=v_i");
+    check("--top ready_then_valid --port in_valid=v_i").exits(1).says("assertion broke");
+}
+
+#[test]
 fn a_failure_that_a_flag_would_cure_names_the_flag() {
-    check("--top ready_then_valid").exits(1).says("pass --port in_enable=v_i");
     check("--top slow_start").exits(1).says("progress").says("passes with --tie enable=1");
     check("--top prefixed --port 'reset=!i_reset'")
         .exits(1)
