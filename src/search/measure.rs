@@ -60,10 +60,7 @@ pub fn measure(
         Rig::new(unjudged(Setup { model, wiring: &plan.wiring, terms }), plan.power_up(), None)
     };
     let mut first = rig(terms);
-    require(&first.loaded_files())?;
-    if let Some(error) = first.ruin.as_ref().and_then(rejection) {
-        return Err(error);
-    }
+    refuse_bad_start(&first)?;
     let singles = items.distinct(16, 1, &mut generator(plan.seed, 0));
 
     let latency = latency(&mut Run::new(&mut first, &singles)).ok().flatten();
@@ -116,6 +113,12 @@ pub fn measure(
 pub fn unjudged(mut setup: Setup) -> Setup {
     setup.terms.contract.waived = Rules::ALL;
     setup
+}
+
+/// Refuses a design that lacks a file that it loads, or rejects its parameters, as it powers up.
+pub fn refuse_bad_start(rig: &Rig) -> Result<()> {
+    require(&rig.loaded_files())?;
+    rig.ruin.as_ref().and_then(rejection).map_or(Ok(()), Err)
 }
 
 /// Verilator only warns of a missing `$readmem` file, and runs on with a memory full of junk.

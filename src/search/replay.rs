@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use stallproof_sim::{Model, PowerUp, Result};
 
 use super::items::{Items, generator};
-use super::measure::{require, test_claim, unjudged};
+use super::measure::{refuse_bad_start, test_claim, unjudged};
 use super::rig::{Rig, Setup};
 use super::run::{Row, Run, columns};
-use super::{Client, Script, Terms, Trial, Violation, rejection};
+use super::{Client, Script, Terms, Trial, Violation};
 use crate::design::{Line, Wiring};
 use crate::model::{Rule, Value};
 use crate::text::quote;
@@ -32,10 +32,7 @@ pub fn replay(
     let setup = Setup { model, wiring, terms };
     let setup = if matches!(trial.script, Script::Choices(_)) { setup } else { unjudged(setup) };
     let mut rig = Rig::new(setup, trial.power_up, waveform);
-    require(&rig.loaded_files())?;
-    if let Some(error) = rig.ruin.as_ref().and_then(rejection) {
-        return Err(error);
-    }
+    refuse_bad_start(&rig)?;
     rig.ports = Some(Vec::new());
     let mut run = Run::new(&mut rig, &trial.traffic);
     let outcome = match &trial.script {
