@@ -15,6 +15,7 @@ mod night;
 mod review;
 mod sandbox;
 mod slurm;
+mod stored_cases;
 mod sweep;
 mod triage;
 mod unruly;

@@ -41,6 +41,15 @@ impl Sandbox {
         sandbox
     }
 
+    /// A copy of the project that an earlier release wrote.
+    pub fn stored(release: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox
+            .sh(&format!("cp -r '{}/.' .", repo("tests/stored").join(release).display()))
+            .exits(0);
+        sandbox
+    }
+
     /// A locked project in git, whose design `slot` has these further lines. Its host `ci-a` is the owner.
     pub fn locked(lines: &str) -> Self {
         let sandbox = Self::with(&["slot.sv"]);
