@@ -1,7 +1,7 @@
 .PHONY: run test test-all lint bench lock toolchain
 
 run: toolchain
-	cargo run --release --quiet -- demo
+	cargo run --quiet -- demo
 
 test: toolchain
 	cargo test --workspace
