@@ -3,14 +3,15 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use stallproof_sim::{Direction, Error, Fault, FaultKind, Result, nearest, refuse};
+use stallproof_sim::{Direction, Fault, FaultKind};
+use stallproof_support::{Error, Result, nearest, refuse};
 
 use crate::check::{Compiled, Options};
 use crate::design::{Clocking, Design, Line, clocking};
-use crate::files;
 use crate::model::{Value, narrow};
 use crate::search::{CYCLE, describe_fault, rejection};
 use crate::worker::{Halt, Reply, Request, Worker, Writes};
+use stallproof_support::files;
 
 /// A compiled design that is stepped edge by edge, for what the rules do not cover.
 ///

@@ -25,12 +25,9 @@ mod bench;
 mod check;
 mod classifier;
 mod design;
-mod files;
-
 mod model;
 mod report;
 mod search;
-mod text;
 mod worker;
 
 #[cfg(feature = "cli")]
@@ -48,7 +45,7 @@ pub use classifier::{Class, HostB, Locked, Record, classify};
 pub use design::{Design, Item, Role};
 pub use model::Rule;
 pub use report::{Failure, Report, Verdict};
-pub use stallproof_sim::Error;
+pub use stallproof_support::Error;
 
 /// The manual's Rust examples, so that they are compiled and run.
 #[cfg(doctest)]

@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::Port;
 use crate::header::Classes;
 use crate::verilator::PREFIX;
-use crate::{IoContext, Port, Result};
+use stallproof_support::{IoContext, Result};
 
 static INITIAL_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^[\w ]*void \w+___eval_(initial|static)\w*\(.*\) \{$").expect("valid")

@@ -4,7 +4,8 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use crate::{IoContext, Result, Sources};
+use crate::Sources;
+use stallproof_support::{IoContext, Result};
 
 /// Each link, with the path that it stands for.
 pub(crate) struct Aliases(Vec<(PathBuf, PathBuf)>);

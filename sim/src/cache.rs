@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-use crate::{Error, IoContext, Result, Scratch, refuse};
+use stallproof_support::{Error, IoContext, Result, Scratch, refuse};
 
 const DEFAULT_LIMIT: u64 = 2 << 30;
 const IN_USE: &str = "in-use";

@@ -12,13 +12,11 @@ use crate::header::Classes;
 use crate::inputs::Inputs;
 use crate::outline::Outline;
 use crate::runtime::Runtime;
-use crate::toolchain::{failure, run, succeed};
 use crate::verilator::Verilator;
 use crate::wrapper::{self, Overrides};
-use crate::{
-    Cache, Error, IoContext, Manifest, Result, Sources, Toolchain, adapter, digest, digest_file,
-    edges, hidden, refuse,
-};
+use crate::{Cache, Manifest, Sources, Toolchain, adapter, edges, hidden};
+use stallproof_support::tool::{failure, run, succeed};
+use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
 pub(crate) const LIBRARY: &str = "model.so";
 const MANIFEST: &str = "manifest.json";
@@ -118,12 +116,12 @@ fn vet(root: &Path, file: &Path) -> Result<String> {
         refuse!("{name} is not Verilog or SystemVerilog, which is all that stallproof compiles");
     }
     let mut start = Vec::new();
-    let opened = fs::File::open(root.join(file)).cannot("read", file)?;
-    opened.take(2).read_to_end(&mut start).cannot("read", file)?;
+    let opened = fs::File::open(root.join(file)).cannot_read(file)?;
+    opened.take(2).read_to_end(&mut start).cannot_read(file)?;
     if let [0xff, 0xfe] | [0xfe, 0xff] = start[..] {
         refuse!("{name} is saved as UTF-16, which Verilator cannot read; save it as UTF-8");
     }
-    digest_file(&root.join(file)).cannot("read", file)
+    digest_file(&root.join(file)).cannot_read(file)
 }
 
 /// Leaves the design's object file in `scratch`, and its manifest in `directory`.

@@ -10,7 +10,8 @@ use regex::{Captures, Regex};
 
 use crate::outline::Unit;
 use crate::verilator::PREFIX;
-use crate::{Direction, IoContext, Port, Result, refuse};
+use crate::{Direction, Port};
+use stallproof_support::{IoContext, Result, refuse};
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("valid")

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Sources, digest, digest_file};
+use crate::Sources;
+use stallproof_support::{digest, digest_file};
 
 const FILE: &str = "inputs.json";
 

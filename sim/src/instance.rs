@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::bridge::ffi;
 use crate::compile::{LIBRARY, read_manifest};
-use crate::{Direction, Error, Manifest, Port, Result};
+use crate::{Direction, Manifest, Port};
+use stallproof_support::{Error, Result};
 
 type Create = unsafe extern "C" fn(c_int, *const c_char) -> *mut c_void;
 

@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+use crate::Direction;
 use crate::tokens::{declarator, group, is_identifier, split, statements, tokenize};
 use crate::verilator::Verilator;
-use crate::{Direction, Result, nearest, refuse};
+use stallproof_support::{Result, nearest, refuse};
 
 pub(crate) struct Outline {
     top: Unit,

@@ -8,8 +8,9 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Entry;
-use crate::toolchain::succeed;
-use crate::{Cache, Error, IoContext, Result, Toolchain, digest};
+use crate::{Cache, Toolchain};
+use stallproof_support::tool::succeed;
+use stallproof_support::{Error, IoContext, Result, digest};
 
 const HEADERS: [(&str, &str); 2] =
     [("model.h", include_str!("../cpp/model.h")), ("harness.h", include_str!("../cpp/harness.h"))];

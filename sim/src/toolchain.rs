@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::Command;
 
-use crate::{Error, IoContext, ProcessGroup, Result, digest};
+use stallproof_support::tool::succeed;
+use stallproof_support::{Error, IoContext, Result, digest};
 
 const OLDEST_VERILATOR: &str = "5.006";
 const INSTALL_VERILATOR: &str = "Install Verilator 5.006 or later (`apt-get install verilator`, \
@@ -102,27 +103,4 @@ fn locate(variable: &str, default: &str, what: &str, advice: &str) -> Result<Pat
         })
     })?;
     std::path::absolute(&found).cannot("find", &found)
-}
-
-/// Runs a tool to its end. Neither it nor its children outlive this process.
-pub(crate) fn run(command: &mut Command) -> Result<Output> {
-    let group = ProcessGroup::new()?;
-    let output = group.adopt(command).stdin(Stdio::null()).output();
-    output.cannot("run", command.get_program())
-}
-
-/// Runs a tool whose failure would be the machine's fault, not the design's.
-pub(crate) fn succeed(command: &mut Command) -> Result<Output> {
-    let output = run(command)?;
-    if output.status.success() {
-        return Ok(output);
-    }
-    Err(failure(command, &output))
-}
-
-pub(crate) fn failure(command: &Command, output: &Output) -> Error {
-    let said = String::from_utf8_lossy(&output.stderr);
-    let said: Vec<_> = said.lines().take(30).collect();
-    let tool = command.get_program().display();
-    Error::Machine(format!("{tool} failed ({}):\n{}", output.status, said.join("\n")))
 }

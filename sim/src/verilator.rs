@@ -6,10 +6,11 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use crate::Sources;
 use crate::alias::Aliases;
 use crate::runtime::Runtime;
-use crate::toolchain::{failure, run};
-use crate::{IoContext, Result, Sources, refuse};
+use stallproof_support::tool::{failure, run};
+use stallproof_support::{IoContext, Result, refuse};
 
 /// The name of the model's C++ class, and the start of every generated file's name.
 pub(crate) const PREFIX: &str = "Vdut";

@@ -12,7 +12,8 @@ use regex::Regex;
 use crate::header::{Classes, Member};
 use crate::outline::{DeclaredPort, Outline, Parameter, Unit};
 use crate::verilator::Verilator;
-use crate::{Direction, Error, IoContext, Port, Result, nearest, refuse};
+use crate::{Direction, Port};
+use stallproof_support::{Error, IoContext, Result, nearest, refuse};
 
 pub(crate) const MODULE: &str = "stallproof_top";
 const TYPE: &str = "stallproof_type";

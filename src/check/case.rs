@@ -7,16 +7,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{IoContext, PowerUp, Result};
+use stallproof_sim::PowerUp;
+use stallproof_support::{IoContext, Result};
 
 #[cfg(feature = "cli")]
 pub use self::replay::{Replay, replay};
 use super::{Compiled, Options};
 use crate::design::{Design, Settings, Wiring};
-use crate::files;
 use crate::model::{Field, Rule, Value};
 use crate::report::Failure;
 use crate::search::{Script, Search, Terms, Trial};
+use stallproof_support::files;
 
 const VERSION: u32 = 1;
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use stallproof_sim::{Build, Cache, IoContext, Manifest, Result, compile, digest_file};
+use stallproof_sim::{Build, Cache, Manifest, compile};
+use stallproof_support::{IoContext, Result, digest_file};
 
 use super::Options;
 use crate::design::{self, Design, Wiring};
@@ -26,8 +27,7 @@ impl Compiled {
         let build = compile(&sources, &Cache::from_env()?, announce)?;
         let mut files = build.manifest.files.clone();
         for list in lists {
-            files
-                .insert(list.clone(), digest_file(&design.root.join(&list)).cannot("read", &list)?);
+            files.insert(list.clone(), digest_file(&design.root.join(&list)).cannot_read(&list)?);
         }
         Ok(Self { manifest: build.manifest.clone(), files, build: Some(build) })
     }

@@ -6,7 +6,7 @@ mod write_up;
 
 use std::path::{Path, PathBuf};
 
-use stallproof_sim::Result;
+use stallproof_support::Result;
 
 pub use compiled::Compiled;
 #[cfg(feature = "cli")]
@@ -16,12 +16,12 @@ pub use {
 };
 
 use crate::design::Design;
-use crate::files;
 use crate::model::Rule;
 use crate::report::{Report, Results, Verdict};
 use crate::search::{Event, Plan, Search};
-use crate::text::quote;
 use crate::worker::Request;
+use stallproof_support::files;
+use stallproof_support::text::quote;
 
 /// What is not part of a design: where results go, and how the run is watched.
 #[derive(Clone)]

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use stallproof_sim::{IoContext, Result};
+use stallproof_support::{IoContext, Result};
 
 use super::case::Case;
 use super::{Compiled, Options};
 use crate::design::{Design, Wiring};
-use crate::files;
 use crate::model::Rule;
 use crate::report::Failure;
 use crate::search::{Finding, Replayed, Terms, Trial};
 use crate::worker::{Halt, Reply, Request};
+use stallproof_support::files;
 
 impl Compiled {
     /// `printed` becomes what the design printed in the failing run alone.

@@ -5,7 +5,7 @@ mod record;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Result, refuse};
+use stallproof_support::{Result, refuse};
 
 pub use self::record::{HostB, Locked, Record};
 use crate::design::MAX_REPLAY_BUDGET;

@@ -2,11 +2,11 @@
 
 use bytesize::ByteSize;
 use clap::Args;
-use stallproof_sim::Result;
+use stallproof_support::Result;
 
 use super::Exit;
 use super::console::Console;
-use crate::text::count;
+use stallproof_support::text::count;
 
 #[derive(Args)]
 pub struct Cache {

@@ -4,19 +4,19 @@ use std::fmt;
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args};
-use stallproof_sim::{Error, Result, refuse};
+use stallproof_support::{Error, Result, refuse};
 
 use super::Exit;
 use super::console::Console;
 use super::flags::{BuildFlags, ContractFlags, DesignFlags, RunFlags, SearchFlags};
 use crate::check::{self, Compiled, Options};
 use crate::design::{Config, Design, Settings};
-use crate::files::from_here;
 use crate::gate::Found;
 use crate::report::Report;
 use crate::report::html::{self, Page};
 use crate::report::terminal::{self, BOLD, GOOD, fact, paint};
-use crate::text::list;
+use stallproof_support::files::from_here;
+use stallproof_support::text::list;
 
 /// Each design's name, with its report or its error.
 type Checks = Vec<(String, Result<Report>)>;
@@ -93,7 +93,7 @@ impl Check {
                         serde_json::json!({"design": name, "verdict": null, "skipped": reason});
                     console.show(
                         skipped,
-                        crate::text::printable(&format!(
+                        stallproof_support::text::printable(&format!(
                             "{name}: only `gate` runs it, as no stream is checked: {reason}"
                         )),
                     )?;

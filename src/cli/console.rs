@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use stallproof_sim::{Error, IoContext, Result};
+use stallproof_support::{Error, IoContext, Result};
 
 use super::Exit;
-use crate::files::versioned;
 use crate::report::terminal::BAD;
-use crate::text::printable;
+use stallproof_support::files::versioned;
+use stallproof_support::text::printable;
 
 pub struct Console {
     /// The working directory, after `-C`, with no symbolic link in it.
@@ -25,7 +25,7 @@ pub struct Console {
 impl Console {
     pub fn new(directory: Option<&Path>, json: bool) -> Result<Self> {
         let directory = directory.unwrap_or(Path::new("."));
-        let here = directory.canonicalize().cannot("read", directory)?;
+        let here = directory.canonicalize().cannot_read(directory)?;
         let console = Self { here, json, bar: ProgressBar::no_length() };
         console.set_style("{spinner} {wide_msg}");
         Ok(console)

@@ -1,6 +1,6 @@
 //! The exit codes.
 
-use stallproof_sim::Error;
+use stallproof_support::Error;
 
 /// Of several designs' codes, the highest is the command's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,7 +11,7 @@ pub enum Exit {
     Finding = 1,
     /// Bad usage or input.
     Input = 2,
-    /// No Verilator or compiler, a full disk, a scheduler that refuses.
+    /// No Verilator or compiler, a full disk, a scheduler that refuses, or a fault of this program.
     Machine = 3,
 }
 
@@ -23,9 +23,6 @@ impl Exit {
 
 impl From<&Error> for Exit {
     fn from(error: &Error) -> Self {
-        match error {
-            Error::Input(_) => Self::Input,
-            Error::Machine(_) => Self::Machine,
-        }
+        if error.is_input() { Self::Input } else { Self::Machine }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use stallproof_sim::{Error, Result};
+use stallproof_support::{Error, Result};
 
 use super::Exit;
 use super::console::Console;
@@ -12,11 +12,11 @@ use super::flags::{DesignFlags, HostFlags, LedgerFlags, RunFlags, SearchFlags};
 use crate::check::Options;
 use crate::classifier::{Class, HostB, Record, classify};
 use crate::design::{CONFIG_FILE, Config};
-use crate::files::{self, JSON_VERSION, from_here, versioned};
 use crate::gate::{self, LOCK_FILE, LockEntry, Project, Review, Subject};
 use crate::night::in_parallel;
 use crate::report::{Report, Trace, terminal};
-use crate::text::printable;
+use stallproof_support::files::{self, JSON_VERSION, from_here, versioned};
+use stallproof_support::text::printable;
 
 #[derive(Args)]
 pub struct Demo {
@@ -57,8 +57,11 @@ impl Demo {
         let gate =
             gate::Gate { project: &project, host_id: &self.host.id()?, only_measures: false };
         let mut outcome = gate.judge(&design.name, Some(&subject), design.seed, &options)?;
-        outcome.reproduce =
-            format!("{} demo --seed {}", crate::text::quote(&options.program), design.seed);
+        outcome.reproduce = format!(
+            "{} demo --seed {}",
+            stallproof_support::text::quote(&options.program),
+            design.seed
+        );
         console.show(&outcome, &outcome).map(|()| Exit::of(outcome.is_green()))
     }
 }

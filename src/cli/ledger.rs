@@ -1,7 +1,7 @@
 //! `ledger` and `freeze`.
 
 use clap::Args;
-use stallproof_sim::{Error, Result, refuse};
+use stallproof_support::{Error, Result, refuse};
 
 use super::Exit;
 use super::console::Console;
@@ -10,7 +10,8 @@ use crate::design::{Config, select_names};
 use crate::gate::Outcome;
 use crate::ledger::{self, Ledger};
 use crate::report::triage::mark;
-use crate::text::{count, list, minute, printable};
+use crate::report::triage::minute;
+use stallproof_support::text::{count, list, printable};
 
 #[derive(Args)]
 pub struct Show {

@@ -14,7 +14,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use stallproof_sim::{Result, Toolchain};
+use stallproof_sim::Toolchain;
+use stallproof_support::Result;
 
 use self::console::{Console, complain};
 use self::exit::Exit;
@@ -37,6 +38,9 @@ struct Cli {
     /// Print one JSON object a line, and nothing else
     #[arg(long, global = true, help_heading = "Run")]
     json: bool,
+    /// Show each tool's command line and time on standard error
+    #[arg(long, global = true, help_heading = "Run")]
+    verbose: bool,
     /// Print the version, and the Verilator in use
     #[arg(short = 'V', long)]
     version: bool,
@@ -109,6 +113,11 @@ pub fn main() -> ExitCode {
     crate::worker::serve_bundled();
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if cli.verbose {
+        let log = tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG);
+        let log = log.with_timer(tracing_subscriber::fmt::time::uptime());
+        log.with_level(false).with_target(false).with_writer(std::io::stderr).init();
+    }
     let exit = run(cli, matches.subcommand().map_or(&matches, |(_, matches)| matches))
         .unwrap_or_else(|error| {
             complain(&error);
@@ -121,7 +130,7 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<Exit> {
     let console = &Console::new(cli.directory.as_deref(), cli.json)?;
     match cli.command {
         _ if cli.version => version(console),
-        None => stallproof_sim::refuse!("name a command; `stallproof --help` lists them"),
+        None => stallproof_support::refuse!("name a command; `stallproof --help` lists them"),
         Some(Command::Demo(demo)) => demo.run(console),
         Some(Command::Check(check)) => check.run(console, matches),
         Some(Command::Replay(replay)) => replay.run(console),

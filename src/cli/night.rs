@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use clap::Args;
-use stallproof_sim::{Result, refuse};
+use stallproof_support::{Result, refuse};
 
 use super::Exit;
 use super::console::Console;
 use super::flags::{DesignFlags, HostFlags, LedgerFlags, RunFlags};
-use crate::files::from_here;
 use crate::gate::{Gate, Project, Review};
 use crate::night::{self, Folder, Line, Night, Shard, Suite};
 use crate::report::html;
 use crate::report::triage::mark;
-use crate::text::{count, printable};
+use stallproof_support::files::from_here;
+use stallproof_support::text::{count, printable};
 
 const DEFAULT_SHARDS: usize = 16;
 

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use stallproof_sim::{Error, Result, digest};
+use stallproof_support::{Error, Result, digest};
 
 use super::{Config, CycleModel, DEFAULT_SEED, Function, Item, Role, Scalar, Settings};
 use crate::check::{Compiled, Options};
 use crate::model::{Rule, Value};
-use crate::{Bench, Report, files};
+use crate::{Bench, Report};
+use stallproof_support::files;
 
 /// A block to check: its files, its parameters and what it is held to.
 ///

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
-use stallproof_sim::{Error, Result, Sources, refuse};
+use stallproof_sim::Sources;
+use stallproof_support::{Error, Result, refuse};
 
 use super::Settings;
-use crate::files;
+use stallproof_support::files;
 
 /// The sources, and the lists that named them.
 pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf>)> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use stallproof_sim::nearest;
+use stallproof_support::nearest;
 
 use super::Wiring;
 use crate::model::Value;

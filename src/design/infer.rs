@@ -4,12 +4,13 @@
 mod handshake;
 mod payload;
 
-use stallproof_sim::{Direction, Manifest, Port, Result, nearest, refuse};
+use stallproof_sim::{Direction, Manifest, Port};
+use stallproof_support::{Result, nearest, refuse};
 
 use super::name::{CONTROL, Name};
 use super::{Line, Role, Settings, Wiring};
 use crate::model::Value;
-use crate::text::{count, list, quote};
+use stallproof_support::text::{count, list, quote};
 
 const SUPPORTED: &str = "stallproof checks a block with one input stream and one output stream that hands every item on unchanged";
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Result, refuse};
+use stallproof_support::{Result, refuse};
 
 use super::Role;
 use crate::model::{Rule, Value};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use stallproof_sim::Port;
 
 use crate::model::{Field, Layout, Value};
-use crate::text::list;
+use stallproof_support::text::list;
 
 /// A job that a port does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

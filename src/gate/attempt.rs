@@ -6,7 +6,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{HiddenKind, IoContext, Result, refuse};
+use stallproof_sim::HiddenKind;
+use stallproof_support::{IoContext, Result, refuse};
 
 use super::command::{self, DEFAULT_TIMEOUT, Ending};
 use super::junit;
@@ -15,8 +16,8 @@ use super::project::Project;
 use super::workspace::Workspace;
 use crate::check::Options;
 use crate::design::{Design, Regression};
-use crate::files;
 use crate::report::Results;
+use stallproof_support::files;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Attempt {

@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use stallproof_sim::{IoContext, ProcessGroup, Result};
+use stallproof_support::{IoContext, ProcessGroup, Result};
 use wait_timeout::ChildExt;
 
 /// The time limit where the config has none, in seconds.

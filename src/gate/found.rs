@@ -1,6 +1,6 @@
 //! Tells a design with a stream to check from one that has only its command.
 
-use stallproof_sim::{Error, Result};
+use stallproof_support::{Error, Result};
 
 use crate::check::Compiled;
 use crate::design::{Design, Settings};
@@ -42,7 +42,7 @@ impl Found {
             });
         }
         let (compiled, error) = match Compiled::new(design, announce) {
-            Err(Error::Machine(cause)) => return Err(Error::Machine(cause)),
+            Err(error) if !error.is_input() => return Err(error),
             Err(error) => (None, error),
             Ok(compiled) => match compiled.wiring(design) {
                 Ok(_) => return Ok(Self::Stream(compiled.into())),

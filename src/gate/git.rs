@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use stallproof_sim::{Error, IoContext, Result, digest, digest_file, refuse};
+use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
 use super::lock::Listing;
 
@@ -118,14 +118,14 @@ impl Repository {
         Ok(match full.symlink_metadata() {
             Err(_) => "-".into(),
             Ok(file) if file.is_symlink() => {
-                digest(full.read_link().cannot("read", &full)?.into_os_string().into_vec())
+                digest(full.read_link().cannot_read(&full)?.into_os_string().into_vec())
             }
             Ok(file) if file.is_dir() && full.join(".git").exists() => {
                 let submodule = Self { top: full };
                 digest(format!("{:?} {:?}", submodule.commit("HEAD"), submodule.diff("HEAD")?))
             }
             Ok(file) if file.is_dir() => "-".into(),
-            Ok(_) => digest_file(&full).cannot("read", &full)?,
+            Ok(_) => digest_file(&full).cannot_read(&full)?,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek};
 
-use stallproof_sim::{IoContext, Result, refuse};
+use stallproof_support::{IoContext, Result, refuse};
 
 use super::attempt::Attempt;
 use super::command::{self, DEFAULT_TIMEOUT};
@@ -10,7 +10,7 @@ use super::pins::Subject;
 use super::project::Project;
 use crate::check::Options;
 use crate::classifier::{HostB, Record, vet_host_b};
-use crate::files;
+use stallproof_support::files;
 
 /// The time that host B has to check out and build, beyond the command's own limit, in seconds.
 const SETUP_TIME: f64 = 900.0;

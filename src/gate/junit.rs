@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use roxmltree::{Document, Node};
-use stallproof_sim::{Result, refuse};
+use stallproof_support::{Result, refuse};
 use wildmatch::WildMatch;
 
 pub const LIMIT_MIB: u64 = 256;

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Error, IoContext, Result, digest};
+use stallproof_support::{Error, IoContext, Result, digest};
 
 use crate::classifier::Locked;
 use crate::design::parse_toml;
-use crate::files;
+use stallproof_support::files;
 
 pub const LOCK_FILE: &str = "stallproof.lock";
 const VERSION: u32 = 1;
@@ -65,7 +65,7 @@ impl Lock {
         let path = root.join(LOCK_FILE);
         let text = toml::to_string(self).map_err(std::io::Error::other).cannot("write", &path)?;
         if text.len() as u64 >= files::LIMIT_MIB << 20 {
-            stallproof_sim::refuse!(
+            stallproof_support::refuse!(
                 "the lock would pass its limit of {} MiB; pin fewer files, or an archive of them",
                 files::LIMIT_MIB
             );

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use stallproof_sim::{IoContext, Result, digest_file, refuse};
+use stallproof_support::{IoContext, Result, digest_file, refuse};
 use walkdir::WalkDir;
 
 use super::found::Found;
 use super::lock::{Listing, LockEntry, differences, hash};
 use crate::check::Compiled;
 use crate::design::{self, Design, RtlRole, Settings, Wiring};
-use crate::text::list;
+use stallproof_support::text::list;
 
 /// The contract's entry for the ports as inferred. A design with no stream has none.
 const RESOLVED_PORTS: &str = "resolved_ports";
@@ -195,7 +195,7 @@ fn walk(root: &Path, paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
             .into_iter()
             .filter_entry(|entry| entry.file_name() != "__pycache__")
         {
-            let entry = entry.cannot("read", &path)?;
+            let entry = entry.cannot_read(&path)?;
             if entry.file_type().is_file() {
                 files.insert(entry.into_path());
             }
@@ -210,7 +210,7 @@ fn hash_files(root: &Path, paths: impl IntoIterator<Item = PathBuf>) -> Result<L
     for path in paths {
         match digest_file(&root.join(&path)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
-            digest => drop(listing.insert(name(root, &path), digest.cannot("read", &path)?)),
+            digest => drop(listing.insert(name(root, &path), digest.cannot_read(&path)?)),
         }
     }
     Ok(listing)

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Result, digest, refuse};
+use stallproof_support::{Result, digest, refuse};
 
 use super::git::Repository;
 use super::lock::{LOCK_FILE, Listing, Lock, LockEntry, hash};
 use super::pins::Subject;
 use crate::design::{CONFIG_FILE, Config, Design, Policy, select_names};
-use crate::files;
+use stallproof_support::files;
 
 /// What the patch is compared with, and what review has let through.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]

@@ -3,13 +3,13 @@
 use std::time::Instant;
 
 use jiff::Timestamp;
-use stallproof_sim::{Result, digest, refuse};
+use stallproof_support::{Result, digest, refuse};
 
 use super::{Attempt, Outcome, Project, Subject, host_b};
 use crate::check::Options;
 use crate::classifier::{Class, Locked, Record, classify};
-use crate::files;
-use crate::text::{list, quote};
+use stallproof_support::files;
+use stallproof_support::text::{list, quote};
 
 pub struct Gate<'a> {
     pub project: &'a Project,

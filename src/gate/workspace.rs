@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use stallproof_sim::{IoContext, Result, Scratch};
+use stallproof_support::{IoContext, Result, Scratch};
 use walkdir::WalkDir;
 
 use super::git::Repository;
@@ -49,11 +49,11 @@ fn folder(root: &Path, out: &Path) -> Result<Vec<PathBuf>> {
     let is_output = |path: &Path| {
         path != root
             && (path == out
-                || path.ends_with(crate::files::DEFAULT_OUT)
+                || path.ends_with(stallproof_support::files::DEFAULT_OUT)
                 || path.join("CACHEDIR.TAG").is_file())
     };
     let entries = WalkDir::new(root).into_iter().filter_entry(|entry| !is_output(entry.path()));
-    entries.map(|entry| entry.map(|entry| entry.into_path()).cannot("read", root)).collect()
+    entries.map(|entry| entry.map(|entry| entry.into_path()).cannot_read(root)).collect()
 }
 
 fn copy(from: &Path, to: &Path, anchor: &Path) -> io::Result<()> {

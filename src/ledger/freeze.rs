@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Result, refuse};
+use stallproof_support::{Result, refuse};
 
 use super::Ledger;
 use crate::classifier::{Class, classify};

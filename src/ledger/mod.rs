@@ -9,11 +9,11 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, TransactionBehavior, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use stallproof_sim::{Error, IoContext, Result, digest, refuse};
+use stallproof_support::{Error, IoContext, Result, digest, refuse};
 
 pub use self::freeze::Freeze;
-use crate::files;
 use crate::gate::Outcome;
+use stallproof_support::files;
 
 const VERSION: u32 = 1;
 /// "STPF", which tells a ledger from any other SQLite file.

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Error, IoContext, Result, digest, refuse};
+use stallproof_support::{Error, IoContext, Result, digest, refuse};
 
 use super::{History, Shard, Suite};
-use crate::files::{self, JSON_VERSION, versioned};
 use crate::gate::Outcome;
 use crate::report::{html, junit};
+use stallproof_support::files::{self, JSON_VERSION, versioned};
 
 const NIGHT: &str = "night.json";
 const RESULTS: &str = "results.jsonl";
@@ -172,11 +172,9 @@ impl Folder {
     /// has the folder it is removed.
     pub fn lines(&self) -> Result<Vec<Line>> {
         let path = self.path.join(RESULTS);
-        let mut reader = BufReader::new(File::open(&path).cannot("read", &path)?);
+        let mut reader = BufReader::new(File::open(&path).cannot_read(&path)?);
         let (mut lines, mut text, mut whole) = (Vec::new(), Vec::new(), 0);
-        while reader.read_until(b'\n', &mut text).cannot("read", &path)? > 0
-            && text.ends_with(b"\n")
-        {
+        while reader.read_until(b'\n', &mut text).cannot_read(&path)? > 0 && text.ends_with(b"\n") {
             let invalid = |error| {
                 Error::Input(format!(
                     "{}:{}: this is not a result: {error}",
@@ -224,7 +222,7 @@ impl Folder {
     pub fn write_page(&self) -> Result<()> {
         let path = self.path.join(HISTORY);
         let history = match File::open(&path) {
-            Ok(file) => serde_json::from_reader(BufReader::new(file)).cannot("read", &path)?,
+            Ok(file) => serde_json::from_reader(BufReader::new(file)).cannot_read(&path)?,
             Err(_) => History::default(),
         };
         html::Page::of_night(self, &self.lines()?, &history).write(&self.path)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use stallproof_sim::Result;
+use stallproof_support::Result;
 
 use super::Folder;
 use crate::gate::Outcome;

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use stallproof_sim::{IoContext, Result, refuse};
+use stallproof_support::{IoContext, Result, refuse};
 
 use super::{Folder, Line, Night, Shard};
 use crate::check::Options;
 use crate::classifier::Class;
-use crate::files;
 use crate::gate::{Outcome, ShardResult};
-use crate::text::{count, list};
+use stallproof_support::files;
+use stallproof_support::text::{count, list};
 
 /// Opens the shards, in order, and refuses any set that is not exactly one night.
 pub fn open_shards(paths: &[PathBuf]) -> Result<Vec<Folder>> {

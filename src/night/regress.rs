@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use stallproof_sim::{Error, Result, refuse};
+use stallproof_support::{Error, Result, refuse};
 
 use super::{Folder, History, Line};
 use crate::check::Options;
@@ -89,7 +89,7 @@ impl Night<'_> {
             Err(error) => Ok(Line::Refused {
                 design: design.to_owned(),
                 seed,
-                is_machine_fault: matches!(error, Error::Machine(_)),
+                is_machine_fault: !error.is_input(),
                 error: error.to_string(),
                 reproduce: self.gate.command(design, seed, options),
             }),

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use stallproof_sim::{Error, IoContext, Lifeline, Result};
+use stallproof_support::{CleanupGuard, Error, IoContext, Result};
 
 use super::merge::{merge, open_shards, results};
 use super::{Folder, Line, Night, Shard, in_parallel};
-use crate::files;
-use crate::text::quote;
+use stallproof_support::files;
+use stallproof_support::text::quote;
 
 pub const SHARDS: &str = "shards";
 /// The states that a task never leaves.
@@ -63,7 +63,7 @@ pub fn run_on_slurm(night: &mut Night, count: u32, sbatch_options: &[String]) ->
             .unwrap_or("")
             .trim()
             .to_owned();
-        let cancel = Lifeline::new(r#"scancel "$1""#, &[job.as_ref()])?;
+        let cancel = CleanupGuard::new(r#"scancel "$1""#, &[job.as_ref()])?;
 
         night.bar.set_length(night.folder.suite.runs(None).len() as u64);
         night.bar.set_message(format!("Slurm job {job}"));

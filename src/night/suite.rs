@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Result, digest, refuse};
+use stallproof_support::{Result, digest, refuse};
 
 use crate::gate::{Project, Review};
 

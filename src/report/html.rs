@@ -7,15 +7,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use askama::Template;
-use stallproof_sim::{IoContext, Result};
+use stallproof_support::{IoContext, Result};
 
 use self::diagram::Diagram;
 use self::run::Run;
+use super::triage::minute;
 use super::{Report, Results};
-use crate::files;
 use crate::ledger::Freeze;
 use crate::night::{Folder, History, Line, Past};
-use crate::text::{count, list, minute, printable};
+use stallproof_support::files;
+use stallproof_support::text::{count, list, printable};
 
 pub const FILE: &str = "report.html";
 /// The map has a cell for each setting of this many edges.

@@ -10,7 +10,7 @@ use quick_junit::{
 use crate::classifier::Class;
 use crate::gate::Outcome;
 use crate::night::Line;
-use crate::text::{list, printable};
+use stallproof_support::text::{list, printable};
 
 /// A suite for each design, and a case for each seed. `lines` are in order.
 pub fn render(lines: &[Line]) -> Result<String, SerializeError> {

@@ -2,7 +2,7 @@
 
 use super::{Results, Verdict};
 use crate::search::Unproved;
-use crate::text::{count, list};
+use stallproof_support::text::{count, list};
 
 impl Results {
     /// Labelled lines: what was inferred and measured, and what each search did.

@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use anstyle::{AnsiColor, Style};
 
 use super::{Failure, Results, Trace, Verdict};
-use crate::files::from_here;
-use crate::text::{elide, printable};
+use stallproof_support::files::from_here;
+use stallproof_support::text::{elide, printable};
 
 pub const BOLD: Style = Style::new().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();

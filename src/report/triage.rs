@@ -7,9 +7,9 @@ use bitvec::vec::BitVec;
 
 use super::terminal::{self, BAD, BOLD, GOOD, fact, paint};
 use crate::classifier::Class;
-use crate::files::from_here;
 use crate::gate::Outcome;
-use crate::text::{list, printable, quote};
+use stallproof_support::files::from_here;
+use stallproof_support::text::{list, printable, quote};
 
 /// How many names a line lists before it counts the rest.
 const LISTED: usize = 12;
@@ -234,4 +234,8 @@ impl Display for Outcome {
             _ => writeln!(f, "class: {label}: {}", printable(&self.next_action())),
         }
     }
+}
+
+pub fn minute(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::ThreadPool;
-use stallproof_sim::{Error, PowerUp, Result};
+use stallproof_sim::PowerUp;
+use stallproof_support::{Error, Result};
 
 use super::rig::{Rig, Setup};
 

@@ -14,7 +14,7 @@ use super::items::{Items, generator};
 use super::run::Run;
 use super::{Finding, Plan, Script, Search, shrink};
 use crate::model::Traffic;
-use crate::text::list;
+use stallproof_support::text::list;
 
 const DEFAULT_STATES: u32 = 1_000_000;
 const DEFAULT_MEMORY_MIB: u32 = 1024;

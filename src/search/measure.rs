@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Model, Result, refuse};
+use stallproof_sim::Model;
+use stallproof_support::{Result, refuse};
 
 use super::items::{Items, generator};
 use super::rig::{Rig, Setup};
@@ -12,7 +13,7 @@ use super::sidebands::refuse_dead_sidebands;
 use super::{Finding, Plan, Script, Terms, Trial, Violation, rejection};
 use crate::design::{CycleModel, Handshake, MAX_CAPACITY, Role, Wiring};
 use crate::model::{Choice, Contract, Rule, Rules, Traffic};
-use crate::text::{count, quote};
+use stallproof_support::text::{count, quote};
 
 /// The default bound, before it grows with the block's depth and latency.
 const BASE_BOUND: u32 = 256;

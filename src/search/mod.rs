@@ -20,7 +20,8 @@ mod sweep;
 mod violation;
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{HiddenKind, Model, Result};
+use stallproof_sim::{HiddenKind, Model};
+use stallproof_support::Result;
 
 pub use explore::{Explored, Unproved};
 pub use measure::{Measured, require};

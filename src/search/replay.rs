@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Model, PowerUp, Result};
+use stallproof_sim::{Model, PowerUp};
+use stallproof_support::Result;
 
 use super::items::{Items, generator};
 use super::measure::{refuse_bad_start, test_claim, unjudged};
@@ -12,7 +13,7 @@ use super::run::{Row, Run, columns};
 use super::{Client, Script, Terms, Trial, Violation};
 use crate::design::{Line, Wiring};
 use crate::model::{Rule, Value};
-use crate::text::quote;
+use stallproof_support::text::quote;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Replayed {

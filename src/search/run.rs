@@ -58,7 +58,7 @@ impl<'r, 'a> Run<'r, 'a> {
                 values: columns(wiring)
                     .map(|port| hex(&ports[port], wiring.ports[port].width))
                     .collect(),
-                event: crate::text::list(
+                event: stallproof_support::text::list(
                     events.iter().filter(|(happened, _)| *happened).map(|(_, word)| word),
                 ),
             });

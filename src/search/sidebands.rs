@@ -3,13 +3,13 @@
 
 use std::collections::BTreeSet;
 
-use stallproof_sim::{Result, refuse};
+use stallproof_support::{Result, refuse};
 
 use super::items::Items;
 use super::rig::Rig;
 use super::run::Run;
 use crate::model::{Choice, Field, FieldKind, Traffic};
-use crate::text::{list, quote};
+use stallproof_support::text::{list, quote};
 
 /// Fewer deliveries than this say more about the block than about its sidebands.
 const ENOUGH: usize = 16;

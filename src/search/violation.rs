@@ -1,12 +1,13 @@
 //! A broken rule, as a sentence in the user's own port names.
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Error, Fault, FaultKind};
+use stallproof_sim::{Fault, FaultKind};
+use stallproof_support::Error;
 
 use super::rig::{Edge, Rig};
 use crate::design::Line;
 use crate::model::{Breach, Rule, Traffic, hex};
-use crate::text::{count, printable};
+use stallproof_support::text::{count, printable};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Violation {

@@ -8,7 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{panic, process, thread};
 
-use stallproof_sim::{Error, Instance, Model, PowerUp, Result};
+use stallproof_sim::{Instance, Model, PowerUp};
+use stallproof_support::{Error, Result};
 
 use super::{BUNDLED, Reply, Request, STUCK_SECONDS, VARIABLE, Writes, receive, send};
 use crate::search::{self, Client, Event, Pulse};

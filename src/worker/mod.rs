@@ -10,7 +10,8 @@ mod parent;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Error, Fault};
+use stallproof_sim::Fault;
+use stallproof_support::Error;
 
 #[cfg(feature = "cli")]
 pub use child::serve_bundled;

@@ -9,7 +9,7 @@ use std::process::{Child, Command};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use stallproof_sim::{Error, IoContext, ProcessGroup, Result};
+use stallproof_support::{Error, IoContext, ProcessGroup, Result};
 
 use super::{Reply, Request, STUCK_SECONDS, VARIABLE, receive, send};
 

@@ -23,7 +23,7 @@ fn an_installed_binary_outlives_its_sources() {
         "cd source && cargo package --workspace --no-verify && cd .. && mkdir crates && for crate in target/package/*.crate; do tar -xzf $crate -C crates; done",
     );
     cargo(
-        "cargo install --debug --path crates/stallproof-[0-9]* --root from-crates --config \"patch.crates-io.stallproof-sim.path='$(echo $PWD/crates/stallproof-sim-*)'\"",
+        "cargo install --debug --path crates/stallproof-[0-9]* --root from-crates --config \"patch.crates-io.stallproof-sim.path='$(echo $PWD/crates/stallproof-sim-*)'\" --config \"patch.crates-io.stallproof-support.path='$(echo $PWD/crates/stallproof-support-*)'\"",
     );
     // Cargo keeps its own checkout of a git source.
     cargo(

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use stallproof_sim::{Result, refuse};
+use stallproof_support::{Result, refuse};
 
 use super::{Case, StoredRun, VERSION};
 use crate::check::{Compiled, Options};
 use crate::design::{Design, Wiring};
-use crate::files;
 use crate::model::{Field, Rule, Traffic, Value};
 use crate::report::{Failure, Verdict};
 use crate::search::Trial;
-use crate::text::list;
 use crate::worker::Halt;
+use stallproof_support::files;
+use stallproof_support::text::list;
 
 #[derive(Serialize)]
 pub struct Replay {

@@ -1,12 +1,13 @@
 //! Finds the handshake on each side. Direction alone tells the side: an input named `valid` offers
 //! items to the block, whatever its affixes say.
 
-use stallproof_sim::{Direction, Result, refuse};
+use stallproof_sim::Direction;
+use stallproof_support::{Result, refuse};
 
 use super::{Pool, SUPPORTED};
 use crate::design::name::{AFFIXES, CONTROL, DATA, Name, READING, WRITING};
 use crate::design::{Handshake, Line, Role};
-use crate::text::{list, quote};
+use stallproof_support::text::{list, quote};
 
 const VALID: &[&str] = &["valid", "vld", "val", "v"];
 const READY: &[&str] = &["ready", "rdy", "yumi"];

@@ -1,13 +1,14 @@
 //! Pairs each payload input with the output that hands it on.
 
-use stallproof_sim::{Direction, Error, Result, refuse};
+use stallproof_sim::Direction;
+use stallproof_support::{Error, Result, refuse};
 
 use super::handshake::stem;
 use super::{Pool, SUPPORTED};
 use crate::design::name::{AFFIXES, CONTROL, DATA, Name, READING, SIDES, WRITING};
 use crate::design::{Handshake, Role};
 use crate::model::{FieldKind, Layout};
-use crate::text::{list, quote};
+use stallproof_support::text::{list, quote};
 
 pub(super) const LAST: &[&str] = &["last", "eop", "eof", "endofpacket"];
 const MAX_PAYLOAD_BITS: u64 = 65_536;

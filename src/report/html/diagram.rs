@@ -95,7 +95,10 @@ impl Lane {
                         x + 4,
                         end - 4
                     );
-                    labels.push((usize::midpoint(x, end), crate::text::elide(value, CELL)));
+                    labels.push((
+                        usize::midpoint(x, end),
+                        stallproof_support::text::elide(value, CELL),
+                    ));
                 }
             }
             x = end;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::gate::Outcome;
 use crate::report::{Failure, Report, Results};
-use crate::text::list;
+use stallproof_support::text::list;
 
 /// A line of a night or a report of a check, as the page needs it.
 #[derive(Clone, Default)]
@@ -113,7 +113,7 @@ impl Run {
     }
 }
 
-/// Below the page's own folder, names are made by [`crate::files::stem`] and need no encoding.
+/// Below the page's own folder, names are made by [`stallproof_support::files::stem`] and need no encoding.
 fn link(path: &Path, origin: &Path) -> Option<String> {
     Some(format!("./{}", path.strip_prefix(origin).ok()?.display()))
 }

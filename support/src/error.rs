@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// Why no verdict could be reached. A design that breaks a rule is not an error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Error {
     /// Bad usage or input: a typo, RTL that does not compile, ports that cannot be told apart.
     #[error("{0}")]
@@ -15,6 +16,25 @@ pub enum Error {
     /// The machine: no Verilator or compiler, a full disk, a scheduler that refuses.
     #[error("{0}")]
     Machine(String),
+    /// A fault of this program.
+    #[error("stallproof itself failed: {0}; please report this")]
+    Internal(String),
+}
+
+impl Error {
+    /// Whether the user can mend it by changing the command or the files.
+    pub fn is_input(&self) -> bool {
+        matches!(self, Self::Input(_))
+    }
+
+    /// The same kind of error, with what was being done put before its message.
+    pub fn context(self, doing: impl std::fmt::Display) -> Self {
+        match self {
+            Self::Input(cause) => Self::Input(format!("{doing}: {cause}")),
+            Self::Machine(cause) => Self::Machine(format!("{doing}: {cause}")),
+            Self::Internal(cause) => Self::Internal(format!("{doing}: {cause}")),
+        }
+    }
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -27,21 +47,29 @@ macro_rules! refuse {
 
 /// Says what was being done, and to which file, when I/O fails.
 pub trait IoContext<T> {
+    /// For a file that the user named, whose absence is bad input.
+    fn cannot_read(self, path: impl AsRef<Path>) -> Result<T>;
+    /// For all other I/O, whose failure is the machine's.
     fn cannot(self, verb: &str, path: impl AsRef<Path>) -> Result<T>;
 }
 
 impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
-    fn cannot(self, verb: &str, path: impl AsRef<Path>) -> Result<T> {
+    fn cannot_read(self, path: impl AsRef<Path>) -> Result<T> {
         self.map_err(|error| {
             let error = error.into();
-            let message = format!("cannot {verb} {}: {error}", path.as_ref().display());
-            match (verb, error.kind()) {
-                (
-                    "read",
-                    ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::InvalidData,
-                ) => Error::Input(message),
+            let message = format!("cannot read {}: {error}", path.as_ref().display());
+            match error.kind() {
+                ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::InvalidData => {
+                    Error::Input(message)
+                }
                 _ => Error::Machine(message),
             }
+        })
+    }
+
+    fn cannot(self, verb: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|error| {
+            Error::Machine(format!("cannot {verb} {}: {}", path.as_ref().display(), error.into()))
         })
     }
 }

@@ -43,8 +43,3 @@ pub fn elide(value: &str, most: usize) -> String {
         _ => value.to_owned(),
     }
 }
-
-#[cfg(feature = "cli")]
-pub fn minute(time: jiff::Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
-}

@@ -9,9 +9,9 @@ use std::process::{Child, Command, Stdio};
 use crate::{IoContext, Result};
 
 /// A shell that waits on a pipe from this process, and runs a script when the pipe closes.
-pub struct Lifeline(Child);
+pub struct CleanupGuard(Child);
 
-impl Lifeline {
+impl CleanupGuard {
     /// `script` sees `arguments` as `$1` onwards, so they stay text.
     pub fn new(script: &'static str, arguments: &[&OsStr]) -> Result<Self> {
         Command::new("/bin/sh")
@@ -35,7 +35,7 @@ impl Lifeline {
     }
 }
 
-impl Drop for Lifeline {
+impl Drop for CleanupGuard {
     fn drop(&mut self) {
         // Waiting closes the pipe first.
         let _ = self.0.wait();
@@ -45,7 +45,7 @@ impl Drop for Lifeline {
 /// A new directory that is removed when this is dropped, or when this process dies.
 pub struct Scratch {
     path: PathBuf,
-    _janitor: Lifeline,
+    _janitor: CleanupGuard,
 }
 
 impl Scratch {
@@ -57,7 +57,7 @@ impl Scratch {
             .keep();
         // A process that is being killed may still be writing, so a first removal can fail.
         let script = r#"rm -rf "$1" || { sleep 1; chmod -R u+w "$1"; rm -rf "$1"; }"#;
-        Ok(Self { _janitor: Lifeline::new(script, &[path.as_os_str()])?, path })
+        Ok(Self { _janitor: CleanupGuard::new(script, &[path.as_os_str()])?, path })
     }
 
     pub fn path(&self) -> &Path {
@@ -66,11 +66,11 @@ impl Scratch {
 }
 
 /// A process group whose members are all killed when it is dropped, or when this process dies.
-pub struct ProcessGroup(Lifeline);
+pub struct ProcessGroup(CleanupGuard);
 
 impl ProcessGroup {
     pub fn new() -> Result<Self> {
-        Lifeline::new("kill -s KILL 0", &[]).map(Self)
+        CleanupGuard::new("kill -s KILL 0", &[]).map(Self)
     }
 
     pub fn adopt<'a>(&self, command: &'a mut Command) -> &'a mut Command {

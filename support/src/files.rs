@@ -5,23 +5,23 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use stallproof_sim::{IoContext, Result, digest, refuse};
 use tempfile::NamedTempFile;
 
+use crate::{IoContext, Result, digest, refuse};
+
 /// Where a project's results go unless `--out` says otherwise.
-#[cfg(feature = "cli")]
 pub const DEFAULT_OUT: &str = "stallproof-out";
 
 /// The most that a config, lock, file list, record or case may weigh.
 pub const LIMIT_MIB: u64 = 16;
 
 pub fn read(path: &Path, limit_mib: u64) -> Result<String> {
-    let file = File::open(path).cannot("read", path)?;
+    let file = File::open(path).cannot_read(path)?;
     let limit = limit_mib << 20;
     let mut bytes = Vec::new();
-    let size = file.metadata().cannot("read", path)?.len();
+    let size = file.metadata().cannot_read(path)?.len();
     if size > limit
-        || file.take(limit + 1).read_to_end(&mut bytes).cannot("read", path)? as u64 > limit
+        || file.take(limit + 1).read_to_end(&mut bytes).cannot_read(path)? as u64 > limit
     {
         refuse!("{} is larger than the limit of {limit_mib} MiB", path.display());
     }
@@ -35,7 +35,6 @@ pub fn decode(bytes: &[u8]) -> String {
 }
 
 /// Reads JSON in a format whose `version` this release knows. `what` names the format.
-#[cfg(feature = "cli")]
 pub fn read_json<T: serde::de::DeserializeOwned>(
     path: &Path,
     what: &str,
@@ -61,11 +60,9 @@ pub fn check_version(path: &Path, found: Option<u64>, known: u32) -> Result<()> 
 }
 
 /// The version of the JSON that a command prints, and of records and results.
-#[cfg(feature = "cli")]
 pub const JSON_VERSION: u32 = 1;
 
 /// `value`'s fields, after the format's version.
-#[cfg(feature = "cli")]
 pub fn versioned<T: serde::Serialize>(value: T) -> impl serde::Serialize {
     #[derive(serde::Serialize)]
     struct Versioned<T> {
@@ -83,7 +80,6 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     draft.persist(path).map(drop).cannot("write", path)
 }
 
-#[cfg(feature = "cli")]
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
     write(path, serde_json::to_string_pretty(value).cannot("write", path)? + "\n")
 }

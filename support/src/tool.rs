@@ -1,0 +1,55 @@
+//! Runs an outside tool, and traces its command line and time for `--verbose`.
+
+use std::process::{Command, Output, Stdio};
+use std::time::Instant;
+
+use crate::text::quote;
+use crate::{Error, IoContext, ProcessGroup, Result};
+
+/// Runs a tool to its end. Neither it nor its children outlive this process.
+pub fn run(command: &mut Command) -> Result<Output> {
+    let group = ProcessGroup::new()?;
+    let _traced = Traced::start(command);
+    let output = group.adopt(command).stdin(Stdio::null()).output();
+    output.cannot("run", command.get_program())
+}
+
+/// Runs a tool whose failure would be the machine's fault, not the design's.
+pub fn succeed(command: &mut Command) -> Result<Output> {
+    let output = run(command)?;
+    if output.status.success() {
+        return Ok(output);
+    }
+    Err(failure(command, &output))
+}
+
+/// The error for a tool that failed through no fault of the user's input.
+pub fn failure(command: &Command, output: &Output) -> Error {
+    let said = String::from_utf8_lossy(&output.stderr);
+    let said: Vec<_> = said.lines().take(30).collect();
+    let tool = command.get_program().display();
+    Error::Machine(format!("{tool} failed ({}):\n{}", output.status, said.join("\n")))
+}
+
+/// Traces a command line now, and its time when this is dropped. It is for a caller that must
+/// start the tool itself.
+pub struct Traced {
+    program: String,
+    start: Instant,
+}
+
+impl Traced {
+    pub fn start(command: &Command) -> Self {
+        let program = quote(command.get_program().display());
+        let arguments =
+            command.get_args().map(|argument| format!(" {}", quote(argument.display())));
+        tracing::debug!("$ {program}{}", arguments.collect::<String>());
+        Self { program, start: Instant::now() }
+    }
+}
+
+impl Drop for Traced {
+    fn drop(&mut self) {
+        tracing::debug!("{} took {:.3} s", self.program, self.start.elapsed().as_secs_f64());
+    }
+}
