@@ -21,31 +21,24 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-mod bench;
+mod api;
 mod check;
-mod classifier;
-mod design;
-mod model;
-mod report;
-mod search;
-mod worker;
-
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-#[cfg(feature = "cli")]
-mod gate;
-#[cfg(feature = "cli")]
-mod ledger;
-#[cfg(feature = "cli")]
-mod night;
+mod design;
+mod interface;
+mod render;
+mod scoreboard;
+mod search;
+mod triage;
+mod worker;
 
-pub use bench::Bench;
-pub use classifier::{Class, HostB, Locked, Record, classify};
-pub use design::{Design, Item, Role};
-pub use model::Rule;
-pub use report::{Failure, Report, Verdict};
+pub use api::Bench;
+pub use check::{Failure, Report, Verdict};
+pub use design::{Design, Item, Role, Rule};
 pub use stallproof_support::Error;
+pub use triage::classifier::{Class, HostB, Locked, Record, classify};
 
 /// The manual's Rust examples, so that they are compiled and run.
 #[cfg(doctest)]

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use stallproof_support::{IoContext, Result};
 
 use crate::Port;
 use crate::header::Classes;
 use crate::verilator::PREFIX;
-use stallproof_support::{IoContext, Result};
 
 static INITIAL_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^[\w ]*void \w+___eval_(initial|static)\w*\(.*\) \{$").expect("valid")

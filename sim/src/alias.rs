@@ -4,8 +4,9 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use crate::Sources;
 use stallproof_support::{IoContext, Result};
+
+use crate::Sources;
 
 /// Each link, with the path that it stands for.
 pub(crate) struct Aliases(Vec<(PathBuf, PathBuf)>);

@@ -7,9 +7,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use walkdir::WalkDir;
-
 use stallproof_support::{Error, IoContext, Result, Scratch, refuse};
+use walkdir::WalkDir;
 
 const DEFAULT_LIMIT: u64 = 2 << 30;
 const IN_USE: &str = "in-use";

@@ -6,6 +6,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use stallproof_support::tool::{failure, run, succeed};
+use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
+
 use crate::alias::Aliases;
 use crate::cache::Entry;
 use crate::header::Classes;
@@ -15,8 +18,6 @@ use crate::runtime::Runtime;
 use crate::verilator::Verilator;
 use crate::wrapper::{self, Overrides};
 use crate::{Cache, Manifest, Sources, Toolchain, adapter, edges, hidden};
-use stallproof_support::tool::{failure, run, succeed};
-use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
 pub(crate) const LIBRARY: &str = "model.so";
 const MANIFEST: &str = "manifest.json";

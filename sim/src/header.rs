@@ -7,11 +7,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use stallproof_support::{IoContext, Result, refuse};
 
 use crate::outline::Unit;
 use crate::verilator::PREFIX;
 use crate::{Direction, Port};
-use stallproof_support::{IoContext, Result, refuse};
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("valid")

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use stallproof_support::{digest, digest_file};
 
 use crate::Sources;
-use stallproof_support::{digest, digest_file};
 
 const FILE: &str = "inputs.json";
 

@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use cxx::UniquePtr;
 use serde::{Deserialize, Serialize};
+use stallproof_support::{Error, Result};
 
 use crate::bridge::ffi;
 use crate::compile::{LIBRARY, read_manifest};
 use crate::{Direction, Manifest, Port};
-use stallproof_support::{Error, Result};
 
 type Create = unsafe extern "C" fn(c_int, *const c_char) -> *mut c_void;
 

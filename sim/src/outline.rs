@@ -6,10 +6,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+use stallproof_support::{Result, nearest, refuse};
+
 use crate::Direction;
 use crate::tokens::{declarator, group, is_identifier, split, statements, tokenize};
 use crate::verilator::Verilator;
-use stallproof_support::{Result, nearest, refuse};
 
 pub(crate) struct Outline {
     top: Unit,

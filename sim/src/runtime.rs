@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
+use stallproof_support::tool::succeed;
+use stallproof_support::{Error, IoContext, Result, digest};
 
 use crate::cache::Entry;
 use crate::{Cache, Toolchain};
-use stallproof_support::tool::succeed;
-use stallproof_support::{Error, IoContext, Result, digest};
 
 const HEADERS: [(&str, &str); 2] =
     [("model.h", include_str!("../cpp/model.h")), ("harness.h", include_str!("../cpp/harness.h"))];

@@ -6,11 +6,12 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use stallproof_support::tool::{failure, run};
+use stallproof_support::{IoContext, Result, refuse};
+
 use crate::Sources;
 use crate::alias::Aliases;
 use crate::runtime::Runtime;
-use stallproof_support::tool::{failure, run};
-use stallproof_support::{IoContext, Result, refuse};
 
 /// The name of the model's C++ class, and the start of every generated file's name.
 pub(crate) const PREFIX: &str = "Vdut";

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use stallproof_support::{Error, IoContext, Result, nearest, refuse};
 
 use crate::header::{Classes, Member};
 use crate::outline::{DeclaredPort, Outline, Parameter, Unit};
 use crate::verilator::Verilator;
 use crate::{Direction, Port};
-use stallproof_support::{Error, IoContext, Result, nearest, refuse};
 
 pub(crate) const MODULE: &str = "stallproof_top";
 const TYPE: &str = "stallproof_type";

@@ -8,16 +8,16 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use stallproof_sim::PowerUp;
-use stallproof_support::{IoContext, Result};
+use stallproof_support::{IoContext, Result, files};
 
 #[cfg(feature = "cli")]
 pub use self::replay::{Replay, replay};
 use super::{Compiled, Options};
-use crate::design::{Design, Settings, Wiring};
-use crate::model::{Field, Rule, Value};
-use crate::report::Failure;
+use crate::check::Failure;
+use crate::design::{Design, Rule, Settings, Value};
+use crate::interface::Wiring;
+use crate::scoreboard::Field;
 use crate::search::{Script, Search, Terms, Trial};
-use stallproof_support::files;
 
 const VERSION: u32 = 1;
 

@@ -8,7 +8,8 @@ use stallproof_sim::{Build, Cache, Manifest, compile};
 use stallproof_support::{IoContext, Result, digest_file};
 
 use super::Options;
-use crate::design::{self, Design, Wiring};
+use crate::design::{self, Design};
+use crate::interface::Wiring;
 use crate::search::Event;
 use crate::worker::{BUNDLED, Halt, Reply, Request, Worker};
 
@@ -45,7 +46,7 @@ impl Compiled {
 
     pub fn wiring(&self, design: &Design) -> Result<Wiring> {
         let computed: Vec<_> = design.functions.keys().cloned().collect();
-        design::infer(&self.manifest, &design.settings, &computed)
+        crate::interface::infer(&self.manifest, &design.settings, &computed)
     }
 
     pub fn start(&self, directory: &std::path::Path, timeout: Option<f64>) -> Result<Worker> {

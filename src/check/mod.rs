@@ -2,26 +2,26 @@
 
 mod case;
 mod compiled;
+mod report;
 mod write_up;
 
 use std::path::{Path, PathBuf};
 
-use stallproof_support::Result;
+use stallproof_support::{Result, files};
 
 pub use compiled::Compiled;
+pub use report::{Failure, Report, Results, Trace, Verdict};
 #[cfg(feature = "cli")]
 pub use {
     case::{Replay, replay},
     compiled::bundled_model,
 };
 
-use crate::design::Design;
-use crate::model::Rule;
-use crate::report::{Report, Results, Verdict};
+use stallproof_support::text::quote;
+
+use crate::design::{Design, Rule};
 use crate::search::{Event, Plan, Search};
 use crate::worker::Request;
-use stallproof_support::files;
-use stallproof_support::text::quote;
 
 /// What is not part of a design: where results go, and how the run is watched.
 #[derive(Clone)]
@@ -78,7 +78,7 @@ impl Compiled {
 
     /// The edges of the sweep's first pattern.
     #[cfg(feature = "cli")]
-    pub fn pattern_zero(&self, design: &Design, options: &Options) -> Result<crate::report::Trace> {
+    pub fn pattern_zero(&self, design: &Design, options: &Options) -> Result<Trace> {
         let plan = self.plan(design, options)?;
         match self
             .run(
@@ -90,11 +90,9 @@ impl Compiled {
             )?
             .0
         {
-            Ok(crate::worker::Reply::Replayed(run)) => Ok(crate::report::Trace {
-                columns: run.columns,
-                rows: run.rows,
-                expected: Vec::new(),
-            }),
+            Ok(crate::worker::Reply::Replayed(run)) => {
+                Ok(Trace { columns: run.columns, rows: run.rows, expected: Vec::new() })
+            }
             // The check that follows says what is wrong.
             _ => Ok(Default::default()),
         }

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use stallproof_support::{IoContext, Result};
+use stallproof_support::{IoContext, Result, files};
 
 use super::case::Case;
 use super::{Compiled, Options};
-use crate::design::{Design, Wiring};
-use crate::model::Rule;
-use crate::report::Failure;
+use crate::check::Failure;
+use crate::design::{Design, Rule};
+use crate::interface::Wiring;
 use crate::search::{Finding, Replayed, Terms, Trial};
 use crate::worker::{Halt, Reply, Request};
-use stallproof_support::files;
 
 impl Compiled {
     /// `printed` becomes what the design printed in the failing run alone.

@@ -3,10 +3,10 @@
 use bytesize::ByteSize;
 use clap::Args;
 use stallproof_support::Result;
+use stallproof_support::text::count;
 
 use super::Exit;
 use super::console::Console;
-use stallproof_support::text::count;
 
 #[derive(Args)]
 pub struct Cache {

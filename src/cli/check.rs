@@ -4,19 +4,18 @@ use std::fmt;
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args};
+use stallproof_support::files::from_here;
+use stallproof_support::text::list;
 use stallproof_support::{Error, Result, refuse};
 
 use super::Exit;
 use super::console::Console;
 use super::flags::{BuildFlags, ContractFlags, DesignFlags, RunFlags, SearchFlags};
-use crate::check::{self, Compiled, Options};
+use crate::check::{self, Compiled, Options, Report};
 use crate::design::{Config, Design, Settings};
-use crate::gate::Found;
-use crate::report::Report;
-use crate::report::html::{self, Page};
-use crate::report::terminal::{self, BOLD, GOOD, fact, paint};
-use stallproof_support::files::from_here;
-use stallproof_support::text::list;
+use crate::render::html::{self, Page};
+use crate::render::terminal::{self, BOLD, GOOD, fact, paint};
+use crate::triage::gate::Found;
 
 /// Each design's name, with its report or its error.
 type Checks = Vec<(String, Result<Report>)>;

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use stallproof_support::files::versioned;
+use stallproof_support::text::printable;
 use stallproof_support::{Error, IoContext, Result};
 
 use super::Exit;
-use crate::report::terminal::BAD;
-use stallproof_support::files::versioned;
-use stallproof_support::text::printable;
+use crate::render::terminal::BAD;
 
 pub struct Console {
     /// The working directory, after `-C`, with no symbolic link in it.

@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Args, ValueEnum};
+use stallproof_support::files::DEFAULT_OUT;
 use stallproof_support::{Result, nearest, refuse};
 
 use super::console::Console;
 use crate::check::Options;
-use crate::design::{CycleModel, Role, Scalar, Settings};
-use crate::gate::Project;
-use crate::ledger::Ledger;
-use crate::model::{Rule, Value};
+use crate::design::{CycleModel, Role, Rule, Scalar, Settings, Value};
 use crate::search::Search;
-use stallproof_support::files::DEFAULT_OUT;
+use crate::triage::gate::Project;
+use crate::triage::ledger::Ledger;
 
 #[derive(Args)]
 #[command(next_help_heading = "Build")]

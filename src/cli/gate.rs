@@ -4,19 +4,19 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use stallproof_support::files::{self, JSON_VERSION, from_here, versioned};
+use stallproof_support::text::printable;
 use stallproof_support::{Error, Result};
 
 use super::Exit;
 use super::console::Console;
 use super::flags::{DesignFlags, HostFlags, LedgerFlags, RunFlags, SearchFlags};
-use crate::check::Options;
-use crate::classifier::{Class, HostB, Record, classify};
+use crate::check::{Options, Report, Trace};
 use crate::design::{CONFIG_FILE, Config};
-use crate::gate::{self, LOCK_FILE, LockEntry, Project, Review, Subject};
-use crate::night::in_parallel;
-use crate::report::{Report, Trace, terminal};
-use stallproof_support::files::{self, JSON_VERSION, from_here, versioned};
-use stallproof_support::text::printable;
+use crate::render::terminal;
+use crate::triage::classifier::{Class, HostB, Record, classify};
+use crate::triage::gate::{self, LOCK_FILE, LockEntry, Project, Review, Subject};
+use crate::triage::regression::in_parallel;
 
 #[derive(Args)]
 pub struct Demo {

@@ -3,15 +3,15 @@
 use std::io::Write;
 
 use clap::{ArgMatches, Args};
-use stallproof_support::{IoContext, Result, refuse};
+use stallproof_support::text::printable;
+use stallproof_support::{IoContext, Result, files, refuse};
 
 use super::Exit;
 use super::console::Console;
 use super::flags::{BuildFlags, ContractFlags};
 use crate::check::Compiled;
-use crate::design::{CONFIG_FILE, CONFIG_VERSION, Design, Settings, Wiring};
-use stallproof_support::files;
-use stallproof_support::text::printable;
+use crate::design::{CONFIG_FILE, CONFIG_VERSION, Design, Settings};
+use crate::interface::Wiring;
 
 #[derive(Args)]
 pub struct Init {

@@ -1,17 +1,16 @@
 //! `ledger` and `freeze`.
 
 use clap::Args;
+use stallproof_support::text::{count, list, printable};
 use stallproof_support::{Error, Result, refuse};
 
 use super::Exit;
 use super::console::Console;
 use super::flags::{DesignFlags, HostFlags, LedgerFlags};
 use crate::design::{Config, select_names};
-use crate::gate::Outcome;
-use crate::ledger::{self, Ledger};
-use crate::report::triage::mark;
-use crate::report::triage::minute;
-use stallproof_support::text::{count, list, printable};
+use crate::render::triage::{mark, minute};
+use crate::triage::gate::Outcome;
+use crate::triage::ledger::{self, Ledger};
 
 #[derive(Args)]
 pub struct Show {

@@ -8,7 +8,7 @@ mod flags;
 mod gate;
 mod init;
 mod ledger;
-mod night;
+mod regression;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -92,13 +92,13 @@ enum Command {
     #[command(
         after_help = "Examples:\n  stallproof regress --seeds 20 --out night\n  stallproof regress --seeds 20 --out night --slurm -- --partition=sim --time=60"
     )]
-    Regress(night::Regress),
+    Regress(regression::Regress),
     /// Join shards, replay their red runs, and write the outputs
     #[command(after_help = "Example:\n  stallproof merge shard-1 shard-2 shard-3 --out night")]
-    Merge(night::Merge),
+    Merge(regression::Merge),
     /// Write a night's report.html again
     #[command(after_help = "Example:\n  stallproof report night")]
-    Report(night::Report),
+    Report(regression::Report),
     /// Show or trim the build cache
     #[command(after_help = "Examples:\n  stallproof cache\n  stallproof cache --trim 500MiB")]
     Cache(cache::Cache),

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use stallproof_support::{Error, Result, nearest, refuse};
+use stallproof_support::text::list;
+use stallproof_support::{Error, Result, files, nearest, refuse};
 
 use super::{Design, Settings};
-use stallproof_support::files;
-use stallproof_support::text::list;
 
 pub const CONFIG_FILE: &str = "stallproof.toml";
 pub const CONFIG_VERSION: u32 = 1;

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
 use stallproof_sim::Sources;
-use stallproof_support::{Error, Result, refuse};
+use stallproof_support::{Error, Result, files, refuse};
 
 use super::Settings;
-use stallproof_support::files;
 
 /// The sources, and the lists that named them.
 pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf>)> {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use stallproof_support::nearest;
 
-use super::Wiring;
-use crate::model::Value;
+use crate::design::Value;
+use crate::interface::Wiring;
 
 /// One item, as it goes into the block.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +21,7 @@ impl Item<'_> {
     /// If `port` is no payload input, or is wider than 128 bits.
     #[track_caller]
     pub fn get(&self, port: &str) -> u128 {
-        crate::model::narrow(self.words(port))
+        crate::design::narrow(self.words(port))
             .unwrap_or_else(|| panic!("`{port}` is wider than 128 bits; use `words`"))
     }
 

@@ -4,18 +4,19 @@ mod builder;
 mod config;
 mod file_list;
 mod function;
-mod infer;
-mod name;
+mod role;
+mod rule;
 mod settings;
-mod wiring;
+mod value;
 
 pub use builder::Design;
 pub use config::{Config, DEFAULT_SEED, MAX_REPLAY_BUDGET};
 pub use file_list::resolve;
 pub use function::{Function, Item, apply};
-pub use infer::{Clocking, clocking, infer};
+pub use role::Role;
+pub use rule::{Rule, Rules};
 pub use settings::{CycleModel, MAX_CAPACITY, Scalar, Settings};
-pub use wiring::{Handshake, Line, Role, Wiring};
+pub use value::{Value, hex, narrow};
 #[cfg(feature = "cli")]
 pub use {
     config::{CONFIG_FILE, CONFIG_VERSION, Policy, parse_toml, select_names},

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use stallproof_support::{Result, refuse};
 
 use super::Role;
-use crate::model::{Rule, Value};
+use crate::design::{Rule, Value};
 
 pub const MAX_STALL_EDGES: u32 = 24;
 /// Deeper blocks are checked, but not filled.

@@ -7,14 +7,14 @@ mod states;
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+use stallproof_support::text::list;
 
 use self::closure::{Budget, Closure};
 use super::crew::Crew;
 use super::items::{Items, generator};
 use super::run::Run;
 use super::{Finding, Plan, Script, Search, shrink};
-use crate::model::Traffic;
-use stallproof_support::text::list;
+use crate::scoreboard::Traffic;
 
 const DEFAULT_STATES: u32 = 1_000_000;
 const DEFAULT_MEMORY_MIB: u32 = 1024;

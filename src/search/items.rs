@@ -6,7 +6,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Client;
-use crate::model::{FieldKind, Layout, Traffic, Value};
+use crate::design::Value;
+use crate::scoreboard::{FieldKind, Layout, Traffic};
 
 /// The generator for one use of the seed. Its stream is the same in every release.
 pub fn generator(seed: u64, purpose: u64) -> ChaCha8Rng {

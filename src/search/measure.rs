@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use stallproof_sim::Model;
+use stallproof_support::text::{count, quote};
 use stallproof_support::{Result, refuse};
 
 use super::items::{Items, generator};
@@ -11,9 +12,9 @@ use super::rig::{Rig, Setup};
 use super::run::{Outcome, Run};
 use super::sidebands::refuse_dead_sidebands;
 use super::{Finding, Plan, Script, Terms, Trial, Violation, rejection};
-use crate::design::{CycleModel, Handshake, MAX_CAPACITY, Role, Wiring};
-use crate::model::{Choice, Contract, Rule, Rules, Traffic};
-use stallproof_support::text::{count, quote};
+use crate::design::{CycleModel, MAX_CAPACITY, Role, Rule, Rules};
+use crate::interface::{Handshake, Wiring};
+use crate::scoreboard::{Choice, Contract, Traffic};
 
 /// The default bound, before it grows with the block's depth and latency.
 const BASE_BOUND: u32 = 256;

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use stallproof_sim::PowerUp;
 
 use super::Violation;
-use crate::design::{Settings, Wiring};
-use crate::model::{Choice, Contract, Traffic};
+use crate::design::Settings;
+use crate::interface::Wiring;
+use crate::scoreboard::{Choice, Contract, Traffic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -66,7 +67,7 @@ pub struct Trial {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Script {
-    Choices(#[serde(with = "crate::model::letters")] Vec<Choice>),
+    Choices(#[serde(with = "crate::scoreboard::letters")] Vec<Choice>),
     /// Measure the latency, and compare it with this.
     Latency(u32),
     /// Measure the capacity, and compare it with this.

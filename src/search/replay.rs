@@ -5,15 +5,15 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use stallproof_sim::{Model, PowerUp};
 use stallproof_support::Result;
+use stallproof_support::text::quote;
 
 use super::items::{Items, generator};
 use super::measure::{refuse_bad_start, test_claim, unjudged};
 use super::rig::{Rig, Setup};
 use super::run::{Row, Run, columns};
 use super::{Client, Script, Terms, Trial, Violation};
-use crate::design::{Line, Wiring};
-use crate::model::{Rule, Value};
-use stallproof_support::text::quote;
+use crate::design::{Rule, Value};
+use crate::interface::{Line, Wiring};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Replayed {

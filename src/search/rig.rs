@@ -6,8 +6,9 @@ use stallproof_sim::{Fault, FaultKind, Instance, Model, PowerUp};
 
 use super::violation::Cause;
 use super::{Pulse, Terms, Violation};
-use crate::design::{Handshake, Line, Wiring};
-use crate::model::{Choice, Reference, Rule, Sample, Traffic};
+use crate::design::Rule;
+use crate::interface::{Handshake, Line, Wiring};
+use crate::scoreboard::{Choice, Reference, Sample, Traffic};
 
 /// The clock's period, in the design's time units. It falls as a cycle starts, and rises halfway.
 pub const CYCLE: u64 = 10;

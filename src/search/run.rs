@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Violation;
 use super::rig::{Edge, Rig};
-use crate::design::Wiring;
-use crate::model::{Choice, Traffic, hex};
+use crate::design::hex;
+use crate::interface::Wiring;
+use crate::scoreboard::{Choice, Traffic};
 
 /// How many edges a report can show.
 const ROWS: usize = 24;

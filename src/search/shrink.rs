@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::crew::Crew;
 use super::{Finding, Script, Trial, Violation};
-use crate::model::{Choice, Traffic};
+use crate::scoreboard::{Choice, Traffic};
 
 /// The work that shrinking may take, in edges.
 const BUDGET: u64 = 8 << 20;

@@ -3,13 +3,13 @@
 
 use std::collections::BTreeSet;
 
+use stallproof_support::text::{list, quote};
 use stallproof_support::{Result, refuse};
 
 use super::items::Items;
 use super::rig::Rig;
 use super::run::Run;
-use crate::model::{Choice, Field, FieldKind, Traffic};
-use stallproof_support::text::{list, quote};
+use crate::scoreboard::{Choice, Field, FieldKind, Traffic};
 
 /// Fewer deliveries than this say more about the block than about its sidebands.
 const ENOUGH: usize = 16;

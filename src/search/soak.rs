@@ -13,7 +13,7 @@ use super::crew::Crew;
 use super::items::{Items, generator};
 use super::run::{Outcome, Run};
 use super::{Event, Finding, Plan, Search, shrink};
-use crate::model::Choice;
+use crate::scoreboard::Choice;
 
 const RUNS: u32 = 64;
 const BASE_EDGES: u32 = 4096;

@@ -13,8 +13,8 @@ use super::key::{Key, save_with_key};
 use super::rig::Rig;
 use super::run::Outcome;
 use super::{Finding, Plan, Script, Search, Trial, Violation};
-use crate::design::Settings;
-use crate::model::{Choice, Traffic, Value};
+use crate::design::{Settings, Value};
+use crate::scoreboard::{Choice, Traffic};
 
 const DEFAULT_STALL_EDGES: u32 = 10;
 const DEFAULT_PAYLOAD: [u128; 4] = [0, 9, 255, 12];

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use stallproof_sim::{Fault, FaultKind};
 use stallproof_support::Error;
+use stallproof_support::text::{count, printable};
 
 use super::rig::{Edge, Rig};
-use crate::design::Line;
-use crate::model::{Breach, Rule, Traffic, hex};
-use stallproof_support::text::{count, printable};
+use crate::design::{Rule, hex};
+use crate::interface::Line;
+use crate::scoreboard::{Breach, Traffic};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Violation {

@@ -17,7 +17,7 @@ use stallproof_support::Error;
 pub use child::serve_bundled;
 pub use parent::{Halt, Worker};
 
-use crate::design::Wiring;
+use crate::interface::Wiring;
 use crate::search::{Event, Plan, Replayed, Terms, Trial, Violation};
 
 /// Its value is the build's directory, or [`BUNDLED`].

@@ -4,17 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use stallproof_support::{Result, refuse};
+use stallproof_support::text::list;
+use stallproof_support::{Result, files, refuse};
 
 use super::{Case, StoredRun, VERSION};
-use crate::check::{Compiled, Options};
-use crate::design::{Design, Wiring};
-use crate::model::{Field, Rule, Traffic, Value};
-use crate::report::{Failure, Verdict};
+use crate::check::{Compiled, Failure, Options, Verdict};
+use crate::design::{Design, Rule, Value};
+use crate::interface::Wiring;
+use crate::scoreboard::{Field, Traffic};
 use crate::search::Trial;
 use crate::worker::Halt;
-use stallproof_support::files;
-use stallproof_support::text::list;
 
 #[derive(Serialize)]
 pub struct Replay {

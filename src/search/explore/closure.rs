@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::resets::Resets;
 use super::states::{Keys, States};
 use super::{Explored, Unproved};
-use crate::model::{Choice, Traffic};
+use crate::scoreboard::{Choice, Traffic};
 use crate::search::crew::Crew;
 use crate::search::key::Key;
 use crate::search::rig::Rig;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::closure::Link;
 use super::states::{Keys, States};
-use crate::model::{Choice, Traffic};
+use crate::scoreboard::{Choice, Traffic};
 use crate::search::Violation;
 use crate::search::crew::Crew;
 use crate::search::key::Key;

@@ -1,6 +1,6 @@
 //! States in bulk: a snapshot of the design, with the reference model beside it.
 
-use crate::model::Reference;
+use crate::scoreboard::Reference;
 use crate::search::key::{Key, save_with_key};
 use crate::search::rig::Rig;
 

@@ -1,0 +1,236 @@
+//! [`Bench`]: a compiled design, stepped by hand.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use stallproof_sim::{Direction, Fault, FaultKind};
+use stallproof_support::{Error, Result, files, nearest, refuse};
+
+use crate::check::{Compiled, Options};
+use crate::design::{Design, Value, narrow};
+use crate::interface::{Clocking, Line, clocking};
+use crate::search::{CYCLE, describe_fault, rejection};
+use crate::worker::{Halt, Reply, Request, Worker, Writes};
+
+/// A compiled design that is stepped edge by edge, for what the rules do not cover.
+///
+/// It starts just after a reset, with its inputs at 0, or at 1 if they are named as active low.
+/// A misspelt port, a failed assertion in the RTL, a hang and a crash each panic, as a failed
+/// `assert!` would. The waveform is complete once the bench is dropped.
+///
+/// ```
+/// let mut bench = stallproof::Design::new("elastic_buffer")
+///     .source("rtl/elastic_buffer.sv")
+///     .bench()?;
+/// bench.poke("in_valid", 1).poke("in_data", 42).step();
+/// assert_eq!(bench.peek("out_data"), 42);
+/// # Ok::<(), stallproof::Error>(())
+/// ```
+pub struct Bench {
+    worker: Worker,
+    compiled: Compiled,
+    clocking: Clocking,
+    reset_sequence: (u32, u32),
+    waveform: PathBuf,
+    /// Pokes that the design has yet to see.
+    pending: Writes,
+    values: Vec<Vec<u64>>,
+    cycle: u64,
+}
+
+impl Bench {
+    pub(crate) fn new(design: &Design, out: PathBuf) -> Result<Self> {
+        let compiled = Compiled::new(design, &|_| ())?;
+        let manifest = &compiled.manifest;
+        let clocking = clocking(manifest, &design.settings)?;
+        files::create_output_directory(&out)?;
+        let waveform = Options::new(out).path(&design.name, "bench.vcd");
+
+        let ties = clocking
+            .ties
+            .iter()
+            .map(|(port, value)| (*port, value.words(manifest.ports[*port].width)));
+        let inputs = ties
+            .chain(level(&clocking.clocks, false))
+            .chain(level(&clocking.resets, false))
+            .collect();
+        let mut bench = Self {
+            worker: compiled.start(&design.root, design.settings.timeout)?,
+            reset_sequence: design.settings.reset_sequence(),
+            waveform: waveform.clone(),
+            compiled,
+            clocking,
+            pending: Vec::new(),
+            values: Vec::new(),
+            cycle: 1,
+        };
+        let started = bench.ask(&Request::PowerUp { seed: design.seed, inputs, waveform });
+        if let Ok(Some(fault)) = &started {
+            rejection(fault).map_or(Ok(()), Err)?;
+        }
+        // An assertion that trips over power-up junk is no finding.
+        let excused = |fault: &Fault| fault.kind == FaultKind::Stop;
+        started
+            .and_then(|fault| judge(fault, &excused))
+            .and_then(|()| bench.run_reset(&excused))?;
+        Ok(bench)
+    }
+
+    /// Sets an input, which holds the value until it is poked again.
+    #[track_caller]
+    pub fn poke(&mut self, port: &str, value: u128) -> &mut Self {
+        self.set(port, &value.into())
+    }
+
+    /// Sets an input of any width from 64-bit words, lowest first.
+    #[track_caller]
+    pub fn poke_words(&mut self, port: &str, words: &[u64]) -> &mut Self {
+        self.set(port, &Value::from_words(words))
+    }
+
+    /// A port's value, once logic has settled after the latest pokes.
+    #[track_caller]
+    pub fn peek(&mut self, port: &str) -> u128 {
+        match narrow(&self.peek_words(port)) {
+            Some(value) => value,
+            None => panic!("`{port}` is wider than 128 bits; use `peek_words`"),
+        }
+    }
+
+    /// A port of any width as 64-bit words, lowest first.
+    #[track_caller]
+    pub fn peek_words(&mut self, port: &str) -> Vec<u64> {
+        let port = self.find(port);
+        if !self.pending.is_empty() {
+            let settled = self.drive(0, false, &|_| false);
+            self.insist(settled);
+        }
+        self.values[port].clone()
+    }
+
+    /// Runs one clock cycle, which ends just after the rising edge.
+    #[track_caller]
+    pub fn step(&mut self) -> &mut Self {
+        let stepped = self.run_cycle(&|_| false);
+        self.insist(stepped)
+    }
+
+    /// Runs the reset sequence. The other inputs keep their values.
+    #[track_caller]
+    pub fn reset(&mut self) -> &mut Self {
+        let reset = self.run_reset(&|_| false);
+        self.insist(reset)
+    }
+
+    /// Where the waveform is being written.
+    pub fn waveform(&self) -> &Path {
+        &self.waveform
+    }
+
+    #[track_caller]
+    fn find(&self, name: &str) -> usize {
+        let ports = &self.compiled.manifest.ports;
+        match ports.iter().position(|port| port.name == name) {
+            Some(port) => port,
+            None => panic!(
+                "there is no port `{name}`{}",
+                nearest(name, ports.iter().map(|port| port.name.as_str()))
+            ),
+        }
+    }
+
+    #[track_caller]
+    fn set(&mut self, name: &str, value: &Value) -> &mut Self {
+        let index = self.find(name);
+        let port = &self.compiled.manifest.ports[index];
+        assert!(port.direction != Direction::Output, "`{name}` is an output, and cannot be poked");
+        assert!(
+            value.fits(port.width),
+            "{value} does not fit `{name}`, whose width is {}",
+            port.width
+        );
+        self.pending.push((index, value.words(port.width)));
+        self
+    }
+
+    #[track_caller]
+    fn insist(&mut self, outcome: Result<()>) -> &mut Self {
+        if let Err(error) = outcome {
+            panic!(
+                "at time {}, {error}\nwaveform: {}",
+                self.cycle * CYCLE,
+                self.waveform.display()
+            );
+        }
+        self
+    }
+
+    fn run_reset(&mut self, excused: &dyn Fn(&Fault) -> bool) -> Result<()> {
+        let (in_reset, idle) = self.reset_sequence;
+        for cycle in 0..if self.clocking.resets.is_empty() { 0 } else { in_reset + idle } {
+            self.pending.extend(level(&self.clocking.resets, cycle < in_reset));
+            self.run_cycle(excused)?;
+        }
+        self.pending.extend(level(&self.clocking.resets, false));
+        Ok(())
+    }
+
+    fn run_cycle(&mut self, excused: &dyn Fn(&Fault) -> bool) -> Result<()> {
+        for (high, phase) in [(false, 0), (true, CYCLE / 2)] {
+            self.pending.extend(level(&self.clocking.clocks, high));
+            self.drive(phase, true, excused)?;
+        }
+        self.cycle += 1;
+        Ok(())
+    }
+
+    fn drive(&mut self, phase: u64, dump: bool, excused: &dyn Fn(&Fault) -> bool) -> Result<()> {
+        let inputs = std::mem::take(&mut self.pending);
+        judge(
+            self.ask(&Request::Drive { inputs, time: self.cycle * CYCLE + phase, dump })?,
+            excused,
+        )
+    }
+
+    fn ask(&mut self, request: &Request) -> Result<Option<Fault>> {
+        match self.worker.ask(request)? {
+            Ok(Reply::Ports(values, fault)) => {
+                self.values = values;
+                Ok(fault)
+            }
+            Ok(_) => Ok(None),
+            Err(Halt(cause)) => {
+                self.worker.finish();
+                Err(Error::Input(cause))
+            }
+        }
+    }
+}
+
+fn level(lines: &[Line], active: bool) -> impl Iterator<Item = (usize, Vec<u64>)> {
+    lines.iter().map(move |line| (line.port, vec![u64::from(active != line.inverted)]))
+}
+
+fn judge(fault: Option<Fault>, excused: &dyn Fn(&Fault) -> bool) -> Result<()> {
+    match fault.filter(|fault| !excused(fault)) {
+        Some(fault) => refuse!("{}", describe_fault(&fault)),
+        None => Ok(()),
+    }
+}
+
+impl Drop for Bench {
+    fn drop(&mut self) {
+        // This only completes the waveform, which a dead simulator cannot do.
+        let _ = self.worker.ask(&Request::Close);
+        print!("{}", self.worker.finish());
+    }
+}
+
+impl fmt::Debug for Bench {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Bench")
+            .field("top", &self.compiled.manifest.top)
+            .field("cycle", &self.cycle)
+            .finish_non_exhaustive()
+    }
+}

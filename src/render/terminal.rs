@@ -1,0 +1,115 @@
+//! A check's report as text. The alternate format, `{:#}`, adds colour.
+
+use std::fmt::{self, Display, Formatter};
+
+use anstyle::{AnsiColor, Style};
+use stallproof_support::files::from_here;
+use stallproof_support::text::{elide, printable};
+
+use crate::check::{Failure, Report, Results, Trace, Verdict};
+
+pub const BOLD: Style = Style::new().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+const DIM: Style = Style::new().dimmed();
+
+/// How many edges a failure shows, and how much of a wide value.
+const LAST_EDGES: usize = 8;
+const CELL: usize = 18;
+
+/// Users' text in a style.
+pub fn paint(f: &Formatter, style: Style, text: impl Display) -> String {
+    let text = printable(&text.to_string());
+    if f.alternate() { format!("{style}{text}{style:#}") } else { text }
+}
+
+/// An indented line with its label in a column.
+pub fn fact(f: &mut Formatter, label: &str, text: impl Display) -> fmt::Result {
+    let text = printable(&text.to_string()).replace('\n', "\n            ");
+    writeln!(f, "  {} {text}", paint(f, DIM, format!("{label:9}")))
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        results(f, &self.design, &self.results)
+    }
+}
+
+pub fn results(f: &mut Formatter, design: &str, results: &Results) -> fmt::Result {
+    writeln!(f, "{}", paint(f, BOLD, design))?;
+    results.facts().iter().try_for_each(|(label, text)| fact(f, label, text))?;
+    if let Some(log) = &results.log {
+        fact(f, "log", from_here(log).display())?;
+    }
+    match (&results.failure, results.verdict) {
+        (Some(found), _) => failure(f, found),
+        (None, Some(verdict)) => {
+            writeln!(f, "{}: {}", paint(f, GOOD, verdict), printable(&results.conclusion()))
+        }
+        (None, None) => Ok(()),
+    }
+}
+
+pub fn failure(f: &mut Formatter, failure: &Failure) -> fmt::Result {
+    writeln!(f, "{}: {}", paint(f, BAD, Verdict::Failed), printable(&failure.to_string()))?;
+    table(f, &failure.trace, LAST_EDGES, true)?;
+    if let Some(waveform) = &failure.waveform {
+        let time =
+            failure.trace.rows.last().map(|row| format!(" (the edge is at time {})", row.time));
+        fact(
+            f,
+            "waveform",
+            format!("{}{}", from_here(waveform).display(), time.unwrap_or_default()),
+        )?;
+    }
+    fact(f, "replay", &failure.replay)
+}
+
+/// The last `edges` rows. If `has_failed`, the last is marked, with the expected values under it.
+pub fn table(f: &mut Formatter, trace: &Trace, edges: usize, has_failed: bool) -> fmt::Result {
+    let rows = &trace.rows[trace.rows.len().saturating_sub(edges)..];
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let brief = |value: &str| elide(value, CELL);
+    let line = |first: String, cells: Vec<String>, last: &str| {
+        ([vec![first], cells].concat(), last.to_owned())
+    };
+    let mut lines = vec![line("edge".into(), trace.columns.clone(), "")];
+    lines.extend(rows.iter().map(|row| {
+        line(
+            row.edge.to_string(),
+            row.values.iter().map(|value| brief(value)).collect(),
+            &row.event,
+        )
+    }));
+    if !trace.expected.is_empty() {
+        let cells = trace
+            .columns
+            .iter()
+            .map(|column| trace.expected_of(column).map(brief).unwrap_or_default());
+        lines.push(line("expected".into(), cells.collect(), ""));
+    }
+    let width =
+        |column: usize| lines.iter().map(|(cells, _)| cells[column].len()).max().unwrap_or(0);
+
+    writeln!(f)?;
+    for (index, (cells, event)) in lines.iter().enumerate() {
+        let cells: Vec<_> = cells
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:>0$}", width(column)))
+            .collect();
+        let (mark, style) = match index {
+            0 => (' ', DIM),
+            _ if has_failed && index == rows.len() => ('>', BAD),
+            _ => (' ', Style::new()),
+        };
+        writeln!(
+            f,
+            "{}",
+            paint(f, style, format!("{mark} {}  {event}", cells.join("  ")).trim_end())
+        )?;
+    }
+    writeln!(f)
+}

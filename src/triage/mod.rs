@@ -1,0 +1,9 @@
+//! Tells a broken property from a regression, drift, a host difference and a flake.
+
+pub mod classifier;
+#[cfg(feature = "cli")]
+pub mod gate;
+#[cfg(feature = "cli")]
+pub mod ledger;
+#[cfg(feature = "cli")]
+pub mod regression;

@@ -1,0 +1,3 @@
+//! Compiling the user's RTL.
+
+mod sources;

@@ -1,0 +1,4 @@
+//! Running a design's own simulator command, here and on Slurm.
+
+pub mod attempts;
+mod slurm;

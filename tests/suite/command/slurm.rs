@@ -1,0 +1,125 @@
+//! `regress --slurm`, against real daemons that the test starts and stops.
+
+use std::net::TcpListener;
+use std::process::{Command, Stdio};
+
+use stallproof_support::ProcessGroup;
+
+use crate::gate::regression::{HOSTILE, results, suite, verdicts};
+use crate::sandbox::{Ran, Sandbox, eventually};
+
+/// A cluster of this machine alone, on loopback.
+struct Cluster<'a> {
+    sandbox: &'a Sandbox,
+    _daemons: ProcessGroup,
+}
+
+impl<'a> Cluster<'a> {
+    fn start(sandbox: &'a Sandbox) -> Self {
+        let home = sandbox.outside("slurm").display().to_string();
+        let [controller, node] = [(); 2]
+            .map(|()| TcpListener::bind("127.0.0.1:0").unwrap())
+            .map(|free| free.local_addr().unwrap().port());
+        let user = sandbox.sh("id -un").out.trim().to_owned();
+        let config = format!(
+            "ClusterName=test\nSlurmctldHost=localhost\nSlurmctldPort={controller}\nSlurmdPort={node}\nSlurmUser={user}\nSlurmdUser={user}\n\
+             AuthType=auth/none\nCredType=cred/none\nCommunicationParameters=NoCtldInAddrAny,NoInAddrAny\n\
+             ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nJobAcctGatherType=jobacct_gather/none\nMpiDefault=none\n\
+             SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\nSlurmdParameters=config_overrides\nSchedulerParameters=batch_sched_delay=0\n\
+             StateSaveLocation={home}\nSlurmdSpoolDir={home}/spool\nSlurmctldPidFile={home}/ctld.pid\nSlurmdPidFile={home}/d.pid\n\
+             NodeName=localhost NodeAddr=127.0.0.1 CPUs=2\nPartitionName=all Nodes=localhost Default=YES State=UP\n"
+        );
+        sandbox
+            .write("../slurm/slurm.conf", config)
+            .write("../slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n");
+        let cluster = Self { sandbox, _daemons: ProcessGroup::new().unwrap() };
+        for daemon in ["slurmctld -D", "slurmd -D -N localhost"] {
+            // `slurmd` leaves the group, so a shell that stays in it passes the end on.
+            let mut command = cluster.command(&format!("setpriv --pdeathsig KILL {daemon}; :"));
+            #[expect(clippy::zombie_processes, reason = "the group ends them")]
+            cluster
+                ._daemons
+                .adopt(&mut command)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
+        }
+        eventually("the node is idle", || cluster.sh("sinfo -h -o %t").out.trim() == "idle");
+        cluster
+    }
+
+    fn script(script: &str) -> String {
+        format!("export SLURM_CONF=\"$OUTSIDE/slurm/slurm.conf\"; {script}")
+    }
+
+    fn command(&self, script: &str) -> Command {
+        self.sandbox.command(&Self::script(script))
+    }
+
+    fn sh(&self, script: &str) -> Ran {
+        self.sandbox.sh(&Self::script(script))
+    }
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_job_array_gives_what_one_machine_gives() {
+    let sandbox = suite();
+    let cluster = Cluster::start(&sandbox);
+    sandbox.run("regress --seeds 3 --out local").exits(1);
+    const OUT: &str = "n $(touch pwned) %j \"";
+    cluster
+        .sh(&format!(
+            "stallproof regress --seeds 3 --out '{OUT}' --slurm --shards 3 -- --job-name=mine"
+        ))
+        .exits(1);
+    assert_eq!(verdicts(&sandbox, OUT), verdicts(&sandbox, "local"));
+    assert_eq!(cluster.sh("squeue -h -r -t all -o '%j %T'").out, "mine COMPLETED\n".repeat(3));
+    assert_eq!(sandbox.run("ledger --json").lines().len(), 42);
+
+    let mut one = cluster.command("stallproof regress --design \"$NAME\" --out one --slurm");
+    assert_eq!(one.env("NAME", HOSTILE).output().unwrap().status.code(), Some(1));
+    assert_eq!(results(&sandbox, "one")[0]["design"], HOSTILE);
+    assert_eq!(sandbox.sh("find .. -name pwned").out, "");
+    cluster
+        .sh("stallproof regress --out refused --slurm -- --partition=nowhere")
+        .exits(3)
+        .says("sbatch refused");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_lost_task_is_the_machines_fault_and_ctrl_c_cancels_the_array() {
+    let sandbox = Sandbox::locked(
+        "regression.command = 'test ! -e $OUTSIDE/slow || { touch $OUTSIDE/started; sleep 999; }'",
+    );
+    let cluster = Cluster::start(&sandbox);
+    const NIGHT: &str =
+        "exec env --default-signal=INT stallproof regress --seeds 2 --out night --slurm --shards 2";
+    let start = || {
+        sandbox.sh("touch ../slow; rm -f ../started").exits(0);
+        let night = cluster.command(NIGHT).stderr(Stdio::piped()).spawn().unwrap();
+        eventually("a task starts", || sandbox.outside("started").exists());
+        night
+    };
+
+    let mut night = start();
+    sandbox.sh(&format!("kill -INT {}", night.id())).exits(0);
+    night.wait().unwrap();
+    eventually("the queue is empty", || cluster.sh("squeue -h").exits(0).out.is_empty());
+
+    let night = start();
+    cluster.sh("scancel --name stallproof").exits(0);
+    let output = night.wait_with_output().unwrap();
+    assert!(
+        output.status.code() == Some(3)
+            && String::from_utf8_lossy(&output.stderr).contains("(CANCELLED)"),
+        "{output:?}"
+    );
+    assert!(
+        !sandbox.root.join("night/junit.xml").exists()
+            && sandbox.run("ledger --json").lines().is_empty()
+    );
+    cluster.sh(&format!("rm ../slow; {NIGHT} --resume")).exits(0).says("2 runs: 2 green");
+}
