@@ -55,8 +55,8 @@ impl Bench {
             .chain(level(&clocking.resets, false))
             .collect();
         let mut bench = Self {
-            worker: compiled.start(&design.root, design.settings.timeout)?,
-            reset_sequence: design.settings.reset_sequence(),
+            worker: compiled.start(&design.root, design.settings.budget.timeout)?,
+            reset_sequence: design.settings.contract.reset_sequence(),
             waveform: waveform.clone(),
             compiled,
             clocking,

@@ -64,8 +64,10 @@ impl Compiled {
         request: &Request,
         mut hear: impl FnMut(Event),
     ) -> Result<(Result<Reply, Halt>, String)> {
-        let mut worker = self
-            .start(options.directory.as_ref().unwrap_or(&design.root), design.settings.timeout)?;
+        let mut worker = self.start(
+            options.directory.as_ref().unwrap_or(&design.root),
+            design.settings.budget.timeout,
+        )?;
         let mut reply = worker.ask(request)?;
         loop {
             reply = match reply {

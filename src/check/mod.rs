@@ -140,7 +140,7 @@ impl Compiled {
             None if is_proof => Verdict::Proved,
             None => Verdict::Passed,
         });
-        results.waived = design.settings.waive.clone();
+        results.waived = design.settings.contract.waive.clone();
         results.unchecked.extend(plan.wiring.resets.is_empty().then_some(Rule::Reset));
         results.max_packet =
             terms.filter(|_| plan.wiring.layout.last().is_some()).map(|terms| terms.max_packet);

@@ -12,7 +12,7 @@ use super::Exit;
 use super::console::Console;
 use super::flags::{BuildFlags, ContractFlags, DesignFlags, RunFlags, SearchFlags};
 use crate::check::{self, Compiled, Options, Report};
-use crate::design::{Config, Design, Settings};
+use crate::design::{Build, Config, Design, Settings};
 use crate::render::html::{self, Page};
 use crate::render::terminal::{self, BOLD, GOOD, fact, paint};
 use crate::triage::gate::Found;
@@ -67,7 +67,7 @@ impl Check {
             Design::with(
                 String::new(),
                 console.here.clone(),
-                Settings { sources, ..Settings::default() },
+                Settings { build: Build { sources, ..Build::default() }, ..Settings::default() },
             ),
         );
         let compiled = Compiled::new(&design, &|line| console.progress(&label, line))?;

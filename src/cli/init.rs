@@ -33,9 +33,9 @@ impl Init {
                 path.display()
             );
         }
-        let mut settings =
-            Settings { sources: self.build.sources(matches, &console.here), ..Settings::default() };
-        if settings.sources.is_empty() {
+        let mut settings = Settings::default();
+        settings.build.sources = self.build.sources(matches, &console.here);
+        if settings.build.sources.is_empty() {
             refuse!("name the RTL files, as in `stallproof init fifo.sv`");
         }
         self.build.apply(&mut settings, &console.here, &console.here);
@@ -43,7 +43,7 @@ impl Init {
         let mut design = Design::with(String::new(), console.here.clone(), settings);
         let compiled = Compiled::new(&design, &|line| console.progress("init", line))?;
         let wiring = compiled.wiring(&design)?;
-        design.settings.top = Some(compiled.manifest.top.clone());
+        design.settings.build.top = Some(compiled.manifest.top.clone());
 
         let name = self.design.as_ref().unwrap_or(&compiled.manifest.top);
         let text = config(name, &design.settings, &wiring)

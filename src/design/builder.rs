@@ -39,7 +39,8 @@ impl Design {
     /// A design whose top module is `top`.
     pub fn new(top: impl Into<String>) -> Self {
         let top = top.into();
-        let settings = Settings { top: Some(top.clone()), ..Settings::default() };
+        let mut settings = Settings::default();
+        settings.build.top = Some(top.clone());
         Self::with(top, std::env::current_dir().unwrap_or_default(), settings)
     }
 
@@ -70,77 +71,81 @@ impl Design {
 
     /// Adds an RTL file, or a file list if it ends in `.f`. Packages come before their users.
     pub fn source(self, path: impl AsRef<Path>) -> Self {
-        self.set(|settings| settings.sources.push(path.as_ref().to_string_lossy().into()))
+        self.set(|settings| settings.build.sources.push(path.as_ref().to_string_lossy().into()))
     }
 
     /// Adds a directory to search for included files and missing modules.
     pub fn include_dir(self, path: impl Into<PathBuf>) -> Self {
-        self.set(|settings| settings.include_dirs.push(path.into()))
+        self.set(|settings| settings.build.include_dirs.push(path.into()))
     }
 
     /// Sets a parameter to a number, a type such as `"logic [15:0]"`, or a constant expression.
     pub fn parameter(self, name: &str, value: impl Display) -> Self {
-        self.set(|settings| settings.parameters.extend([(name.into(), Scalar(value.to_string()))]))
+        self.set(|settings| {
+            settings.build.parameters.extend([(name.into(), Scalar(value.to_string()))])
+        })
     }
 
     /// Defines a macro.
     pub fn define(self, name: &str, value: impl Display) -> Self {
-        self.set(|settings| settings.defines.extend([(name.into(), Scalar(value.to_string()))]))
+        self.set(|settings| {
+            settings.build.defines.extend([(name.into(), Scalar(value.to_string()))])
+        })
     }
 
     /// Gives a port its role, where its name does not tell. `!` before the name inverts it.
     pub fn port(self, role: Role, port: &str) -> Self {
-        self.set(|settings| settings.ports.entry(role).or_default().0.push(port.into()))
+        self.set(|settings| settings.ports.roles.entry(role).or_default().0.push(port.into()))
     }
 
     /// Holds an input at a value.
     pub fn tie(self, port: &str, value: u128) -> Self {
-        self.set(|settings| settings.tie.extend([(port.into(), value.into())]))
+        self.set(|settings| settings.ports.tie.extend([(port.into(), value.into())]))
     }
 
     /// Leaves a sideband out of the comparison.
     pub fn ignore(self, port: &str) -> Self {
-        self.set(|settings| settings.ignore.push(port.into()))
+        self.set(|settings| settings.ports.ignore.push(port.into()))
     }
 
     /// Leaves a rule unchecked, for a design that breaks it on purpose.
     pub fn waive(self, rule: Rule) -> Self {
-        self.set(|settings| settings.waive.push(rule))
+        self.set(|settings| settings.contract.waive.push(rule))
     }
 
     /// Declares that the block holds exactly this many items.
     pub fn capacity(self, items: u32) -> Self {
-        self.set(|settings| settings.capacity = Some(items))
+        self.set(|settings| settings.contract.capacity = Some(items))
     }
 
     /// Declares that an item shows this many edges after the empty block accepts it.
     pub fn latency(self, edges: u32) -> Self {
-        self.set(|settings| settings.latency = Some(edges))
+        self.set(|settings| settings.contract.latency = Some(edges))
     }
 
     /// Declares whether data comes on the edge of a read (0) or on the next (1).
     pub fn read_latency(self, edges: u32) -> Self {
-        self.set(|settings| settings.read_latency = Some(edges))
+        self.set(|settings| settings.contract.read_latency = Some(edges))
     }
 
     /// Sets the longest packet that the source sends.
     pub fn max_packet(self, items: u32) -> Self {
-        self.set(|settings| settings.max_packet = Some(items))
+        self.set(|settings| settings.contract.max_packet = Some(items))
     }
 
     /// Compares every edge with a single-slot elastic buffer.
     pub fn elastic(self) -> Self {
-        self.set(|settings| settings.model = Some(CycleModel::Elastic))
+        self.set(|settings| settings.contract.model = Some(CycleModel::Elastic))
     }
 
     /// Sets how many states explore may visit before it settles for `passed`.
     pub fn max_states(self, states: u32) -> Self {
-        self.set(|settings| settings.max_states = Some(states))
+        self.set(|settings| settings.budget.max_states = Some(states))
     }
 
     /// Fails the check with [`Rule::Halt`] if its searches take longer than this.
     pub fn timeout(self, limit: Duration) -> Self {
-        self.set(|settings| settings.timeout = Some(limit.as_secs_f64()))
+        self.set(|settings| settings.budget.timeout = Some(limit.as_secs_f64()))
     }
 
     /// Chooses the power-up state and the random traffic. The default is 1.

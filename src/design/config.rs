@@ -3,17 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use stallproof_support::text::list;
 use stallproof_support::{Error, Result, files, nearest, refuse};
 
-use super::{Design, Settings};
+use super::{Design, MAX_REPLAY_BUDGET, Policy, Settings};
 
 pub const CONFIG_FILE: &str = "stallproof.toml";
 pub const CONFIG_VERSION: u32 = 1;
-pub const DEFAULT_SEED: u64 = 1;
-pub const MAX_REPLAY_BUDGET: u32 = 1000;
 const MAX_DESIGNS: usize = 100_000;
 
 #[derive(Deserialize)]
@@ -25,22 +23,6 @@ struct Document {
     gate: Policy,
     #[serde(default)]
     design: BTreeMap<String, Settings>,
-}
-
-/// The `[gate]` table.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Policy {
-    pub owner_host: Option<String>,
-    pub replay_budget: u32,
-    pub seed: u64,
-    pub probe_command: Option<String>,
-}
-
-impl Default for Policy {
-    fn default() -> Self {
-        Self { owner_host: None, replay_budget: 3, seed: DEFAULT_SEED, probe_command: None }
-    }
 }
 
 #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the gate reads the other fields"))]
@@ -129,7 +111,7 @@ pub fn select_names<'a>(names: &[&'a str], wanted: &[String]) -> Result<Vec<&'a 
 
 /// One design for each combination in the matrix, named as in `fifo[DEPTH=4,WIDTH=8]`.
 fn expand(name: &str, mut settings: Settings, room: usize) -> Result<Vec<(String, Settings)>> {
-    let matrix = std::mem::take(&mut settings.matrix);
+    let matrix = std::mem::take(&mut settings.build.matrix);
     if name.trim().is_empty() {
         refuse!("a design needs a name");
     }
@@ -142,14 +124,14 @@ fn expand(name: &str, mut settings: Settings, room: usize) -> Result<Vec<(String
     }
     let mut designs = vec![settings];
     for (parameter, values) in &matrix {
-        if values.is_empty() || designs[0].parameters.contains_key(parameter) {
+        if values.is_empty() || designs[0].build.parameters.contains_key(parameter) {
             refuse!(
                 "matrix.{parameter} needs at least one value, and must not be in `parameters` too"
             );
         }
         let with = |settings: &Settings, value: &super::Scalar| {
             let mut settings = settings.clone();
-            settings.parameters.insert(parameter.clone(), value.clone());
+            settings.build.parameters.insert(parameter.clone(), value.clone());
             settings
         };
         designs = designs
@@ -161,7 +143,7 @@ fn expand(name: &str, mut settings: Settings, room: usize) -> Result<Vec<(String
         let values = list(
             matrix
                 .keys()
-                .map(|parameter| format!("{parameter}={}", settings.parameters[parameter])),
+                .map(|parameter| format!("{parameter}={}", settings.build.parameters[parameter])),
         );
         if matrix.is_empty() {
             name.to_owned()

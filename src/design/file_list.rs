@@ -15,7 +15,7 @@ pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf
         sources: Sources { root: root.to_owned(), ..Sources::default() },
         ..Reader::default()
     };
-    for source in &settings.sources {
+    for source in &settings.build.sources {
         match source.split_once(' ') {
             Some((flag @ ("-f" | "-F"), list)) => {
                 reader.list(list.trim_start().into(), flag == "-F")?
@@ -25,14 +25,14 @@ pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf
     }
     // What the user says directly wins over what a list says.
     let Reader { mut sources, lists, .. } = reader;
-    sources.include_dirs.splice(0..0, settings.include_dirs.iter().cloned());
-    sources
-        .defines
-        .extend(settings.defines.iter().map(|(name, value)| (name.clone(), value.to_string())));
-    sources
-        .parameters
-        .extend(settings.parameters.iter().map(|(name, value)| (name.clone(), value.to_string())));
-    sources.top = settings.top.clone().or(sources.top);
+    sources.include_dirs.splice(0..0, settings.build.include_dirs.iter().cloned());
+    sources.defines.extend(
+        settings.build.defines.iter().map(|(name, value)| (name.clone(), value.to_string())),
+    );
+    sources.parameters.extend(
+        settings.build.parameters.iter().map(|(name, value)| (name.clone(), value.to_string())),
+    );
+    sources.top = settings.build.top.clone().or(sources.top);
     if sources.files.is_empty() {
         refuse!("no source file is named");
     }

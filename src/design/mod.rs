@@ -1,24 +1,26 @@
 //! A design as the user states it: its files, its ports' roles and its contract.
 
 mod builder;
+mod ci;
 mod config;
 mod file_list;
 mod function;
+mod keys;
 mod role;
 mod rule;
+mod scalar;
 mod settings;
 mod value;
 
 pub use builder::Design;
-pub use config::{Config, DEFAULT_SEED, MAX_REPLAY_BUDGET};
+pub use ci::*;
+pub use config::Config;
+#[cfg(feature = "cli")]
+pub use config::{CONFIG_FILE, CONFIG_VERSION, parse_toml, select_names};
 pub use file_list::resolve;
 pub use function::{Function, Item, apply};
 pub use role::Role;
 pub use rule::{Rule, Rules};
-pub use settings::{CycleModel, MAX_CAPACITY, Scalar, Settings};
+pub use scalar::*;
+pub use settings::*;
 pub use value::{Value, hex, narrow};
-#[cfg(feature = "cli")]
-pub use {
-    config::{CONFIG_FILE, CONFIG_VERSION, Policy, parse_toml, select_names},
-    settings::{Regression, RtlRole},
-};

@@ -1,64 +1,72 @@
 //! The keys of one `[design.NAME]`. The command line and the builder fill in the same ones.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use stallproof_support::{Result, refuse};
 
-use super::Role;
-use crate::design::{Rule, Value};
+use super::ci::{Regression, RtlRole, validate_timeout};
+use super::keys::keys;
+use super::scalar::{Names, Scalar};
+use super::{Role, Rule, Value};
 
 pub const MAX_STALL_EDGES: u32 = 24;
 /// Deeper blocks are checked, but not filled.
 pub const MAX_CAPACITY: u32 = 1 << 20;
 
-/// A key that is unset is never written, so that adding one changes no locked contract.
-#[serde_with::apply(
-    Option => #[serde(skip_serializing_if = "Option::is_none")],
-    Vec => #[serde(skip_serializing_if = "Vec::is_empty")],
-    BTreeMap => #[serde(skip_serializing_if = "BTreeMap::is_empty")],
-)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// Files, and file lists as `-f LIST` or `-F LIST`, in the order of compilation.
-    pub sources: Vec<String>,
-    pub top: Option<String>,
-    pub parameters: BTreeMap<String, Scalar>,
-    pub include_dirs: Vec<PathBuf>,
-    pub defines: BTreeMap<String, Scalar>,
-    pub matrix: BTreeMap<String, Vec<Scalar>>,
+keys! {
+    /// What is compiled.
+    build: Build {
+        /// Files, and file lists as `-f LIST` or `-F LIST`, in the order of compilation.
+        "sources" => sources: Vec<String>,
+        "top" => top: Option<String>,
+        "parameters" => parameters: BTreeMap<String, Scalar>,
+        "include_dirs" => include_dirs: Vec<PathBuf>,
+        "defines" => defines: BTreeMap<String, Scalar>,
+        "matrix" => matrix: BTreeMap<String, Vec<Scalar>>,
+    }
 
-    pub ports: BTreeMap<Role, Names>,
-    pub tie: BTreeMap<String, Value>,
-    pub ignore: Vec<String>,
+    /// What the ports' names do not tell.
+    ports: Ports {
+        "ports" => roles: BTreeMap<Role, Names>,
+        "tie" => tie: BTreeMap<String, Value>,
+        "ignore" => ignore: Vec<String>,
+    }
 
-    pub model: Option<CycleModel>,
-    pub capacity: Option<u32>,
-    pub latency: Option<u32>,
-    pub read_latency: Option<u32>,
-    pub max_packet: Option<u32>,
-    pub waive: Vec<Rule>,
-    pub bound: Option<u32>,
-    pub reset_cycles: Option<u32>,
-    pub idle_cycles: Option<u32>,
+    /// How the block is driven, and what it is held to.
+    contract: Contract {
+        "model" => model: Option<CycleModel>,
+        "capacity" => capacity: Option<u32>,
+        "latency" => latency: Option<u32>,
+        "read_latency" => read_latency: Option<u32>,
+        "max_packet" => max_packet: Option<u32>,
+        "waive" => waive: Vec<Rule>,
+        "bound" => bound: Option<u32>,
+        "reset_cycles" => reset_cycles: Option<u32>,
+        "idle_cycles" => idle_cycles: Option<u32>,
+    }
 
-    pub payload: Option<Vec<Value>>,
-    pub stall_edges: Option<u32>,
-    pub max_states: Option<u32>,
-    /// In MiB.
-    pub max_memory: Option<u32>,
-    /// In seconds.
-    pub timeout: Option<f64>,
+    /// How much the searches do.
+    budget: Budget {
+        "payload" => payload: Option<Vec<Value>>,
+        "stall_edges" => stall_edges: Option<u32>,
+        "max_states" => max_states: Option<u32>,
+        /// In MiB.
+        "max_memory" => max_memory: Option<u32>,
+        /// In seconds.
+        "timeout" => timeout: Option<f64>,
+    }
 
-    /// `false` leaves a design with only its regression command.
-    pub check: Option<bool>,
-    pub fixtures: Vec<PathBuf>,
-    pub oracle: Vec<PathBuf>,
-    pub rtl: Option<RtlRole>,
-    pub regression: Option<Regression>,
+    /// What the gate pins and runs.
+    ci: Ci {
+        /// `false` leaves a design with only its regression command.
+        "check" => check: Option<bool>,
+        "fixtures" => fixtures: Vec<PathBuf>,
+        "oracle" => oracle: Vec<PathBuf>,
+        "rtl" => rtl: Option<RtlRole>,
+        "regression" => regression: Option<Regression>,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,50 +77,31 @@ pub enum CycleModel {
     Elastic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RtlRole {
-    Oracle,
-    Patch,
-}
-
-#[serde_with::apply(
-    Option => #[serde(skip_serializing_if = "Option::is_none")],
-    Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
-)]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Regression {
-    pub command: String,
-    pub clean: Option<String>,
-    /// In seconds.
-    pub timeout: Option<f64>,
-    pub junit: Option<PathBuf>,
-    pub properties: Vec<String>,
-}
-
-impl Settings {
+impl Contract {
     /// The cycles in reset, and the idle ones after them.
     pub fn reset_sequence(&self) -> (u32, u32) {
         (self.reset_cycles.unwrap_or(4), self.idle_cycles.unwrap_or(1))
     }
+}
 
+impl Settings {
     /// Refuses values that no check could honour.
     pub fn validate(&self) -> Result<()> {
+        let Self { build, contract, budget, ci, .. } = self;
         let ranges = [
-            ("stall_edges", self.stall_edges, 0, MAX_STALL_EDGES),
-            ("read_latency", self.read_latency, 0, 1),
-            ("capacity", self.capacity, 0, MAX_CAPACITY),
-            ("latency", self.latency, 0, 1 << 20),
-            ("max_packet", self.max_packet, 1, MAX_CAPACITY),
-            ("bound", self.bound, 1, 1 << 22),
-            ("reset_cycles", self.reset_cycles, 1, 1 << 16),
-            ("idle_cycles", self.idle_cycles, 0, 1 << 16),
-            ("max_states", self.max_states, 1, 1 << 31),
-            ("max_memory", self.max_memory, 1, 1 << 22),
+            ("stall_edges", budget.stall_edges, 0, MAX_STALL_EDGES),
+            ("read_latency", contract.read_latency, 0, 1),
+            ("capacity", contract.capacity, 0, MAX_CAPACITY),
+            ("latency", contract.latency, 0, 1 << 20),
+            ("max_packet", contract.max_packet, 1, MAX_CAPACITY),
+            ("bound", contract.bound, 1, 1 << 22),
+            ("reset_cycles", contract.reset_cycles, 1, 1 << 16),
+            ("idle_cycles", contract.idle_cycles, 0, 1 << 16),
+            ("max_states", budget.max_states, 1, 1 << 31),
+            ("max_memory", budget.max_memory, 1, 1 << 22),
             (
                 "the length of payload",
-                self.payload.as_ref().map(|payload| payload.len() as u32),
+                budget.payload.as_ref().map(|payload| payload.len() as u32),
                 1,
                 4096,
             ),
@@ -123,80 +112,18 @@ impl Settings {
                 refuse!("{key} (--{flag}) is {value}, and its limits are {least} and {most}");
             }
         }
-        let regression = self.regression.as_ref();
-        for seconds in [self.timeout, regression.and_then(|regression| regression.timeout)]
-            .into_iter()
-            .flatten()
-        {
-            if !(seconds > 0.0 && seconds <= 1e7) {
-                refuse!(
-                    "timeout is {seconds}; give a number of seconds above 0 and up to 10000000"
-                );
-            }
-        }
-        if self.waive.contains(&Rule::Halt) {
+        validate_timeout(budget.timeout)?;
+        if contract.waive.contains(&Rule::Halt) {
             refuse!(
                 "`halt` cannot be waived: a simulation that does not finish has checked nothing"
             );
         }
-        if regression.is_some_and(|regression| regression.command.trim().is_empty()) {
-            refuse!("regression.command is empty, and would always pass");
-        }
-        if regression.is_some_and(|regression| {
-            !regression.properties.is_empty() && regression.junit.is_none()
-        }) {
-            refuse!(
-                "regression.properties names JUnit tests, so regression.junit must name their file"
-            );
-        }
-        if regression.is_none() && (self.sources.is_empty() || self.check == Some(false)) {
-            refuse!("there is nothing to run: give `sources` to check, or a `regression.command`");
-        }
-        Ok(())
-    }
-}
-
-/// A number, a boolean or a string, as the text that Verilator is given.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "AnyScalar")]
-pub struct Scalar(pub String);
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a number, a boolean or a string")]
-enum AnyScalar {
-    Boolean(bool),
-    Integer(i64),
-    Real(f64),
-    Text(String),
-}
-
-impl From<AnyScalar> for Scalar {
-    fn from(scalar: AnyScalar) -> Self {
-        Self(match scalar {
-            AnyScalar::Boolean(flag) => u8::from(flag).to_string(),
-            AnyScalar::Integer(number) => number.to_string(),
-            AnyScalar::Real(number) => format!("{number:?}"),
-            AnyScalar::Text(text) => text,
-        })
-    }
-}
-
-impl Serialize for Scalar {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0.parse::<i64>() {
-            Ok(number) if number.to_string() == self.0 => serializer.serialize_i64(number),
-            _ => serializer.serialize_str(&self.0),
+        match &ci.regression {
+            Some(regression) => regression.validate(),
+            None if build.sources.is_empty() || ci.check == Some(false) => refuse!(
+                "there is nothing to run: give `sources` to check, or a `regression.command`"
+            ),
+            None => Ok(()),
         }
     }
 }
-
-impl fmt::Display for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// One port's name, or a list of them.
-#[serde_with::serde_as]
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Names(#[serde_as(as = "serde_with::OneOrMany<_>")] pub Vec<String>);

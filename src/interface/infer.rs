@@ -29,10 +29,10 @@ pub fn infer(manifest: &Manifest, settings: &Settings, computed: &[String]) -> R
     let mut pool = Pool::new(manifest, settings);
     let ties = pool.ties()?;
     let ignored: Vec<_> =
-        settings.ignore.iter().map(|name| pool.find_ignored(name)).collect::<Result<_>>()?;
+        settings.ports.ignore.iter().map(|name| pool.find_ignored(name)).collect::<Result<_>>()?;
     let set_aside: Vec<_> =
         ignored.into_iter().flatten().chain(ties.iter().map(|(port, _)| *port)).collect();
-    for role in settings.ports.keys() {
+    for role in settings.ports.roles.keys() {
         for line in pool.given(*role)? {
             if !std::mem::replace(&mut pool.free[line.port], false)
                 || ties.iter().any(|(port, _)| *port == line.port)
@@ -114,7 +114,7 @@ impl<'a> Pool<'a> {
             }
             Ok((port, value.clone()))
         };
-        self.settings.tie.iter().map(tie).collect()
+        self.settings.ports.tie.iter().map(tie).collect()
     }
 
     /// A `clear` is the reset only where there is no other.
@@ -162,7 +162,7 @@ impl<'a> Pool<'a> {
         let is_payload = matches!(role, Role::InData | Role::OutData);
         let is_output =
             matches!(role, Role::InReady | Role::OutValid | Role::OutData | Role::OutLast);
-        let names = self.settings.ports.get(&role).map_or(&[][..], |names| &names.0);
+        let names = self.settings.ports.roles.get(&role).map_or(&[][..], |names| &names.0);
         if names.len() > 1 && !is_payload && !matches!(role, Role::Clock | Role::Reset) {
             refuse!("--port {role} takes one port, not {}", list(names));
         }
@@ -258,7 +258,7 @@ fn check_clocks(top: &str, wiring: &Wiring, settings: &Settings) -> Result<()> {
         flags.collect::<Vec<_>>().join(" or ")
     };
     let clocks: Vec<_> = wiring.clocks.iter().map(|line| line.port).collect();
-    if clocks.len() > 2 && !settings.ports.contains_key(&Role::Clock) {
+    if clocks.len() > 2 && !settings.ports.roles.contains_key(&Role::Clock) {
         refuse!(
             "{top} has {} clocks, and a stream has two sides; name those to drive with {}",
             clocks.len(),
@@ -266,7 +266,7 @@ fn check_clocks(top: &str, wiring: &Wiring, settings: &Settings) -> Result<()> {
         );
     }
     let unexplained = |port: &usize| {
-        wiring.ports[*port].width == 1 && !settings.tie.contains_key(wiring.name(*port))
+        wiring.ports[*port].width == 1 && !settings.ports.tie.contains_key(wiring.name(*port))
     };
     let suspects: Vec<_> = wiring.ties.iter().map(|(port, _)| *port).filter(unexplained).collect();
     if clocks.is_empty() && !suspects.is_empty() {

@@ -116,12 +116,12 @@ fn budget(crew: &Crew, plan: &Plan, period: u32) -> Budget {
     // Each position in the sequence occurs with each occupancy, with and without an offer pending.
     let is_hopeless = 2 * u64::from(period) * u64::from(crew.setup.terms.depth) > default.into();
     Budget {
-        states: plan.settings.max_states.unwrap_or(if is_hopeless {
+        states: plan.settings.budget.max_states.unwrap_or(if is_hopeless {
             default.min(GLANCE)
         } else {
             default
         }),
-        bytes: (plan.settings.max_memory.unwrap_or(DEFAULT_MEMORY_MIB) as usize) << 20,
+        bytes: (plan.settings.budget.max_memory.unwrap_or(DEFAULT_MEMORY_MIB) as usize) << 20,
     }
 }
 

@@ -42,14 +42,14 @@ pub fn measure(
     items: &Items,
 ) -> Result<(Measured, Terms, Option<Finding>)> {
     let settings = &plan.settings;
-    let (reset_cycles, idle_cycles) = settings.reset_sequence();
+    let (reset_cycles, idle_cycles) = settings.contract.reset_sequence();
     let mut terms = Terms {
         contract: Contract {
-            waived: settings.waive.iter().copied().collect(),
-            bound: settings.bound.unwrap_or(BASE_BOUND),
-            capacity: settings.capacity,
-            elastic: settings.model == Some(CycleModel::Elastic),
-            registered_read: settings.read_latency == Some(1),
+            waived: settings.contract.waive.iter().copied().collect(),
+            bound: settings.contract.bound.unwrap_or(BASE_BOUND),
+            capacity: settings.contract.capacity,
+            elastic: settings.contract.model == Some(CycleModel::Elastic),
+            registered_read: settings.contract.read_latency == Some(1),
             falls_through: false,
         },
         reset_cycles,
@@ -71,16 +71,17 @@ pub fn measure(
     let (capacity, depth) = capacity_and_depth(&mut Run::new(&mut rig(terms), &singles))
         .unwrap_or((None, GUESSED_DEPTH));
     terms.depth = depth;
-    terms.contract.bound = settings.bound.unwrap_or(BASE_BOUND + 4 * depth + 2 * terms.delay);
+    terms.contract.bound =
+        settings.contract.bound.unwrap_or(BASE_BOUND + 4 * depth + 2 * terms.delay);
 
     // Half the capacity would be one item for a register slice, and `last` would never be low.
     let least = if cuts_through(&mut rig(terms), items) { SHORT_PACKET } else { 1 };
-    terms.max_packet = settings.max_packet.unwrap_or((depth / 2).max(least));
+    terms.max_packet = settings.contract.max_packet.unwrap_or((depth / 2).max(least));
 
     let varied =
         items.distinct(64, terms.max_packet.min(SHORT_PACKET), &mut generator(plan.seed, 1));
     refuse_dead_sidebands(|| rig(terms), &varied, items)?;
-    if settings.read_latency.is_none() && plan.wiring.output.gated {
+    if settings.contract.read_latency.is_none() && plan.wiring.output.gated {
         refuse_undeclared_read_latency(
             Setup { model, wiring: &plan.wiring, terms },
             plan,
@@ -90,12 +91,15 @@ pub fn measure(
 
     if plan.wiring.output.gated
         && !plan.wiring.input.gated
-        && !settings.ports.contains_key(&Role::InValid)
+        && !settings.ports.roles.contains_key(&Role::InValid)
     {
         refuse_undeclared_enable(Setup { model, wiring: &plan.wiring, terms }, plan, &singles)?;
     }
 
-    let claims = [settings.latency.map(Script::Latency), settings.capacity.map(Script::Capacity)];
+    let claims = [
+        settings.contract.latency.map(Script::Latency),
+        settings.contract.capacity.map(Script::Capacity),
+    ];
     let unmet = claims
         .into_iter()
         .flatten()

@@ -42,7 +42,7 @@ impl Swept {
 }
 
 pub fn sweep(crew: &Crew, plan: &Plan, items: &Items) -> (Swept, Option<Finding>) {
-    let stall_edges = plan.settings.stall_edges.unwrap_or(DEFAULT_STALL_EDGES);
+    let stall_edges = plan.settings.budget.stall_edges.unwrap_or(DEFAULT_STALL_EDGES);
     let traffic = items.listed(&payload(&plan.settings), crew.setup.terms.max_packet);
     let patterns = 1 << stall_edges;
     let sweep = Sweep { traffic: &traffic, stall_edges, passes: BitVec::repeat(true, patterns) };
@@ -86,7 +86,7 @@ pub fn sweep(crew: &Crew, plan: &Plan, items: &Items) -> (Swept, Option<Finding>
 }
 
 fn payload(settings: &Settings) -> Vec<Value> {
-    settings.payload.clone().unwrap_or_else(|| DEFAULT_PAYLOAD.map(Value::from).into())
+    settings.budget.payload.clone().unwrap_or_else(|| DEFAULT_PAYLOAD.map(Value::from).into())
 }
 
 fn choice(pattern: u32, stall_edges: u32, edge: u32) -> Choice {
@@ -96,7 +96,7 @@ fn choice(pattern: u32, stall_edges: u32, edge: u32) -> Choice {
 /// The pattern that stalls on every edge, up to the edge after a single slot has drained.
 pub fn pattern_zero(plan: &Plan, items: &Items, max_packet: u32) -> Trial {
     let traffic = items.listed(&payload(&plan.settings), max_packet);
-    let stall_edges = plan.settings.stall_edges.unwrap_or(DEFAULT_STALL_EDGES);
+    let stall_edges = plan.settings.budget.stall_edges.unwrap_or(DEFAULT_STALL_EDGES);
     let choices =
         (0..=stall_edges + traffic.len()).map(|edge| choice(0, stall_edges, edge)).collect();
     Trial { power_up: plan.power_up(), traffic, script: Script::Choices(choices) }

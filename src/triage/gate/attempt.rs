@@ -70,7 +70,7 @@ impl Attempt {
             }
         }
         if let Some(regression) =
-            design.settings.regression.as_ref().filter(|_| !attempt.property_failed)
+            design.settings.ci.regression.as_ref().filter(|_| !attempt.property_failed)
         {
             (options.progress)(&format!("the command, attempt {number}"));
             let copy = regression.clean.is_none().then(fresh_copy).transpose()?;
@@ -153,6 +153,7 @@ fn run_command(
         command.envs(
             design
                 .settings
+                .build
                 .parameters
                 .iter()
                 .map(|(name, value)| (format!("STALLPROOF_PARAMETER_{name}"), &value.0)),

@@ -29,8 +29,8 @@ impl Found {
     pub fn in_design(design: &Design, announce: &dyn Fn(&str)) -> Result<Self> {
         let settings = &design.settings;
         settings.validate()?;
-        if settings.sources.is_empty() || settings.check == Some(false) {
-            let reason = if settings.sources.is_empty() {
+        if settings.build.sources.is_empty() || settings.ci.check == Some(false) {
+            let reason = if settings.build.sources.is_empty() {
                 "it has no sources"
             } else {
                 "it has check = false"
@@ -59,16 +59,10 @@ impl Found {
 
 /// Whether a design that cannot be checked was meant to have only its command, as a CPU is.
 fn may_lack_stream(settings: &Settings, compiles: bool) -> bool {
-    let Settings { ports, ignore, tie, waive, model, capacity, latency, read_latency, .. } =
-        settings;
-    let describes_stream = !ports.is_empty()
-        || !ignore.is_empty()
-        || !tie.is_empty()
-        || !waive.is_empty()
-        || model.is_some()
-        || capacity.or(*latency).or(*read_latency).is_some();
-    settings.regression.is_some()
-        && settings.check.is_none()
+    let describes_stream =
+        settings.ports != Default::default() || settings.contract != Default::default();
+    settings.ci.regression.is_some()
+        && settings.ci.check.is_none()
         && !describes_stream
-        && (compiles || settings.top.is_none())
+        && (compiles || settings.build.top.is_none())
 }

@@ -46,6 +46,7 @@ pub fn ask(
     command.stderr(files::draft(&log)?.persist(&log).cannot("write", &log)?);
     let limit = design
         .settings
+        .ci
         .regression
         .as_ref()
         .and_then(|regression| regression.timeout)

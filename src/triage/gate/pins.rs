@@ -78,11 +78,11 @@ impl Subject {
         let (root, settings) = (&design.root, &design.settings);
         let wiring = stream.as_ref().ok().map(|compiled| compiled.wiring(design)).transpose()?;
         rtl.extend(hash_files(root, loaded.iter().cloned())?);
-        let mut oracle = hash_files(root, walk(root, &settings.oracle)?)?;
-        if settings.rtl != Some(RtlRole::Patch) {
+        let mut oracle = hash_files(root, walk(root, &settings.ci.oracle)?)?;
+        if settings.ci.rtl != Some(RtlRole::Patch) {
             oracle.extend(rtl.clone());
         }
-        let fixtures = hash_files(root, walk(root, &settings.fixtures)?)?;
+        let fixtures = hash_files(root, walk(root, &settings.ci.fixtures)?)?;
         let pins =
             LockEntry::new(contract(settings, wiring.as_ref()), oracle, fixtures, loaded.to_vec());
         Ok(Self { design: design.clone(), stream, pins, rtl })
@@ -93,9 +93,10 @@ impl Subject {
         let Self { design, stream, rtl, .. } = self;
         let settings = &design.settings;
         if let Some(missing) = settings
+            .ci
             .oracle
             .iter()
-            .chain(&settings.fixtures)
+            .chain(&settings.ci.fixtures)
             .find(|path| !design.root.join(path).exists())
         {
             refuse!(
@@ -152,7 +153,8 @@ impl Subject {
 
 /// Every key of the design but where its RTL is, and the resolved ports.
 fn contract(settings: &Settings, wiring: Option<&Wiring>) -> Listing {
-    let settings = Settings { sources: Vec::new(), include_dirs: Vec::new(), ..settings.clone() };
+    let mut settings = settings.clone();
+    (settings.build.sources, settings.build.include_dirs) = Default::default();
     let keys = serde_json::json!(settings);
     let keys =
         keys.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.to_string()));
@@ -169,7 +171,7 @@ fn listing(design: &Design, compiled: &Compiled) -> Listing {
 }
 
 fn sources(design: &Design) -> Result<Vec<PathBuf>> {
-    if design.settings.sources.is_empty() {
+    if design.settings.build.sources.is_empty() {
         return Ok(Vec::new());
     }
     let (sources, lists) = design::resolve(&design.root, &design.settings)?;
@@ -183,7 +185,8 @@ fn listed_files(design: &Design) -> Result<Listing> {
             ["vh", "svh", "h", "inc"].iter().any(|known| extension.eq_ignore_ascii_case(known))
         })
     };
-    let headers = walk(&design.root, &design.settings.include_dirs)?.into_iter().filter(is_header);
+    let headers =
+        walk(&design.root, &design.settings.build.include_dirs)?.into_iter().filter(is_header);
     hash_files(&design.root, sources(design)?.into_iter().chain(headers))
 }
 

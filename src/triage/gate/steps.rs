@@ -109,7 +109,7 @@ impl Gate<'_> {
         while outcome.class == Class::ReplayIncomplete
             && (!self.only_measures || outcome.attempts.is_empty())
         {
-            if subject.design.settings.regression.is_some() && !outcome.attempts.is_empty() {
+            if subject.design.settings.ci.regression.is_some() && !outcome.attempts.is_empty() {
                 subject.require_unchanged()?;
             }
             let (attempt, results) = Attempt::make(

@@ -1,0 +1,115 @@
+//! The flags that are keys of a design: its ports, its contract and its budget.
+
+use std::collections::BTreeMap;
+
+use clap::{Args, ValueEnum};
+use stallproof_support::nearest;
+
+use super::assignment::assignment;
+use crate::design::{Budget, Contract, CycleModel, Names, Ports, Role, Rule, Settings, Value};
+use crate::search::Search;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Ports and contract")]
+pub struct ContractFlags {
+    /// Give a port its role; !PORT inverts it [roles: clock, reset, in_valid, in_ready, in_data,
+    /// in_last, in_enable, and the same for out_]
+    #[arg(long = "port", value_name = "ROLE=PORT", value_parser = role)]
+    ports: Vec<(Role, String)>,
+    /// Hold an input at a value
+    #[arg(long, value_name = "PORT=VALUE", value_parser = assignment::<Value>)]
+    tie: Vec<(String, Value)>,
+    /// Leave a sideband out of the comparison
+    #[arg(long, value_name = "PORT", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Compare every edge with a cycle-accurate model
+    #[arg(long)]
+    model: Option<CycleModel>,
+    /// The block holds exactly N items
+    #[arg(long, value_name = "N")]
+    capacity: Option<u32>,
+    /// An item shows N edges after the empty block accepts it
+    #[arg(long, value_name = "N")]
+    latency: Option<u32>,
+    /// Data comes on the edge of a read (0) or on the next (1)
+    #[arg(long, value_name = "N")]
+    read_latency: Option<u32>,
+    /// The longest packet to send [default: half the capacity]
+    #[arg(long, value_name = "N")]
+    max_packet: Option<u32>,
+    /// Leave a rule unchecked
+    #[arg(long, value_name = "RULE", value_delimiter = ',', hide_possible_values = true)]
+    waive: Vec<Rule>,
+    /// The most edges that drain and progress may take [default: 256 and more for a deep block]
+    #[arg(long, value_name = "EDGES")]
+    bound: Option<u32>,
+    /// Cycles in reset [default: 4]
+    #[arg(long, value_name = "N")]
+    reset_cycles: Option<u32>,
+    /// Idle cycles after a reset [default: 1]
+    #[arg(long, value_name = "N")]
+    idle_cycles: Option<u32>,
+}
+
+impl ContractFlags {
+    pub fn apply(&self, settings: &mut Settings) {
+        let flags = self.clone();
+        let mut roles = BTreeMap::<_, Names>::new();
+        for (role, names) in &flags.ports {
+            roles.entry(*role).or_default().0.extend(names.split(',').map(String::from));
+        }
+        let ports = Ports { roles, tie: flags.tie.into_iter().collect(), ignore: flags.ignore };
+        let contract = Contract {
+            model: flags.model,
+            capacity: flags.capacity,
+            latency: flags.latency,
+            read_latency: flags.read_latency,
+            max_packet: flags.max_packet,
+            waive: flags.waive,
+            bound: flags.bound,
+            reset_cycles: flags.reset_cycles,
+            idle_cycles: flags.idle_cycles,
+        };
+        settings.overlay(Settings { ports, contract, ..Settings::default() });
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Searches")]
+pub struct SearchFlags {
+    /// Run one search only
+    #[arg(long, value_name = "SEARCH")]
+    pub only: Option<Search>,
+    /// Sweep all 2^N patterns of N edges [default: 10]
+    #[arg(long, value_name = "N")]
+    stall_edges: Option<u32>,
+    /// The items that the sweep sends [default: 0,9,255,12]
+    #[arg(long, value_name = "VALUES", value_delimiter = ',')]
+    payload: Option<Vec<Value>>,
+    /// Explore's budget of states [default: 1000000, and less for a large design]
+    #[arg(long, value_name = "N")]
+    max_states: Option<u32>,
+    /// Explore's budget of memory [default: 1024]
+    #[arg(long, value_name = "MIB")]
+    max_memory: Option<u32>,
+    /// Fail with `halt` if the searches take longer [default: only if one edge takes 5 s]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
+}
+
+impl SearchFlags {
+    pub fn apply(&self, settings: &mut Settings) {
+        let Self { only: _, payload, stall_edges, max_states, max_memory, timeout } = self.clone();
+        let budget = Budget { payload, stall_edges, max_states, max_memory, timeout };
+        settings.overlay(Settings { budget, ..Settings::default() });
+    }
+}
+
+fn role(text: &str) -> Result<(Role, String), String> {
+    let (role, port) = assignment::<String>(text)?;
+    let known: Vec<_> = Role::value_variants().iter().map(Role::to_string).collect();
+    let unknown = |_| {
+        format!("there is no role `{role}`{}", nearest(&role, known.iter().map(String::as_str)))
+    };
+    Ok((Role::from_str(&role, true).map_err(unknown)?, port))
+}
