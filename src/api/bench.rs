@@ -8,7 +8,7 @@ use stallproof_support::{Error, Result, files, nearest, refuse};
 
 use crate::check::{Compiled, Options};
 use crate::design::{Design, Value, narrow};
-use crate::interface::{Clocking, Line, clocking};
+use crate::interface::{Clocking, Pin, clocking};
 use crate::search::{CYCLE, describe_fault, rejection};
 use crate::worker::{Halt, Reply, Request, Worker, Writes};
 
@@ -207,7 +207,7 @@ impl Bench {
     }
 }
 
-fn level(lines: &[Line], active: bool) -> impl Iterator<Item = (usize, Vec<u64>)> {
+fn level(lines: &[Pin], active: bool) -> impl Iterator<Item = (usize, Vec<u64>)> {
     lines.iter().map(move |line| (line.port, vec![u64::from(active != line.inverted)]))
 }
 

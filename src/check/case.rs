@@ -15,9 +15,9 @@ pub use self::replay::{Replay, replay};
 use super::{Compiled, Options};
 use crate::check::Failure;
 use crate::design::{Design, Rule, Settings, Value};
-use crate::interface::Wiring;
+use crate::interface::Interface;
 use crate::scoreboard::Field;
-use crate::search::{Script, Search, Terms, Trial};
+use crate::search::{Script, Search, Sizing, Trial};
 
 const VERSION: u32 = 1;
 
@@ -45,7 +45,7 @@ pub struct Case {
 /// Items are stored by port name, so that a case outlives a change to the ports around them.
 #[derive(Serialize, Deserialize)]
 struct StoredRun {
-    terms: Terms,
+    terms: Sizing,
     power_up: PowerUp,
     inputs: BTreeMap<String, Vec<Value>>,
     computed: BTreeMap<String, Vec<Value>>,
@@ -59,7 +59,7 @@ impl Case {
         design: &Design,
         options: &Options,
         failure: &Failure,
-        run: Option<(&Wiring, Terms, &Trial)>,
+        run: Option<(&Interface, Sizing, &Trial)>,
     ) -> Self {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         Self {
@@ -76,7 +76,7 @@ impl Case {
             verilator: compiled.manifest.verilator.clone(),
             files: compiled.files.clone(),
             computed: design.functions.keys().cloned().collect(),
-            run: run.map(|(wiring, terms, trial)| StoredRun::new(wiring, terms, trial)),
+            run: run.map(|(interface, terms, trial)| StoredRun::new(interface, terms, trial)),
         }
     }
 
@@ -91,18 +91,22 @@ impl Case {
 }
 
 impl StoredRun {
-    fn new(wiring: &Wiring, terms: Terms, Trial { power_up, traffic, script }: &Trial) -> Self {
+    fn new(
+        interface: &Interface,
+        terms: Sizing,
+        Trial { power_up, traffic, script }: &Trial,
+    ) -> Self {
         let column = |field: &Field, is_input: bool| {
             let row = |item| if is_input { traffic.input(item) } else { traffic.output(item) };
             let values =
                 (0..traffic.len()).map(|item| Value::from_words(&row(item)[field.words.clone()]));
-            (wiring.name(field.port).to_owned(), values.collect())
+            (interface.name(field.port).to_owned(), values.collect())
         };
-        let computed = wiring.layout.outputs.iter().filter(|field| field.source.is_none());
+        let computed = interface.layout.outputs.iter().filter(|field| field.source.is_none());
         Self {
             terms,
             power_up: *power_up,
-            inputs: wiring.layout.inputs.iter().map(|field| column(field, true)).collect(),
+            inputs: interface.layout.inputs.iter().map(|field| column(field, true)).collect(),
             computed: computed.map(|field| column(field, false)).collect(),
             repeats: traffic.repeats,
             script: script.clone(),

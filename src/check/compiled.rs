@@ -9,7 +9,7 @@ use stallproof_support::{IoContext, Result, digest_file};
 
 use super::Options;
 use crate::design::{self, Design};
-use crate::interface::Wiring;
+use crate::interface::Interface;
 use crate::search::Event;
 use crate::worker::{BUNDLED, Halt, Reply, Request, Worker};
 
@@ -44,7 +44,7 @@ impl Compiled {
         self.build.is_none()
     }
 
-    pub fn wiring(&self, design: &Design) -> Result<Wiring> {
+    pub fn interface(&self, design: &Design) -> Result<Interface> {
         let computed: Vec<_> = design.functions.keys().cloned().collect();
         crate::interface::infer(&self.manifest, &design.settings, &computed)
     }
@@ -59,7 +59,7 @@ impl Compiled {
     pub fn run(
         &self,
         design: &Design,
-        wiring: &Wiring,
+        interface: &Interface,
         options: &Options,
         request: &Request,
         mut hear: impl FnMut(Event),
@@ -77,7 +77,7 @@ impl Compiled {
                 }
                 Ok(Reply::Compute(inputs)) => worker.ask(&Request::Computed(design::apply(
                     design.functions.iter(),
-                    wiring,
+                    interface,
                     &inputs,
                 )))?,
                 ending => return Ok((ending, worker.finish())),

@@ -2,13 +2,14 @@
 
 mod case;
 mod compiled;
+mod failure_report;
 mod report;
-mod write_up;
 
 use std::path::{Path, PathBuf};
 
 use stallproof_support::{Result, files};
 
+pub use crate::search::Row;
 pub use compiled::Compiled;
 pub use report::{Failure, Report, Results, Trace, Verdict};
 #[cfg(feature = "cli")]
@@ -68,7 +69,7 @@ impl Options<'_> {
 impl Compiled {
     fn plan(&self, design: &Design, options: &Options) -> Result<Plan> {
         Ok(Plan {
-            wiring: self.wiring(design)?,
+            interface: self.interface(design)?,
             settings: design.settings.clone(),
             seed: design.seed,
             jobs: options.jobs,
@@ -83,7 +84,7 @@ impl Compiled {
         match self
             .run(
                 design,
-                &plan.wiring,
+                &plan.interface,
                 options,
                 &Request::PatternZero(Box::new(plan.clone())),
                 drop,
@@ -100,13 +101,13 @@ impl Compiled {
 
     pub fn check(&self, design: &Design, options: &Options) -> Result<Report> {
         let plan = self.plan(design, options)?;
-        let mut results = Results { ports: plan.wiring.describe(), ..Results::default() };
+        let mut results = Results { ports: plan.interface.describe(), ..Results::default() };
         let (mut terms, mut finding, mut stage, mut loaded) =
             (None, None, String::new(), Vec::new());
 
         let request = Request::Search(Box::new(plan.clone()));
         let (ending, mut printed) =
-            self.run(design, &plan.wiring, options, &request, |event| match event {
+            self.run(design, &plan.interface, options, &request, |event| match event {
                 Event::Progress(line) => {
                     (options.progress)(&line);
                     stage = line;
@@ -125,10 +126,15 @@ impl Compiled {
         let finding =
             finding.filter(|finding| ending.is_ok() || finding.violation.rule.is_property());
         results.failure = match (finding.zip(terms), ending) {
-            (Some((finding, terms)), _) => {
-                Some(self.write_up(design, options, &plan.wiring, terms, finding, &mut printed)?)
-            }
-            (None, Err(halt)) => Some(self.write_up_halt(design, options, halt, &stage)?),
+            (Some((finding, terms)), _) => Some(self.report_failure(
+                design,
+                options,
+                &plan.interface,
+                terms,
+                finding,
+                &mut printed,
+            )?),
+            (None, Err(halt)) => Some(self.report_halt(design, options, halt, &stage)?),
             (None, Ok(_)) => None,
         };
         let is_proof = results
@@ -141,9 +147,9 @@ impl Compiled {
             None => Verdict::Passed,
         });
         results.waived = design.settings.contract.waive.clone();
-        results.unchecked.extend(plan.wiring.resets.is_empty().then_some(Rule::Reset));
+        results.unchecked.extend(plan.interface.resets.is_empty().then_some(Rule::Reset));
         results.max_packet =
-            terms.filter(|_| plan.wiring.layout.last().is_some()).map(|terms| terms.max_packet);
+            terms.filter(|_| plan.interface.layout.last().is_some()).map(|terms| terms.max_packet);
 
         // If none was a finding, the failed assertions are those that tripped over power-up junk.
         let is_excused = |line: &&str| {

@@ -11,7 +11,7 @@ use super::console::Console;
 use super::flags::{BuildFlags, ContractFlags};
 use crate::check::Compiled;
 use crate::design::{CONFIG_FILE, CONFIG_VERSION, Design, Settings};
-use crate::interface::Wiring;
+use crate::interface::Interface;
 
 #[derive(Args)]
 pub struct Init {
@@ -42,11 +42,11 @@ impl Init {
         self.contract.apply(&mut settings);
         let mut design = Design::with(String::new(), console.here.clone(), settings);
         let compiled = Compiled::new(&design, &|line| console.progress("init", line))?;
-        let wiring = compiled.wiring(&design)?;
+        let interface = compiled.interface(&design)?;
         design.settings.build.top = Some(compiled.manifest.top.clone());
 
         let name = self.design.as_ref().unwrap_or(&compiled.manifest.top);
-        let text = config(name, &design.settings, &wiring)
+        let text = config(name, &design.settings, &interface)
             .map_err(std::io::Error::other)
             .cannot("write", &path)?;
         let mut draft = files::draft(&path)?;
@@ -60,13 +60,17 @@ impl Init {
     }
 }
 
-fn config(name: &str, settings: &Settings, wiring: &Wiring) -> Result<String, toml::ser::Error> {
+fn config(
+    name: &str,
+    settings: &Settings,
+    interface: &Interface,
+) -> Result<String, toml::ser::Error> {
     let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     let name = if is_bare { name.to_owned() } else { toml::Value::from(name).to_string() };
     let mut keys: Vec<_> = toml::Table::try_from(settings)?.into_iter().collect();
     keys.sort_by_key(|(key, _)| (key != "sources", key != "top"));
     let keys: String = keys.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
-    let inferred: String = wiring
+    let inferred: String = interface
         .describe()
         .iter()
         .map(|(label, text)| format!("#   {label:6} {}\n", text.escape_debug()))

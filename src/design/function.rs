@@ -5,12 +5,12 @@ use std::sync::Arc;
 use stallproof_support::nearest;
 
 use crate::design::Value;
-use crate::interface::Wiring;
+use crate::interface::Interface;
 
 /// One item, as it goes into the block.
 #[derive(Clone, Copy, Debug)]
 pub struct Item<'a> {
-    wiring: &'a Wiring,
+    interface: &'a Interface,
     words: &'a [u64],
 }
 
@@ -31,8 +31,13 @@ impl Item<'_> {
     /// If `port` is no payload input.
     #[track_caller]
     pub fn words(&self, port: &str) -> &[u64] {
-        let fields =
-            || self.wiring.layout.inputs.iter().map(|field| (self.wiring.name(field.port), field));
+        let fields = || {
+            self.interface
+                .layout
+                .inputs
+                .iter()
+                .map(|field| (self.interface.name(field.port), field))
+        };
         match fields().find(|(name, _)| *name == port) {
             Some((_, field)) => &self.words[field.words.clone()],
             None => panic!(
@@ -48,19 +53,19 @@ pub type Function = Arc<dyn Fn(Item) -> Value + Send + Sync>;
 /// What should come out for each of `inputs`.
 pub fn apply<'a>(
     functions: impl Iterator<Item = (&'a String, &'a Function)>,
-    wiring: &Wiring,
+    interface: &Interface,
     inputs: &[u64],
 ) -> Vec<u64> {
-    let layout = &wiring.layout;
+    let layout = &interface.layout;
     let mut outputs = layout.hand_on(inputs);
     for (port, function) in functions {
-        let fields = layout.outputs.iter().filter(|field| wiring.name(field.port) == port);
+        let fields = layout.outputs.iter().filter(|field| interface.name(field.port) == port);
         for field in fields {
             for (words, output) in
                 inputs.chunks(layout.input_words()).zip(outputs.chunks_mut(layout.output_words()))
             {
                 output[field.words.clone()]
-                    .copy_from_slice(&function(Item { wiring, words }).words(field.width));
+                    .copy_from_slice(&function(Item { interface, words }).words(field.width));
             }
         }
     }

@@ -9,7 +9,7 @@ use stallproof_support::text::{count, list, quote};
 use stallproof_support::{Result, nearest, refuse};
 
 use super::name::{CONTROL, Name};
-use super::{Line, Wiring};
+use super::{Interface, Pin};
 use crate::design::{Role, Settings, Value};
 
 const SUPPORTED: &str = "stallproof checks a block with one input stream and one output stream that hands every item on unchanged";
@@ -24,7 +24,7 @@ const QUALIFIERS: &[&str] = &[
 ];
 
 /// `computed` names the outputs whose values the user's functions give.
-pub fn infer(manifest: &Manifest, settings: &Settings, computed: &[String]) -> Result<Wiring> {
+pub fn infer(manifest: &Manifest, settings: &Settings, computed: &[String]) -> Result<Interface> {
     let Manifest { top, ports, .. } = manifest;
     let mut pool = Pool::new(manifest, settings);
     let ties = pool.ties()?;
@@ -50,7 +50,7 @@ pub fn infer(manifest: &Manifest, settings: &Settings, computed: &[String]) -> R
     let (input, output) = handshake::both(&mut pool)?;
     let layout = payload::pair(&mut pool, &input, &output, &set_aside, computed)?;
 
-    let mut wiring = Wiring {
+    let mut interface = Interface {
         ports: ports.to_vec(),
         clocks,
         resets,
@@ -60,15 +60,15 @@ pub fn infer(manifest: &Manifest, settings: &Settings, computed: &[String]) -> R
         ties,
         unwatched: Vec::new(),
     };
-    tie_the_rest(&mut wiring, &pool.names);
-    check_clocks(top, &wiring, settings)?;
-    Ok(wiring)
+    tie_the_rest(&mut interface, &pool.names);
+    check_clocks(top, &interface, settings)?;
+    Ok(interface)
 }
 
 /// What any design needs to run, stream or no stream.
 pub struct Clocking {
-    pub clocks: Vec<Line>,
-    pub resets: Vec<Line>,
+    pub clocks: Vec<Pin>,
+    pub resets: Vec<Pin>,
     /// The inputs that do not start at 0.
     pub ties: Vec<(usize, Value)>,
 }
@@ -118,7 +118,7 @@ impl<'a> Pool<'a> {
     }
 
     /// A `clear` is the reset only where there is no other.
-    fn clocks_and_resets(&mut self) -> Result<(Vec<Line>, Vec<Line>)> {
+    fn clocks_and_resets(&mut self) -> Result<(Vec<Pin>, Vec<Pin>)> {
         let (clocks, resets) = (self.lines(Role::Clock, CLOCK)?, self.lines(Role::Reset, RESET)?);
         Ok((clocks, if resets.is_empty() { self.lines(Role::Reset, CLEAR)? } else { resets }))
     }
@@ -158,7 +158,7 @@ impl<'a> Pool<'a> {
     }
 
     /// The ports that the user gave this role.
-    fn given(&self, role: Role) -> Result<Vec<Line>> {
+    fn given(&self, role: Role) -> Result<Vec<Pin>> {
         let is_payload = matches!(role, Role::InData | Role::OutData);
         let is_output =
             matches!(role, Role::InReady | Role::OutValid | Role::OutData | Role::OutLast);
@@ -183,13 +183,13 @@ impl<'a> Pool<'a> {
             {
                 refuse!("--port {role}={name}: a payload cannot be inverted");
             }
-            Ok(Line { port, inverted: name.starts_with('!') })
+            Ok(Pin { port, inverted: name.starts_with('!') })
         };
         names.iter().map(line).collect()
     }
 
     /// The clocks or resets: those given, or else every one-bit input named for the job.
-    fn lines(&mut self, role: Role, words: &[&str]) -> Result<Vec<Line>> {
+    fn lines(&mut self, role: Role, words: &[&str]) -> Result<Vec<Pin>> {
         let given = self.given(role)?;
         if !given.is_empty() {
             return Ok(given);
@@ -210,7 +210,7 @@ impl<'a> Pool<'a> {
                 Role::Clock => self.falling_edge.contains(&self.ports[port].name),
                 _ => name.is_active_low() || barred,
             };
-            Line { port, inverted }
+            Pin { port, inverted }
         };
         let lines = found.iter().map(line).collect();
         found.iter().for_each(|&port| self.free[port] = false);
@@ -219,45 +219,45 @@ impl<'a> Pool<'a> {
 }
 
 /// Ties each input that has no job to its inactive value, and lists the outputs that have none.
-fn tie_the_rest(wiring: &mut Wiring, names: &[Name]) {
+fn tie_the_rest(interface: &mut Interface, names: &[Name]) {
     let handshakes =
-        [wiring.input, wiring.output].into_iter().flat_map(|side| [side.request, side.flag]);
-    let lines = handshakes.chain(wiring.clocks.iter().chain(&wiring.resets).copied());
-    let fields = wiring.layout.inputs.iter().chain(&wiring.layout.outputs);
+        [interface.input, interface.output].into_iter().flat_map(|side| [side.request, side.flag]);
+    let lines = handshakes.chain(interface.clocks.iter().chain(&interface.resets).copied());
+    let fields = interface.layout.inputs.iter().chain(&interface.layout.outputs);
     let mut busy = vec![false; names.len()];
     for port in lines
         .map(|line| line.port)
         .chain(fields.map(|field| field.port))
-        .chain(wiring.ties.iter().map(|tie| tie.0))
+        .chain(interface.ties.iter().map(|tie| tie.0))
     {
         busy[port] = true;
     }
     for (port, name) in names.iter().enumerate().filter(|(port, _)| !busy[*port]) {
-        let Port { direction, width, .. } = wiring.ports[port];
+        let Port { direction, width, .. } = interface.ports[port];
         // An item that is not framed or masked is a whole packet of whole bytes.
         let is_high = name.is_active_low()
             || name.has(payload::LAST)
             || name.has(&["keep", "strb"])
             || name.has(CONTROL) && ["b", "l"].contains(&name.head());
         match direction {
-            Direction::Input => wiring
+            Direction::Input => interface
                 .ties
                 .push((port, if is_high { Value::ones(width) } else { Value::default() })),
-            _ => wiring.unwatched.push(port),
+            _ => interface.unwatched.push(port),
         }
     }
-    wiring.ties.sort_by_key(|(port, _)| *port);
+    interface.ties.sort_by_key(|(port, _)| *port);
 }
 
 /// A clock that went unrecognised would be tied low, and the block blamed for standing still.
-fn check_clocks(top: &str, wiring: &Wiring, settings: &Settings) -> Result<()> {
+fn check_clocks(top: &str, interface: &Interface, settings: &Settings) -> Result<()> {
     let flags = |ports: &[usize]| {
         let flags = ports
             .iter()
-            .map(|&port| format!("--port {}", quote(format!("clock={}", wiring.name(port)))));
+            .map(|&port| format!("--port {}", quote(format!("clock={}", interface.name(port)))));
         flags.collect::<Vec<_>>().join(" or ")
     };
-    let clocks: Vec<_> = wiring.clocks.iter().map(|line| line.port).collect();
+    let clocks: Vec<_> = interface.clocks.iter().map(|line| line.port).collect();
     if clocks.len() > 2 && !settings.ports.roles.contains_key(&Role::Clock) {
         refuse!(
             "{top} has {} clocks, and a stream has two sides; name those to drive with {}",
@@ -266,9 +266,10 @@ fn check_clocks(top: &str, wiring: &Wiring, settings: &Settings) -> Result<()> {
         );
     }
     let unexplained = |port: &usize| {
-        wiring.ports[*port].width == 1 && !settings.ports.tie.contains_key(wiring.name(*port))
+        interface.ports[*port].width == 1 && !settings.ports.tie.contains_key(interface.name(*port))
     };
-    let suspects: Vec<_> = wiring.ties.iter().map(|(port, _)| *port).filter(unexplained).collect();
+    let suspects: Vec<_> =
+        interface.ties.iter().map(|(port, _)| *port).filter(unexplained).collect();
     if clocks.is_empty() && !suspects.is_empty() {
         refuse!(
             "no input of {top} is named like a clock; name it with {}, or --tie each of these if it has none",

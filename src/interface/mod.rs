@@ -5,4 +5,4 @@ mod name;
 mod ports;
 
 pub use infer::{Clocking, clocking, infer};
-pub use ports::{Handshake, Line, Wiring};
+pub use ports::{Handshake, Interface, Pin};

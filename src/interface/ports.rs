@@ -11,7 +11,7 @@ use crate::scoreboard::{Field, Layout};
 
 /// A one-bit port with its polarity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Line {
+pub struct Pin {
     pub port: usize,
     pub inverted: bool,
 }
@@ -20,18 +20,18 @@ pub struct Line {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Handshake {
     /// The input: `in_valid` or `out_ready`.
-    pub request: Line,
+    pub request: Pin,
     /// The output: `in_ready` or `out_valid`.
-    pub flag: Line,
+    pub flag: Pin,
     /// Whether the request may rise only while the flag allows, as an enable or `yumi` does.
     pub gated: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Wiring {
+pub struct Interface {
     pub ports: Vec<Port>,
-    pub clocks: Vec<Line>,
-    pub resets: Vec<Line>,
+    pub clocks: Vec<Pin>,
+    pub resets: Vec<Pin>,
     pub input: Handshake,
     pub output: Handshake,
     pub layout: Layout,
@@ -40,19 +40,19 @@ pub struct Wiring {
     pub unwatched: Vec<usize>,
 }
 
-impl Wiring {
+impl Interface {
     pub fn name(&self, port: usize) -> &str {
         &self.ports[port].name
     }
 
     /// A line as `--port` spells it.
-    pub fn spell(&self, line: Line) -> String {
+    pub fn spell(&self, line: Pin) -> String {
         format!("{}{}", if line.inverted { "!" } else { "" }, self.name(line.port))
     }
 
     /// What was inferred, as labelled lines.
     pub fn describe(&self) -> Vec<(String, String)> {
-        let lines = |lines: &[Line], inverted: &str| {
+        let lines = |lines: &[Pin], inverted: &str| {
             let spelt = lines.iter().map(|line| {
                 format!("{}{}", self.name(line.port), if line.inverted { inverted } else { "" })
             });
@@ -62,8 +62,8 @@ impl Wiring {
                 _ => list(spelt) + ", driven together",
             }
         };
-        let side = |handshake: &Handshake, order: [Line; 2], fields: &[Field]| {
-            let spell = |line: Line| {
+        let side = |handshake: &Handshake, order: [Pin; 2], fields: &[Field]| {
+            let spell = |line: Pin| {
                 self.spell(line)
                     + if handshake.gated && line == handshake.request { " (enable)" } else { "" }
             };
@@ -96,7 +96,7 @@ impl Wiring {
     #[cfg(feature = "cli")]
     pub fn roles(&self) -> std::collections::BTreeMap<Role, Vec<String>> {
         use crate::scoreboard::FieldKind::Last;
-        let lines = |lines: &[Line]| lines.iter().map(|line| self.spell(*line)).collect::<Vec<_>>();
+        let lines = |lines: &[Pin]| lines.iter().map(|line| self.spell(*line)).collect::<Vec<_>>();
         let fields = |fields: &[Field], last: bool| {
             let chosen = fields.iter().filter(|field| (field.kind == Last) == last);
             chosen.map(|field| self.name(field.port).to_owned()).collect()

@@ -3,13 +3,13 @@
 /// An item that is already on offer stays on offer, whatever `offer` says. A `reset` runs the
 /// whole reset sequence, and counts as one edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Choice {
+pub struct Stimulus {
     pub offer: bool,
     pub ready: bool,
     pub reset: bool,
 }
 
-impl Choice {
+impl Stimulus {
     pub const IDLE: Self = Self::new(false, false);
     pub const FILL: Self = Self::new(true, false);
     pub const DRAIN: Self = Self::new(false, true);
@@ -30,16 +30,16 @@ impl Choice {
     }
 }
 
-impl From<Choice> for char {
-    fn from(choice: Choice) -> Self {
-        Choice::LETTERS
+impl From<Stimulus> for char {
+    fn from(choice: Stimulus) -> Self {
+        Stimulus::LETTERS
             .iter()
             .find(|(_, known)| *known == choice)
             .map_or('!', |(letter, _)| *letter)
     }
 }
 
-impl TryFrom<char> for Choice {
+impl TryFrom<char> for Stimulus {
     type Error = String;
 
     fn try_from(letter: char) -> Result<Self, String> {
@@ -54,16 +54,19 @@ impl TryFrom<char> for Choice {
 pub mod letters {
     use serde::{Deserialize, Deserializer, Serializer, de};
 
-    use super::Choice;
+    use super::Stimulus;
 
-    pub fn serialize<S: Serializer>(choices: &[Choice], serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: Serializer>(
+        choices: &[Stimulus],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         serializer
             .serialize_str(&choices.iter().map(|&choice| char::from(choice)).collect::<String>())
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
-    ) -> Result<Vec<Choice>, D::Error> {
+    ) -> Result<Vec<Stimulus>, D::Error> {
         String::deserialize(deserializer)?
             .chars()
             .map(|letter| letter.try_into().map_err(de::Error::custom))

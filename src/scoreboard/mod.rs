@@ -4,6 +4,6 @@ mod choice;
 mod reference;
 mod traffic;
 
-pub use choice::{Choice, letters};
-pub use reference::{Breach, Contract, Reference, Sample};
-pub use traffic::{Field, FieldKind, Layout, Traffic};
+pub use choice::{Stimulus, letters};
+pub use reference::{Breach, Contract, Sample, Scoreboard};
+pub use traffic::{Field, FieldKind, Layout, Transactions};

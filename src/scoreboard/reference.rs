@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Traffic};
+use super::{Stimulus, Transactions};
 use crate::design::{Rule, Rules};
 
 /// What the block is held to.
@@ -76,7 +76,7 @@ pub struct Judgement {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Reference {
+pub struct Scoreboard {
     /// The item that the source offers next.
     next: u32,
     /// The item that must come out next.
@@ -97,7 +97,7 @@ pub struct Reference {
     unshown: u32,
 }
 
-impl Reference {
+impl Scoreboard {
     pub fn next(&self) -> u32 {
         self.next
     }
@@ -122,7 +122,7 @@ impl Reference {
 
     /// Whether a legal source has valid high on this edge.
     #[inline]
-    pub fn offers(&self, traffic: &Traffic, choice: Choice) -> bool {
+    pub fn offers(&self, traffic: &Transactions, choice: Stimulus) -> bool {
         self.offering || choice.offer && self.next < traffic.len()
     }
 
@@ -136,8 +136,8 @@ impl Reference {
     pub fn judge(
         &mut self,
         contract: &Contract,
-        traffic: &Traffic,
-        choice: Choice,
+        traffic: &Transactions,
+        choice: Stimulus,
         sample: Sample,
     ) -> Judgement {
         let before = *self;
@@ -203,7 +203,7 @@ impl Reference {
     fn advance(
         &mut self,
         contract: &Contract,
-        traffic: &Traffic,
+        traffic: &Transactions,
         offered: bool,
         accepted: bool,
         delivered: bool,

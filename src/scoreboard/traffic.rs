@@ -101,7 +101,7 @@ impl Layout {
 /// A sequence of items. An item is known by its index, so equal payloads stay distinct, and a
 /// payload of 0 is an item like any other.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Traffic {
+pub struct Transactions {
     inputs: Vec<u64>,
     outputs: Vec<u64>,
     /// What the idle bus carries while each item, and then the end, is next.
@@ -113,7 +113,7 @@ pub struct Traffic {
     pub repeats: bool,
 }
 
-impl Traffic {
+impl Transactions {
     pub fn new(layout: &Layout, inputs: Vec<u64>, outputs: Vec<u64>, repeats: bool) -> Self {
         let (input_words, last) = (layout.input_words(), layout.last());
         let items = || inputs.chunks(input_words);
@@ -198,7 +198,7 @@ fn push_junk(junk: &mut Vec<u64>, layout: &Layout, previous: &[u64], next: &[u64
 }
 
 #[cfg(test)]
-impl Traffic {
+impl Transactions {
     /// Items of one port, and of a `last` port if `lasts` has any.
     pub fn of(width: u32, data: &[u64], lasts: &[u64], repeats: bool) -> Self {
         let mut layout = Layout::default();
@@ -221,13 +221,15 @@ mod tests {
 
     #[test]
     fn junk_is_what_stored_cases_saw() {
-        insta::assert_compact_json_snapshot!(Traffic::of(8, &[0, 9, 255, 12], &[], false).junk);
+        insta::assert_compact_json_snapshot!(
+            Transactions::of(8, &[0, 9, 255, 12], &[], false).junk
+        );
     }
 
     #[test]
     fn junk_never_passes_for_the_item_before_it() {
         for width in [1, 2, 64] {
-            let traffic = Traffic::of(width, &[0, 1, 1, 0, 0], &[], true);
+            let traffic = Transactions::of(width, &[0, 1, 1, 0, 0], &[], true);
             for item in 0..traffic.len() {
                 assert_ne!(traffic.junk(traffic.after(item)), traffic.input(item));
             }
@@ -236,6 +238,9 @@ mod tests {
 
     #[test]
     fn an_open_packet_counts_towards_the_longest() {
-        assert_eq!(Traffic::of(8, &[1, 2, 3, 4, 5], &[0, 1, 0, 0, 0], false).longest_packet(), 3);
+        assert_eq!(
+            Transactions::of(8, &[1, 2, 3, 4, 5], &[0, 1, 0, 0, 0], false).longest_packet(),
+            3
+        );
     }
 }

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use stallproof_support::text::list;
 
 use self::closure::{Budget, Closure};
-use super::crew::Crew;
+use super::crew::TestbenchPool;
 use super::items::{Items, generator};
 use super::run::Run;
 use super::{Finding, Plan, Script, Search, shrink};
-use crate::scoreboard::Traffic;
+use crate::scoreboard::Transactions;
 
 const DEFAULT_STATES: u32 = 1_000_000;
 const DEFAULT_MEMORY_MIB: u32 = 1024;
@@ -51,7 +51,7 @@ pub enum Unproved {
     Unrepeatable,
 }
 
-pub fn explore(crew: &Crew, plan: &Plan, items: &Items) -> (Explored, Option<Finding>) {
+pub fn explore(crew: &TestbenchPool, plan: &Plan, items: &Items) -> (Explored, Option<Finding>) {
     if !crew.setup.can_snapshot() {
         let what = list(crew.setup.model.manifest().hidden.iter().map(|hidden| &hidden.what));
         return (
@@ -105,13 +105,13 @@ fn period(capacity: u32, variety: u64) -> u32 {
     }
 }
 
-fn tells_apart(traffic: &Traffic, most_inside: u32) -> bool {
+fn tells_apart(traffic: &Transactions, most_inside: u32) -> bool {
     let outputs: HashSet<_> = (0..traffic.len()).map(|item| traffic.output(item)).collect();
     outputs.len() == traffic.len() as usize && most_inside < traffic.len()
 }
 
-fn budget(crew: &Crew, plan: &Plan, period: u32) -> Budget {
-    let affordable = DEFAULT_BYTES / crew.with_rig(|rig| rig.snapshot_size()).max(1);
+fn budget(crew: &TestbenchPool, plan: &Plan, period: u32) -> Budget {
+    let affordable = DEFAULT_BYTES / crew.with_rig(|testbench| testbench.snapshot_size()).max(1);
     let default = DEFAULT_STATES.min(affordable.try_into().unwrap_or(u32::MAX)).max(1000);
     // Each position in the sequence occurs with each occupancy, with and without an offer pending.
     let is_hopeless = 2 * u64::from(period) * u64::from(crew.setup.terms.depth) > default.into();
@@ -128,9 +128,9 @@ fn budget(crew: &Crew, plan: &Plan, period: u32) -> Budget {
 /// One closure, with the most items that it saw inside. A finding must recur on a plain run from
 /// power-up; one that does not is an effect of parking the inputs, so the search runs without.
 fn close(
-    crew: &Crew,
+    crew: &TestbenchPool,
     items: &Items,
-    traffic: &Traffic,
+    traffic: &Transactions,
     budget: Budget,
 ) -> (Explored, Option<Finding>, u32) {
     let mut explored = Explored::default();
@@ -142,8 +142,8 @@ fn close(
         };
         let finding = Finding::new(Search::Explore, crew.power_up, traffic, choices, violation);
         let Script::Choices(choices) = &finding.trial.script else { continue };
-        let recurred = crew.with_new_rig(crew.power_up, |rig| {
-            let mut run = Run::new(rig, traffic);
+        let recurred = crew.with_new_rig(crew.power_up, |testbench| {
+            let mut run = Run::new(testbench, traffic);
             let outcome = run.play(choices.iter().copied());
             run.violation(outcome)
         });

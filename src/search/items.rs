@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Client;
 use crate::design::Value;
-use crate::scoreboard::{FieldKind, Layout, Traffic};
+use crate::scoreboard::{FieldKind, Layout, Transactions};
 
 /// The generator for one use of the seed. Its stream is the same in every release.
 pub fn generator(seed: u64, purpose: u64) -> ChaCha8Rng {
@@ -23,7 +23,7 @@ pub struct Items<'a> {
 
 impl Items<'_> {
     /// Each value on every payload port, once.
-    pub fn listed(&self, values: &[Value], max_packet: u32) -> Traffic {
+    pub fn listed(&self, values: &[Value], max_packet: u32) -> Transactions {
         let fields = &self.layout.inputs;
         let inputs = values
             .iter()
@@ -32,7 +32,7 @@ impl Items<'_> {
     }
 
     /// Full-width random items, with runs of repeated, all-zero and all-ones words among them.
-    pub fn random(&self, count: usize, max_packet: u32, random: &mut ChaCha8Rng) -> Traffic {
+    pub fn random(&self, count: usize, max_packet: u32, random: &mut ChaCha8Rng) -> Transactions {
         let words = self.layout.input_words();
         let mut inputs = Vec::with_capacity(count * words);
         while inputs.len() < count * words {
@@ -74,7 +74,12 @@ impl Items<'_> {
 
     /// A repeating sequence whose items all come out different, if the payload is wide enough for
     /// that. Each word is followed by its complement, so every bit takes both values.
-    pub fn distinct(&self, period: usize, max_packet: u32, random: &mut ChaCha8Rng) -> Traffic {
+    pub fn distinct(
+        &self,
+        period: usize,
+        max_packet: u32,
+        random: &mut ChaCha8Rng,
+    ) -> Transactions {
         let (words, output_words) = (self.layout.input_words(), self.layout.output_words());
         let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
         let mut rounds = 0;
@@ -123,7 +128,7 @@ impl Items<'_> {
         mut inputs: Vec<u64>,
         mut length: impl FnMut() -> u32,
         repeats: bool,
-    ) -> Traffic {
+    ) -> Transactions {
         if let Some(last) = self.layout.last() {
             let items = inputs.chunks_mut(self.layout.input_words());
             let (count, mut left) = (items.len(), 0);
@@ -133,7 +138,7 @@ impl Items<'_> {
             }
         }
         let outputs = self.expect(&inputs);
-        Traffic::new(self.layout, inputs, outputs, repeats)
+        Transactions::new(self.layout, inputs, outputs, repeats)
     }
 
     pub fn expect(&self, inputs: &[u64]) -> Vec<u64> {

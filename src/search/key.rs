@@ -4,19 +4,19 @@ use std::hash::{Hash, Hasher};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::rig::Rig;
+use super::testbench::Testbench;
 
 /// 128 bits of hash of the design and the reference model. Among 2³¹ states, the chance that two
 /// share one is below 10⁻²⁰.
 pub type Key = u128;
 
-/// Appends a snapshot of the design, and returns the key of the rig's state.
+/// Appends a snapshot of the design, and returns the key of the testbench's state.
 #[inline]
-pub fn save_with_key(rig: &Rig, snapshots: &mut Vec<u8>) -> Key {
+pub fn save_with_key(testbench: &Testbench, snapshots: &mut Vec<u8>) -> Key {
     let start = snapshots.len();
-    rig.save(snapshots);
+    testbench.save(snapshots);
     let end = snapshots.len();
-    rig.reference.hash(&mut Append(snapshots));
+    testbench.reference.hash(&mut Append(snapshots));
     let key = xxh3_128(&snapshots[start..]);
     snapshots.truncate(end);
     key

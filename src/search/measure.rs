@@ -8,13 +8,13 @@ use stallproof_support::text::{count, quote};
 use stallproof_support::{Result, refuse};
 
 use super::items::{Items, generator};
-use super::rig::{Rig, Setup};
 use super::run::{Outcome, Run};
 use super::sidebands::refuse_dead_sidebands;
-use super::{Finding, Plan, Script, Terms, Trial, Violation, rejection};
+use super::testbench::{Setup, Testbench};
+use super::{Finding, Plan, Script, Sizing, Trial, Violation, rejection};
 use crate::design::{CycleModel, MAX_CAPACITY, Role, Rule, Rules};
-use crate::interface::{Handshake, Wiring};
-use crate::scoreboard::{Choice, Contract, Traffic};
+use crate::interface::{Handshake, Interface};
+use crate::scoreboard::{Contract, Stimulus, Transactions};
 
 /// The default bound, before it grows with the block's depth and latency.
 const BASE_BOUND: u32 = 256;
@@ -40,10 +40,10 @@ pub fn measure(
     model: &Model,
     plan: &Plan,
     items: &Items,
-) -> Result<(Measured, Terms, Option<Finding>)> {
+) -> Result<(Measured, Sizing, Option<Finding>)> {
     let settings = &plan.settings;
     let (reset_cycles, idle_cycles) = settings.contract.reset_sequence();
-    let mut terms = Terms {
+    let mut terms = Sizing {
         contract: Contract {
             waived: settings.contract.waive.iter().copied().collect(),
             bound: settings.contract.bound.unwrap_or(BASE_BOUND),
@@ -58,42 +58,50 @@ pub fn measure(
         depth: 0,
         delay: 0,
     };
-    let rig = |terms: Terms| {
-        Rig::new(unjudged(Setup { model, wiring: &plan.wiring, terms }), plan.power_up(), None)
+    let testbench = |terms: Sizing| {
+        Testbench::new(
+            unjudged(Setup { model, interface: &plan.interface, terms }),
+            plan.power_up(),
+            None,
+        )
     };
-    let mut first = rig(terms);
+    let mut first = testbench(terms);
     refuse_bad_start(&first)?;
     let singles = items.distinct(16, 1, &mut generator(plan.seed, 0));
 
     let latency = latency(&mut Run::new(&mut first, &singles)).ok().flatten();
     terms.delay = latency.unwrap_or(0);
     terms.contract.falls_through = latency == Some(0);
-    let (capacity, depth) = capacity_and_depth(&mut Run::new(&mut rig(terms), &singles))
+    let (capacity, depth) = capacity_and_depth(&mut Run::new(&mut testbench(terms), &singles))
         .unwrap_or((None, GUESSED_DEPTH));
     terms.depth = depth;
     terms.contract.bound =
         settings.contract.bound.unwrap_or(BASE_BOUND + 4 * depth + 2 * terms.delay);
 
     // Half the capacity would be one item for a register slice, and `last` would never be low.
-    let least = if cuts_through(&mut rig(terms), items) { SHORT_PACKET } else { 1 };
+    let least = if cuts_through(&mut testbench(terms), items) { SHORT_PACKET } else { 1 };
     terms.max_packet = settings.contract.max_packet.unwrap_or((depth / 2).max(least));
 
     let varied =
         items.distinct(64, terms.max_packet.min(SHORT_PACKET), &mut generator(plan.seed, 1));
-    refuse_dead_sidebands(|| rig(terms), &varied, items)?;
-    if settings.contract.read_latency.is_none() && plan.wiring.output.gated {
+    refuse_dead_sidebands(|| testbench(terms), &varied, items)?;
+    if settings.contract.read_latency.is_none() && plan.interface.output.gated {
         refuse_undeclared_read_latency(
-            Setup { model, wiring: &plan.wiring, terms },
+            Setup { model, interface: &plan.interface, terms },
             plan,
             &singles,
         )?;
     }
 
-    if plan.wiring.output.gated
-        && !plan.wiring.input.gated
+    if plan.interface.output.gated
+        && !plan.interface.input.gated
         && !settings.ports.roles.contains_key(&Role::InValid)
     {
-        refuse_undeclared_enable(Setup { model, wiring: &plan.wiring, terms }, plan, &singles)?;
+        refuse_undeclared_enable(
+            Setup { model, interface: &plan.interface, terms },
+            plan,
+            &singles,
+        )?;
     }
 
     let claims = [
@@ -105,7 +113,8 @@ pub fn measure(
         .flatten()
         .filter(|_| !terms.contract.waived.contains(Rule::Timing))
         .find_map(|script| {
-            let violation = *test_claim(&mut Run::new(&mut rig(terms), &singles), &script).err()?;
+            let violation =
+                *test_claim(&mut Run::new(&mut testbench(terms), &singles), &script).err()?;
             Some(Finding {
                 search: None,
                 trial: Trial { power_up: plan.power_up(), traffic: singles.clone(), script },
@@ -122,9 +131,9 @@ pub fn unjudged(mut setup: Setup) -> Setup {
 }
 
 /// Refuses a design that lacks a file that it loads, or rejects its parameters, as it powers up.
-pub fn refuse_bad_start(rig: &Rig) -> Result<()> {
-    require(&rig.loaded_files())?;
-    rig.ruin.as_ref().and_then(rejection).map_or(Ok(()), Err)
+pub fn refuse_bad_start(testbench: &Testbench) -> Result<()> {
+    require(&testbench.loaded_files())?;
+    testbench.ruin.as_ref().and_then(rejection).map_or(Ok(()), Err)
 }
 
 /// Verilator only warns of a missing `$readmem` file, and runs on with a memory full of junk.
@@ -161,17 +170,17 @@ pub fn test_claim(run: &mut Run, claim: &Script) -> Outcome {
         Script::Choices(_) => None,
     };
     unmet.map_or(Ok(()), |message| {
-        Err(Violation::new(Rule::Timing, run.rig.edge - 1, message).into())
+        Err(Violation::new(Rule::Timing, run.testbench.edge - 1, message).into())
     })
 }
 
 /// The edges from accepting one item to showing it, in an empty block with the sink ready.
 fn latency(run: &mut Run) -> Outcome<Option<u32>> {
-    run.play([Choice::DRAIN; SETTLING])?;
-    let (mut choice, mut since_accepted) = (Choice::STREAM, None);
-    for _ in 0..FIRST_PATIENCE.max(run.rig.setup.terms.contract.bound) {
+    run.play([Stimulus::DRAIN; SETTLING])?;
+    let (mut choice, mut since_accepted) = (Stimulus::STREAM, None);
+    for _ in 0..FIRST_PATIENCE.max(run.testbench.setup.terms.contract.bound) {
         let edge = run.step(choice)?;
-        choice = Choice::DRAIN;
+        choice = Stimulus::DRAIN;
         since_accepted = since_accepted.map(|edges| edges + 1).or(edge.accepted.then_some(0));
         if edge.out_valid {
             return Ok(Some(since_accepted.unwrap_or(0)));
@@ -182,17 +191,17 @@ fn latency(run: &mut Run) -> Outcome<Option<u32>> {
 
 /// How many items go in with the sink stalled, up to one past the limit.
 fn fill(run: &mut Run) -> Outcome<u32> {
-    let terms = run.rig.setup.terms;
+    let terms = run.testbench.setup.terms;
     let patience = terms.contract.bound.max(BASE_BOUND + 2 * terms.delay);
     let mut edges = 0;
     while edges < FIRST_PATIENCE
-        && !run.step(Choice::FILL)?.out_valid
-        && run.rig.reference.inside() == 0
+        && !run.step(Stimulus::FILL)?.out_valid
+        && run.testbench.reference.inside() == 0
     {
         edges += 1;
     }
-    run.until(Choice::FILL, patience, |run| run.rig.reference.inside() > MAX_CAPACITY)?;
-    Ok(run.rig.reference.inside())
+    run.until(Stimulus::FILL, patience, |run| run.testbench.reference.inside() > MAX_CAPACITY)?;
+    Ok(run.testbench.reference.inside())
 }
 
 fn capacity_and_depth(run: &mut Run) -> Outcome<(Option<u32>, u32)> {
@@ -201,7 +210,7 @@ fn capacity_and_depth(run: &mut Run) -> Outcome<(Option<u32>, u32)> {
         return Ok((Some(held), held));
     }
     // It never refuses. What it gives back is how much it can store.
-    run.until(Choice::DRAIN, BASE_BOUND, |run| run.rig.reference.is_drained())?;
+    run.until(Stimulus::DRAIN, BASE_BOUND, |run| run.testbench.reference.is_drained())?;
     Ok((
         None,
         if run.deliveries < held { run.deliveries.max(GUESSED_DEPTH) } else { GUESSED_DEPTH },
@@ -209,22 +218,26 @@ fn capacity_and_depth(run: &mut Run) -> Outcome<(Option<u32>, u32)> {
 }
 
 /// Whether an item comes out before its packet has ended, which it never does from a frame FIFO.
-fn cuts_through(rig: &mut Rig, items: &Items) -> bool {
+fn cuts_through(testbench: &mut Testbench, items: &Items) -> bool {
     let open_packet = items.listed(&[1.into(), 2.into()], 2);
-    let patience = rig.setup.terms.contract.bound;
-    let mut run = Run::new(rig, &open_packet);
+    let patience = testbench.setup.terms.contract.bound;
+    let mut run = Run::new(testbench, &open_packet);
     let sent =
-        run.stream(1).and_then(|()| run.until(Choice::DRAIN, patience, |run| run.deliveries > 0));
+        run.stream(1).and_then(|()| run.until(Stimulus::DRAIN, patience, |run| run.deliveries > 0));
     sent.is_ok() && run.deliveries > 0
 }
 
 /// Data an edge late is either a registered read or a fault, and only the user knows which.
-fn refuse_undeclared_read_latency(mut setup: Setup, plan: &Plan, traffic: &Traffic) -> Result<()> {
+fn refuse_undeclared_read_latency(
+    mut setup: Setup,
+    plan: &Plan,
+    traffic: &Transactions,
+) -> Result<()> {
     setup.terms.contract.waived = Rules::ALL.without(Rule::Order);
     let mut fits = |registered_read| {
         setup.terms.contract.registered_read = registered_read;
-        let mut rig = Rig::new(setup, plan.power_up(), None);
-        let mut run = Run::new(&mut rig, traffic);
+        let mut testbench = Testbench::new(setup, plan.power_up(), None);
+        let mut run = Run::new(&mut testbench, traffic);
         (0..4).all(|_| run.stream(1).and_then(|()| run.drain()).is_ok())
     };
     if !fits(false) && fits(true) {
@@ -237,13 +250,16 @@ fn refuse_undeclared_read_latency(mut setup: Setup, plan: &Plan, traffic: &Traff
 
 /// Beside `yumi`, a parameter may decide whether valid must wait for ready, so no name can tell.
 /// A block whose assertions object to an early valid, and to nothing else, may be of either kind.
-fn refuse_undeclared_enable(setup: Setup, plan: &Plan, traffic: &Traffic) -> Result<()> {
-    let probe = |wiring: &Wiring| {
-        Run::new(&mut Rig::new(Setup { wiring, ..setup }, plan.power_up(), None), traffic).probe()
+fn refuse_undeclared_enable(setup: Setup, plan: &Plan, traffic: &Transactions) -> Result<()> {
+    let probe = |interface: &Interface| {
+        Run::new(&mut Testbench::new(Setup { interface, ..setup }, plan.power_up(), None), traffic)
+            .probe()
     };
-    let gated =
-        Wiring { input: Handshake { gated: true, ..plan.wiring.input }, ..plan.wiring.clone() };
-    match probe(&plan.wiring) {
+    let gated = Interface {
+        input: Handshake { gated: true, ..plan.interface.input },
+        ..plan.interface.clone()
+    };
+    match probe(&plan.interface) {
         Err(violation) if violation.rule == Rule::Assertion && probe(&gated).is_ok() => {
             let [enable, valid] = [Role::InEnable, Role::InValid]
                 .map(|role| quote(format!("{role}={}", gated.spell(gated.input.request))));

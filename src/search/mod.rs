@@ -1,4 +1,4 @@
-//! The searches. They differ only in where their choices come from: each calls [`Rig::step`], and
+//! The searches. They differ only in where their choices come from: each calls [`Testbench::step`], and
 //! each finding is a [`Trial`] that runs again from power-up.
 //!
 //! Everything here runs in a worker process, since the design may hang or crash.
@@ -11,12 +11,12 @@ mod measure;
 mod plan;
 mod pulse;
 mod replay;
-mod rig;
 mod run;
 mod shrink;
 mod sidebands;
 mod soak;
 mod sweep;
+mod testbench;
 mod violation;
 
 use serde::{Deserialize, Serialize};
@@ -25,25 +25,25 @@ use stallproof_support::Result;
 
 pub use explore::{Explored, Unproved};
 pub use measure::{Measured, require};
-pub use plan::{Finding, Plan, Script, Search, Terms, Trial};
-pub use pulse::{Pulse, any_is_stuck};
+pub use plan::{Finding, Plan, Script, Search, Sizing, Trial};
+pub use pulse::{Heartbeat, any_is_stuck};
 pub use replay::{Replayed, diagnose, replay};
-pub use rig::CYCLE;
 pub use run::Row;
 pub use soak::Soaked;
 pub use sweep::Swept;
+pub use testbench::CYCLE;
 pub use violation::{Violation, describe_fault, rejection};
 
-use crew::Crew;
+use crew::TestbenchPool;
 use items::Items;
-use rig::Setup;
+use testbench::Setup;
 
 /// What a search tells as it goes. What has been told survives a crash.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     /// A line for a progress display, which starts with the search's name.
     Progress(String),
-    Measured(Measured, Terms),
+    Measured(Measured, Sizing),
     Swept(Swept),
     Explored(Explored),
     Soaked(Soaked),
@@ -61,7 +61,7 @@ pub trait Client: Sync {
 
 /// Measures the block, and then runs the searches that the plan asks for.
 pub fn search(model: &Model, plan: &Plan, client: &dyn Client) -> Result<()> {
-    let items = Items { layout: &plan.wiring.layout, client };
+    let items = Items { layout: &plan.interface.layout, client };
     let mut shortest = None;
     let mut report = |finding: Option<Finding>| {
         if let Some(finding) =
@@ -77,11 +77,11 @@ pub fn search(model: &Model, plan: &Plan, client: &dyn Client) -> Result<()> {
     client.tell(Event::Measured(measured, terms));
     report(unmet);
 
-    let setup = Setup { model, wiring: &plan.wiring, terms };
+    let setup = Setup { model, interface: &plan.interface, terms };
     // Instances that share a generator or files would disturb each other.
     let is_shared =
         model.manifest().hidden.iter().any(|hidden| hidden.kind != HiddenKind::Instance);
-    let crew = Crew::new(setup, plan.power_up(), if is_shared { 1 } else { plan.jobs })?;
+    let crew = TestbenchPool::new(setup, plan.power_up(), if is_shared { 1 } else { plan.jobs })?;
     let starts = |search: Search| {
         let wanted = plan.only.is_none_or(|only| only == search);
         wanted.then(|| client.tell(Event::Progress(search.to_string()))).is_some()
@@ -109,7 +109,13 @@ pub fn search(model: &Model, plan: &Plan, client: &dyn Client) -> Result<()> {
 
 /// Runs the sweep's first pattern alone, for its table.
 pub fn pattern_zero(model: &Model, plan: &Plan, client: &dyn Client) -> Result<Replayed> {
-    let items = Items { layout: &plan.wiring.layout, client };
+    let items = Items { layout: &plan.interface.layout, client };
     let (_, terms, _) = measure::measure(model, plan, &items)?;
-    replay(model, &plan.wiring, terms, &sweep::pattern_zero(plan, &items, terms.max_packet), None)
+    replay(
+        model,
+        &plan.interface,
+        terms,
+        &sweep::pattern_zero(plan, &items, terms.max_packet),
+        None,
+    )
 }

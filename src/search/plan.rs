@@ -7,8 +7,8 @@ use stallproof_sim::PowerUp;
 
 use super::Violation;
 use crate::design::Settings;
-use crate::interface::Wiring;
-use crate::scoreboard::{Choice, Contract, Traffic};
+use crate::interface::Interface;
+use crate::scoreboard::{Contract, Stimulus, Transactions};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -30,7 +30,7 @@ impl fmt::Display for Search {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
-    pub wiring: Wiring,
+    pub interface: Interface,
     pub settings: Settings,
     pub seed: u64,
     pub jobs: usize,
@@ -45,7 +45,7 @@ impl Plan {
 
 /// How the block is driven and judged: the user's settings, completed by measurement.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Terms {
+pub struct Sizing {
     pub contract: Contract,
     pub reset_cycles: u32,
     pub idle_cycles: u32,
@@ -60,14 +60,14 @@ pub struct Terms {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
     pub power_up: PowerUp,
-    pub traffic: Traffic,
+    pub traffic: Transactions,
     pub script: Script,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Script {
-    Choices(#[serde(with = "crate::scoreboard::letters")] Vec<Choice>),
+    Choices(#[serde(with = "crate::scoreboard::letters")] Vec<Stimulus>),
     /// Measure the latency, and compare it with this.
     Latency(u32),
     /// Measure the capacity, and compare it with this.
@@ -86,8 +86,8 @@ impl Finding {
     pub fn new(
         search: Search,
         power_up: PowerUp,
-        traffic: &Traffic,
-        mut choices: Vec<Choice>,
+        traffic: &Transactions,
+        mut choices: Vec<Stimulus>,
         violation: Violation,
     ) -> Self {
         choices.truncate(violation.edge as usize + 1);

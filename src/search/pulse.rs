@@ -16,9 +16,9 @@ struct Watch {
 
 static WATCHES: Mutex<Vec<Watch>> = Mutex::new(Vec::new());
 
-pub struct Pulse(Arc<Beats>);
+pub struct Heartbeat(Arc<Beats>);
 
-impl Pulse {
+impl Heartbeat {
     pub fn new() -> Self {
         let beats = Arc::default();
         let watch = Watch { beats: Arc::downgrade(&beats), seen: 0, unchanged: 0 };

@@ -9,11 +9,11 @@ use stallproof_support::text::quote;
 
 use super::items::{Items, generator};
 use super::measure::{refuse_bad_start, test_claim, unjudged};
-use super::rig::{Rig, Setup};
 use super::run::{Row, Run, columns};
-use super::{Client, Script, Terms, Trial, Violation};
+use super::testbench::{Setup, Testbench};
+use super::{Client, Script, Sizing, Trial, Violation};
 use crate::design::{Rule, Value};
-use crate::interface::{Line, Wiring};
+use crate::interface::{Interface, Pin};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Replayed {
@@ -25,17 +25,17 @@ pub struct Replayed {
 
 pub fn replay(
     model: &Model,
-    wiring: &Wiring,
-    terms: Terms,
+    interface: &Interface,
+    terms: Sizing,
     trial: &Trial,
     waveform: Option<&Path>,
 ) -> Result<Replayed> {
-    let setup = Setup { model, wiring, terms };
+    let setup = Setup { model, interface, terms };
     let setup = if matches!(trial.script, Script::Choices(_)) { setup } else { unjudged(setup) };
-    let mut rig = Rig::new(setup, trial.power_up, waveform);
-    refuse_bad_start(&rig)?;
-    rig.ports = Some(Vec::new());
-    let mut run = Run::new(&mut rig, &trial.traffic);
+    let mut testbench = Testbench::new(setup, trial.power_up, waveform);
+    refuse_bad_start(&testbench)?;
+    testbench.ports = Some(Vec::new());
+    let mut run = Run::new(&mut testbench, &trial.traffic);
     let outcome = match &trial.script {
         Script::Choices(choices) => run.play(choices.iter().copied()),
         claim => test_claim(&mut run, claim),
@@ -45,7 +45,7 @@ pub fn replay(
     let rows = run.rows.into_iter().filter(|row| row.edge <= last).collect();
     Ok(Replayed {
         violation,
-        columns: columns(wiring).map(|port| wiring.name(port).to_owned()).collect(),
+        columns: columns(interface).map(|port| interface.name(port).to_owned()).collect(),
         rows,
     })
 }
@@ -54,8 +54,8 @@ pub fn replay(
 /// or of what a register powered up with, is the `reset` rule.
 pub fn diagnose(
     model: &Model,
-    wiring: &Wiring,
-    terms: Terms,
+    interface: &Interface,
+    terms: Sizing,
     trial: &Trial,
     client: &dyn Client,
     mut violation: Violation,
@@ -64,21 +64,23 @@ pub fn diagnose(
     if violation.rule >= Rule::Reset {
         return violation;
     }
-    let setup = Setup { model, wiring, terms };
+    let setup = Setup { model, interface, terms };
     // The trial's own items may be few, and alike enough to let a broken block through.
-    let varied = Items { layout: &wiring.layout, client }.distinct(
+    let varied = Items { layout: &interface.layout, client }.distinct(
         64,
         terms.max_packet,
         &mut generator(0, 0),
     );
-    let passes_probe = |wiring: &Wiring, power_up| {
-        Run::new(&mut Rig::new(Setup { wiring, ..setup }, power_up, None), &varied).probe().is_ok()
+    let passes_probe = |interface: &Interface, power_up| {
+        Run::new(&mut Testbench::new(Setup { interface, ..setup }, power_up, None), &varied)
+            .probe()
+            .is_ok()
     };
-    let works = |wiring: &Wiring, power_up| {
-        let mut rig = Rig::new(Setup { wiring, ..setup }, power_up, None);
-        let mut run = Run::new(&mut rig, &trial.traffic);
+    let works = |interface: &Interface, power_up| {
+        let mut testbench = Testbench::new(Setup { interface, ..setup }, power_up, None);
+        let mut run = Run::new(&mut testbench, &trial.traffic);
         run.play(choices.iter().copied()).and_then(|()| run.drain()).is_ok()
-            && passes_probe(wiring, power_up)
+            && passes_probe(interface, power_up)
     };
     let (rule, message) = (violation.rule, &violation.message);
 
@@ -87,12 +89,13 @@ pub fn diagnose(
     {
         violation.message = format!("after the reset on edge {reset}, {message} ({rule})");
         violation.rule = Rule::Reset;
-    } else if !passes_probe(wiring, trial.power_up)
-        && let Some((_, flag)) = rewirings(wiring).find(|(other, _)| works(other, trial.power_up))
+    } else if !passes_probe(interface, trial.power_up)
+        && let Some((_, flag)) =
+            rewirings(interface).find(|(other, _)| works(other, trial.power_up))
     {
         violation.message = format!("{message}; this run passes with {flag}");
-    } else if setup.can_snapshot() && works(wiring, PowerUp::Zeros) {
-        let advice = if wiring.resets.is_empty() {
+    } else if setup.can_snapshot() && works(interface, PowerUp::Zeros) {
+        let advice = if interface.resets.is_empty() {
             "give it an initial value, or name the reset with --port reset=PORT"
         } else {
             "the reset leaves it out"
@@ -104,20 +107,21 @@ pub fn diagnose(
     violation
 }
 
-/// Each wiring that differs in one thing that only a name suggested, with the flag that says it.
-fn rewirings(wiring: &Wiring) -> impl Iterator<Item = (Wiring, String)> {
-    let ties = (0..wiring.ties.len())
-        .filter(|&tie| wiring.ports[wiring.ties[tie].0].width == 1)
+/// Each interface that differs in one thing that only a name suggested, with the flag that says it.
+fn rewirings(interface: &Interface) -> impl Iterator<Item = (Interface, String)> {
+    let ties = (0..interface.ties.len())
+        .filter(|&tie| interface.ports[interface.ties[tie].0].width == 1)
         .map(|tie| {
-            let mut other = wiring.clone();
+            let mut other = interface.clone();
             let (port, value) = &mut other.ties[tie];
             *value = Value::from(u128::from(*value == Value::default()));
-            let flag = format!("--tie {}", quote(format!("{}={value}", wiring.name(*port))));
+            let flag = format!("--tie {}", quote(format!("{}={value}", interface.name(*port))));
             (other, flag)
         });
-    let mut other = wiring.clone();
+    let mut other = interface.clone();
     other.resets.iter_mut().for_each(|line| line.inverted ^= true);
-    let flag = |line: &Line| format!("--port {}", quote(format!("reset={}", wiring.spell(*line))));
+    let flag =
+        |line: &Pin| format!("--port {}", quote(format!("reset={}", interface.spell(*line))));
     let flags = other.resets.iter().map(flag).collect::<Vec<_>>().join(" ");
     ties.chain((!flags.is_empty()).then_some((other, flags)))
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::crew::Crew;
+use super::crew::TestbenchPool;
 use super::{Finding, Script, Trial, Violation};
-use crate::scoreboard::{Choice, Traffic};
+use crate::scoreboard::{Stimulus, Transactions};
 
 /// The work that shrinking may take, in edges.
 const BUDGET: u64 = 8 << 20;
@@ -13,20 +13,20 @@ const POWER_UP: u64 = 256;
 
 /// A run that fails: each choice, with the item that it had accepted.
 struct Candidate {
-    edges: Vec<(Choice, Option<u32>)>,
+    edges: Vec<(Stimulus, Option<u32>)>,
     /// The item that was next when it failed.
     pending: Option<u32>,
-    traffic: Traffic,
+    traffic: Transactions,
     violation: Violation,
 }
 
 struct Shrinker<'s, 'a> {
-    crew: &'s Crew<'a>,
+    crew: &'s TestbenchPool<'a>,
     finding: &'s Finding,
     spent: u64,
 }
 
-pub fn shrink(crew: &Crew, finding: Finding) -> Finding {
+pub fn shrink(crew: &TestbenchPool, finding: Finding) -> Finding {
     let Script::Choices(choices) = &finding.trial.script else { return finding };
     let mut shrinker = Shrinker { crew, finding: &finding, spent: 0 };
     let Some(mut best) = shrinker.attempt(choices, finding.trial.traffic.clone()) else {
@@ -83,27 +83,28 @@ impl Shrinker<'_, '_> {
         let kept = edges()
             .filter(|(index, _)| !drops_items || !cut.contains(index))
             .filter_map(|(_, (_, item))| *item);
-        let traffic = best
-            .traffic
-            .select(&self.crew.setup.wiring.layout, &kept.chain(best.pending).collect::<Vec<_>>());
+        let traffic = best.traffic.select(
+            &self.crew.setup.interface.layout,
+            &kept.chain(best.pending).collect::<Vec<_>>(),
+        );
         self.spent += best.edges.len() as u64 / 4
-            + u64::from(traffic.len()) * self.crew.setup.wiring.layout.input_words() as u64 / 4;
+            + u64::from(traffic.len()) * self.crew.setup.interface.layout.input_words() as u64 / 4;
         // Joining two packets could make one that the block may rightly drop.
         let is_legal = traffic.longest_packet() <= self.crew.setup.terms.max_packet as usize;
         is_legal.then(|| self.attempt(&choices, traffic))?
     }
 
-    fn attempt(&mut self, choices: &[Choice], traffic: Traffic) -> Option<Candidate> {
+    fn attempt(&mut self, choices: &[Stimulus], traffic: Transactions) -> Option<Candidate> {
         let wanted = self.finding.violation.rule;
         let mut edges = Vec::new();
-        let (violation, next) = self.crew.with_new_rig(self.finding.trial.power_up, |rig| {
+        let (violation, next) = self.crew.with_new_rig(self.finding.trial.power_up, |testbench| {
             let violation = choices.iter().find_map(|&choice| {
-                let next = rig.reference.next();
-                let outcome = rig.step(&traffic, choice);
-                edges.push((choice, (rig.reference.next() != next).then_some(next)));
-                outcome.err().or(rig.mistimed.take().filter(|_| !wanted.is_property()))
+                let next = testbench.reference.next();
+                let outcome = testbench.step(&traffic, choice);
+                edges.push((choice, (testbench.reference.next() != next).then_some(next)));
+                outcome.err().or(testbench.mistimed.take().filter(|_| !wanted.is_property()))
             });
-            (violation, rig.reference.next())
+            (violation, testbench.reference.next())
         });
         self.spent += POWER_UP + edges.len() as u64;
         let violation = *violation.filter(|violation| violation.rule == wanted)?;

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use stallproof_sim::PowerUp;
 
-use super::crew::Crew;
+use super::crew::TestbenchPool;
 use super::items::{Items, generator};
 use super::run::{Outcome, Run};
 use super::{Event, Finding, Plan, Search, shrink};
-use crate::scoreboard::Choice;
+use crate::scoreboard::Stimulus;
 
 const RUNS: u32 = 64;
 const BASE_EDGES: u32 = 4096;
@@ -33,7 +33,7 @@ pub struct Soaked {
     pub edges: u64,
 }
 
-pub fn soak(crew: &Crew, plan: &Plan, items: &Items) -> (Soaked, Option<Finding>) {
+pub fn soak(crew: &TestbenchPool, plan: &Plan, items: &Items) -> (Soaked, Option<Finding>) {
     let terms = crew.setup.terms;
     let length = BASE_EDGES + 12 * terms.depth;
     let runs = (TOTAL_EDGES / length).clamp(4, RUNS);
@@ -51,8 +51,8 @@ pub fn soak(crew: &Crew, plan: &Plan, items: &Items) -> (Soaked, Option<Finding>
         let mut random = generator(plan.seed, FIRST_STREAM + u64::from(number));
         let power_up = PowerUp::Random(random.random());
         let traffic = items.random(count, terms.max_packet, &mut random);
-        crew.with_new_rig(power_up, |rig| {
-            let mut run = Run::new(rig, &traffic);
+        crew.with_new_rig(power_up, |testbench| {
+            let mut run = Run::new(testbench, &traffic);
             // These come last, so that a fault which needs no reset is found without one.
             let resets = crew.setup.checks_reset() && number >= runs / 2;
             let outcome = phases(&mut run, length, number, resets, &mut random);
@@ -85,16 +85,16 @@ fn phases(
     resets: bool,
     random: &mut ChaCha8Rng,
 ) -> Outcome {
-    let terms = run.rig.setup.terms;
+    let terms = run.testbench.setup.terms;
     // However the dice fall, some runs fill, wrap and empty the block, with long waits between.
     let long = |choice, edges: u32| (0..edges).map(move |_| choice);
     let wait = if number == 0 { LONGEST_WAIT } else { WAIT };
     if number.is_multiple_of(4) {
         run.fill()?;
-        run.play(long(Choice::FILL, wait))?;
+        run.play(long(Stimulus::FILL, wait))?;
         run.stream(terms.depth + 2)?;
         run.drain()?;
-        run.play(long(Choice::DRAIN, wait))?;
+        run.play(long(Stimulus::DRAIN, wait))?;
     }
 
     let end = run.choices.len() + length as usize;
@@ -104,14 +104,15 @@ fn phases(
             0 | 1 => run.fill()?,
             2 | 3 => run.drain()?,
             4 => run.stream(random.random_range(1..=2 * terms.depth + 8))?,
-            5 => run.play(long([Choice::IDLE, Choice::FILL][span as usize % 2], 5 * span))?,
-            6..=9 if resets => run.play([Choice::RESET])?,
+            5 => run.play(long([Stimulus::IDLE, Stimulus::FILL][span as usize % 2], 5 * span))?,
+            6..=9 if resets => run.play([Stimulus::RESET])?,
             _ => {
                 let mut odds = || [0.1, 0.5, 0.5, 0.9, 1.0][random.random_range(0..5)];
                 let (offer, ready) = (odds(), odds());
                 run.play(
-                    (0..span)
-                        .map(|_| Choice::new(random.random_bool(offer), random.random_bool(ready))),
+                    (0..span).map(|_| {
+                        Stimulus::new(random.random_bool(offer), random.random_bool(ready))
+                    }),
                 )?;
             }
         }

@@ -7,14 +7,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::crew::Crew;
+use super::crew::TestbenchPool;
 use super::items::Items;
 use super::key::{Key, save_with_key};
-use super::rig::Rig;
 use super::run::Outcome;
+use super::testbench::Testbench;
 use super::{Finding, Plan, Script, Search, Trial, Violation};
 use crate::design::{Settings, Value};
-use crate::scoreboard::{Choice, Traffic};
+use crate::scoreboard::{Stimulus, Transactions};
 
 const DEFAULT_STALL_EDGES: u32 = 10;
 const DEFAULT_PAYLOAD: [u128; 4] = [0, 9, 255, 12];
@@ -41,7 +41,7 @@ impl Swept {
     }
 }
 
-pub fn sweep(crew: &Crew, plan: &Plan, items: &Items) -> (Swept, Option<Finding>) {
+pub fn sweep(crew: &TestbenchPool, plan: &Plan, items: &Items) -> (Swept, Option<Finding>) {
     let stall_edges = plan.settings.budget.stall_edges.unwrap_or(DEFAULT_STALL_EDGES);
     let traffic = items.listed(&payload(&plan.settings), crew.setup.terms.max_packet);
     let patterns = 1 << stall_edges;
@@ -51,10 +51,10 @@ pub fn sweep(crew: &Crew, plan: &Plan, items: &Items) -> (Swept, Option<Finding>
     let task_edges =
         if crew.setup.can_snapshot() { stall_edges.min(TASK_EDGES) } else { stall_edges };
     let task = |pattern| {
-        crew.with_new_rig(crew.power_up, |rig| {
+        crew.with_new_rig(crew.power_up, |testbench| {
             let mut walk = Walk {
                 sweep: &sweep,
-                rig,
+                testbench,
                 task_edges,
                 snapshots: Vec::new(),
                 clean_tails: FxHashMap::default(),
@@ -89,8 +89,8 @@ fn payload(settings: &Settings) -> Vec<Value> {
     settings.budget.payload.clone().unwrap_or_else(|| DEFAULT_PAYLOAD.map(Value::from).into())
 }
 
-fn choice(pattern: u32, stall_edges: u32, edge: u32) -> Choice {
-    Choice::new(true, edge >= stall_edges || pattern >> edge & 1 == 1)
+fn choice(pattern: u32, stall_edges: u32, edge: u32) -> Stimulus {
+    Stimulus::new(true, edge >= stall_edges || pattern >> edge & 1 == 1)
 }
 
 /// The pattern that stalls on every edge, up to the edge after a single slot has drained.
@@ -103,7 +103,7 @@ pub fn pattern_zero(plan: &Plan, items: &Items, max_packet: u32) -> Trial {
 }
 
 struct Sweep<'a> {
-    traffic: &'a Traffic,
+    traffic: &'a Transactions,
     stall_edges: u32,
     passes: BitVec<AtomicU8>,
 }
@@ -136,7 +136,7 @@ struct Path {
 /// One task's depth-first walk through the tree of patterns.
 struct Walk<'w, 'a> {
     sweep: &'w Sweep<'w>,
-    rig: &'w mut Rig<'a>,
+    testbench: &'w mut Testbench<'a>,
     task_edges: u32,
     /// A stack, with a snapshot for each fork on the path.
     snapshots: Vec<u8>,
@@ -149,7 +149,7 @@ struct Walk<'w, 'a> {
 impl Walk<'_, '_> {
     /// Runs every pattern that agrees with `pattern` on the edges so far.
     fn from(&mut self, pattern: u32, mut path: Path) {
-        let (edge, reference) = (self.rig.edge, self.rig.reference);
+        let (edge, reference) = (self.testbench.edge, self.testbench.reference);
         if edge == self.sweep.stall_edges {
             let outcome = self.shared_tail(pattern, &mut path);
             return self.settle(pattern, edge, path, outcome);
@@ -158,9 +158,9 @@ impl Walk<'_, '_> {
             return self.take(pattern, path);
         }
         let mark = self.snapshots.len();
-        self.rig.save(&mut self.snapshots);
+        self.testbench.save(&mut self.snapshots);
         self.take(pattern, path);
-        self.rig.restore(&self.snapshots[mark..], reference, edge);
+        self.testbench.restore(&self.snapshots[mark..], reference, edge);
         self.snapshots.truncate(mark);
         self.take(pattern | 1 << edge, path);
     }
@@ -168,17 +168,20 @@ impl Walk<'_, '_> {
     fn take(&mut self, pattern: u32, mut path: Path) {
         match self.step(pattern, &mut path) {
             Ok(()) => self.from(pattern, path),
-            outcome => self.settle(pattern, self.rig.edge.max(self.task_edges), path, outcome),
+            outcome => {
+                self.settle(pattern, self.testbench.edge.max(self.task_edges), path, outcome)
+            }
         }
     }
 
     #[inline]
     fn step(&mut self, pattern: u32, path: &mut Path) -> Outcome {
-        let edge = self
-            .rig
-            .step(self.sweep.traffic, choice(pattern, self.sweep.stall_edges, self.rig.edge))?;
+        let edge = self.testbench.step(
+            self.sweep.traffic,
+            choice(pattern, self.sweep.stall_edges, self.testbench.edge),
+        )?;
         path.deliveries += u32::from(edge.delivered);
-        if let Some(violation) = self.rig.mistimed.take() {
+        if let Some(violation) = self.testbench.mistimed.take() {
             path.mistimed = true;
             self.note(pattern, *violation);
         }
@@ -188,7 +191,7 @@ impl Walk<'_, '_> {
     /// Patterns that reach the same state have the same tail, so one that passes is run only once.
     fn shared_tail(&mut self, pattern: u32, path: &mut Path) -> Outcome {
         let mark = self.snapshots.len();
-        let key = save_with_key(self.rig, &mut self.snapshots);
+        let key = save_with_key(self.testbench, &mut self.snapshots);
         self.snapshots.truncate(mark);
         let mut tail = Path::default();
         let outcome = match self.clean_tails.get(&key) {
@@ -207,15 +210,16 @@ impl Walk<'_, '_> {
 
     /// Keeps the sink ready until a slower block has drained, and for one edge more.
     fn tail(&mut self, pattern: u32, path: &mut Path) -> Outcome {
-        let (traffic, start) = (self.sweep.traffic, self.rig.edge);
+        let (traffic, start) = (self.sweep.traffic, self.testbench.edge);
         // The rules end the run sooner, unless they are waived.
-        let limit =
-            (self.rig.setup.terms.contract.bound + 1).saturating_mul(2 * traffic.len()).max(TAIL);
+        let limit = (self.testbench.setup.terms.contract.bound + 1)
+            .saturating_mul(2 * traffic.len())
+            .max(TAIL);
         loop {
-            let was_done =
-                self.rig.reference.is_drained() && self.rig.reference.next() == traffic.len();
+            let was_done = self.testbench.reference.is_drained()
+                && self.testbench.reference.next() == traffic.len();
             self.step(pattern, path)?;
-            let edges = self.rig.edge - start;
+            let edges = self.testbench.edge - start;
             if was_done && edges >= TAIL || edges >= limit {
                 return Ok(());
             }

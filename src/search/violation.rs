@@ -5,10 +5,10 @@ use stallproof_sim::{Fault, FaultKind};
 use stallproof_support::Error;
 use stallproof_support::text::{count, printable};
 
-use super::rig::{Edge, Rig};
+use super::testbench::{Edge, Testbench};
 use crate::design::{Rule, hex};
-use crate::interface::Line;
-use crate::scoreboard::{Breach, Traffic};
+use crate::interface::Pin;
+use crate::scoreboard::{Breach, Transactions};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Violation {
@@ -39,22 +39,27 @@ impl Violation {
         Box::new(Self::new(Rule::Assertion, edge, describe_fault(fault)))
     }
 
-    /// `rig` has just judged the edge.
-    pub(super) fn of_breach(edge: u32, cause: Cause, rig: &Rig, traffic: &Traffic) -> Box<Self> {
-        let (wiring, contract) = (rig.setup.wiring, rig.setup.terms.contract);
+    /// `testbench` has just judged the edge.
+    pub(super) fn of_breach(
+        edge: u32,
+        cause: Cause,
+        testbench: &Testbench,
+        traffic: &Transactions,
+    ) -> Box<Self> {
+        let (interface, contract) = (testbench.setup.interface, testbench.setup.terms.contract);
         let mut expected = Vec::new();
-        let mut flag = |line: Line, should: bool| {
+        let mut flag = |line: Pin, should: bool| {
             let level = should != line.inverted;
-            expected.push((wiring.name(line.port).to_owned(), u8::from(level).to_string()));
+            expected.push((interface.name(line.port).to_owned(), u8::from(level).to_string()));
             format!(
                 "{} is {}, expected {}",
-                wiring.name(line.port),
+                interface.name(line.port),
                 u8::from(!level),
                 u8::from(level)
             )
         };
-        let (valid, ready) = (wiring.output.flag, wiring.input.flag);
-        let inside = rig.reference.inside() + u32::from(cause.edge.delivered)
+        let (valid, ready) = (interface.output.flag, interface.input.flag);
+        let inside = testbench.reference.inside() + u32::from(cause.edge.delivered)
             - u32::from(cause.edge.accepted);
         let waited = count(contract.bound + 1, "edge");
 
@@ -63,13 +68,13 @@ impl Violation {
             Breach::Changed(item) => {
                 format!(
                     "{}: a stalled item changed",
-                    payload(rig, item.map(|item| traffic.output(item)), &mut expected)
+                    payload(testbench, item.map(|item| traffic.output(item)), &mut expected)
                 )
             }
             Breach::WrongItem(item) => {
                 format!(
                     "{}, which is the oldest item not yet delivered",
-                    payload(rig, Some(traffic.output(item)), &mut expected)
+                    payload(testbench, Some(traffic.output(item)), &mut expected)
                 )
             }
             Breach::Phantom => format!("{}: nothing is inside", flag(valid, false)),
@@ -79,7 +84,7 @@ impl Violation {
             Breach::Overfull => format!(
                 "{}: {} are inside, and the declared capacity is {}",
                 flag(ready, false),
-                count(rig.reference.inside(), "item"),
+                count(testbench.reference.inside(), "item"),
                 contract.capacity.unwrap_or(0)
             ),
             Breach::NotOneSlot if inside > 1 => {
@@ -118,16 +123,20 @@ impl Violation {
 }
 
 /// Names each payload port that is not as `due`.
-fn payload(rig: &Rig, due: Option<&[u64]>, expected: &mut Vec<(String, String)>) -> String {
-    let wiring = rig.setup.wiring;
+fn payload(
+    testbench: &Testbench,
+    due: Option<&[u64]>,
+    expected: &mut Vec<(String, String)>,
+) -> String {
+    let interface = testbench.setup.interface;
     let mut clauses = Vec::new();
-    for field in &wiring.layout.outputs {
-        let shown = &rig.shown[field.words.clone()];
+    for field in &interface.layout.outputs {
+        let shown = &testbench.shown[field.words.clone()];
         let Some(due) = due.map(|due| &due[field.words.clone()]).filter(|due| *due != shown) else {
             continue;
         };
         let (name, observed, should) =
-            (wiring.name(field.port), hex(shown, field.width), hex(due, field.width));
+            (interface.name(field.port), hex(shown, field.width), hex(due, field.width));
         // A difference is hard to spot in a long number.
         let word = shown.iter().zip(due).position(|(a, b)| a != b).unwrap_or(0);
         let bit = 64 * word as u32 + (shown[word] ^ due[word]).trailing_zeros();

@@ -12,7 +12,7 @@ use stallproof_sim::{Instance, Model, PowerUp};
 use stallproof_support::{Error, Result};
 
 use super::{BUNDLED, Reply, Request, STUCK_SECONDS, VARIABLE, Writes, receive, send};
-use crate::search::{self, Client, Event, Pulse};
+use crate::search::{self, Client, Event, Heartbeat};
 
 stallproof_sim::before_main!(serve_loaded);
 
@@ -132,7 +132,7 @@ fn bench(
     let write = |instance: &mut Instance, inputs: &Writes| {
         inputs.iter().for_each(|(port, value)| instance.write(*port, value))
     };
-    let pulse = Pulse::new();
+    let pulse = Heartbeat::new();
     pulse.beat();
     let (mut instance, mut fault) =
         model.power_up(PowerUp::Random(seed), Some(waveform), |instance| write(instance, inputs));

@@ -17,8 +17,8 @@ use stallproof_support::Error;
 pub use child::serve_bundled;
 pub use parent::{Halt, Worker};
 
-use crate::interface::Wiring;
-use crate::search::{Event, Plan, Replayed, Terms, Trial, Violation};
+use crate::interface::Interface;
+use crate::search::{Event, Plan, Replayed, Sizing, Trial, Violation};
 
 /// Its value is the build's directory, or [`BUNDLED`].
 const VARIABLE: &str = "STALLPROOF_WORKER";
@@ -31,11 +31,11 @@ pub enum Request {
     Search(Box<Plan>),
     PatternZero(Box<Plan>),
     Replay {
-        run: Box<(Wiring, Terms, Trial)>,
+        run: Box<(Interface, Sizing, Trial)>,
         waveform: Option<PathBuf>,
     },
     Diagnose {
-        run: Box<(Wiring, Terms, Trial)>,
+        run: Box<(Interface, Sizing, Trial)>,
         violation: Violation,
     },
     /// Starts a bench, whose later requests are `Drive`, until `Close`.

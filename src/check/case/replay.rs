@@ -10,8 +10,8 @@ use stallproof_support::{Result, files, refuse};
 use super::{Case, StoredRun, VERSION};
 use crate::check::{Compiled, Failure, Options, Verdict};
 use crate::design::{Design, Rule, Value};
-use crate::interface::Wiring;
-use crate::scoreboard::{Field, Traffic};
+use crate::interface::Interface;
+use crate::scoreboard::{Field, Transactions};
 use crate::search::Trial;
 use crate::worker::Halt;
 
@@ -67,12 +67,12 @@ pub fn replay(path: &Path, here: &Path, options: &Options) -> Result<Replay> {
             None,
         ),
         Some(run) => {
-            let wiring = compiled.wiring(&design)?;
+            let interface = compiled.interface(&design)?;
             match compiled
                 .trace(
                     &design,
                     options,
-                    (&wiring, run.terms, &run.trial(&wiring, path)?),
+                    (&interface, run.terms, &run.trial(&interface, path)?),
                     &waveform,
                 )?
                 .0
@@ -121,13 +121,13 @@ impl Case {
 }
 
 impl StoredRun {
-    fn trial(&self, wiring: &Wiring, path: &Path) -> Result<Trial> {
-        let (layout, count) = (&wiring.layout, self.inputs.values().next().map_or(0, Vec::len));
+    fn trial(&self, interface: &Interface, path: &Path) -> Result<Trial> {
+        let (layout, count) = (&interface.layout, self.inputs.values().next().map_or(0, Vec::len));
         let fill = |rows: &mut [u64],
                     words: usize,
                     field: &Field,
                     columns: &BTreeMap<String, Vec<Value>>| {
-            let name = wiring.name(field.port);
+            let name = interface.name(field.port);
             let Some(column) = columns.get(name).filter(|column| column.len() == count) else {
                 refuse!(
                     "{} has no values for port `{name}`, which is new; run the check again",
@@ -147,7 +147,7 @@ impl StoredRun {
         for field in layout.outputs.iter().filter(|field| field.source.is_none()) {
             fill(&mut outputs, layout.output_words(), field, &self.computed)?;
         }
-        let traffic = Traffic::new(layout, inputs, outputs, self.repeats);
+        let traffic = Transactions::new(layout, inputs, outputs, self.repeats);
         Ok(Trial { power_up: self.power_up, traffic, script: self.script.clone() })
     }
 }

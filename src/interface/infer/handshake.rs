@@ -8,7 +8,7 @@ use stallproof_support::{Result, refuse};
 use super::{Pool, SUPPORTED};
 use crate::design::Role;
 use crate::interface::name::{AFFIXES, CONTROL, DATA, Name, READING, WRITING};
-use crate::interface::{Handshake, Line};
+use crate::interface::{Handshake, Pin};
 
 const VALID: &[&str] = &["valid", "vld", "val", "v"];
 const READY: &[&str] = &["ready", "rdy", "yumi"];
@@ -122,7 +122,7 @@ fn one(pool: &mut Pool, side: &Side) -> Result<Result<Handshake, (String, String
         .flat_map(|&request| flags.iter().map(move |&flag| (request, flag)))
         .collect();
     for ignored in [&["i", "o"][..], AFFIXES] {
-        let stem = |line: &Line| stem(&pool.names[line.port]).without(&[ignored]);
+        let stem = |line: &Pin| stem(&pool.names[line.port]).without(&[ignored]);
         let matched: Vec<_> =
             pairs.iter().copied().filter(|(request, flag)| stem(request) == stem(flag)).collect();
         if !matched.is_empty() {
@@ -164,11 +164,11 @@ fn one(pool: &mut Pool, side: &Side) -> Result<Result<Handshake, (String, String
 /// The ports given, or else the free ones in the first style that has any.
 fn candidates(
     pool: &Pool,
-    given: Vec<Line>,
+    given: Vec<Pin>,
     direction: Direction,
     read: impl Fn(&Name) -> Option<(Style, bool)>,
     order: [Style; 2],
-) -> Vec<Line> {
+) -> Vec<Pin> {
     let in_style = |wanted: Style| {
         let ports = pool.free(direction).filter(|&port| !pool.names[port].has(CONTROL));
         let lines = ports.filter_map(|port| {
@@ -177,7 +177,7 @@ fn candidates(
             let is_line = pool.ports[port].width == 1
                 || ["valid", "vld", "ready", "rdy", "v"].contains(&pool.names[port].head());
             (style == wanted && is_line)
-                .then_some(Line { port, inverted: is_negative != pool.names[port].is_active_low() })
+                .then_some(Pin { port, inverted: is_negative != pool.names[port].is_active_low() })
         });
         lines.collect::<Vec<_>>()
     };
@@ -219,7 +219,7 @@ fn by_word([strong, weak]: [&[&str]; 2], name: &Name) -> Option<(Style, bool)> {
     }
 }
 
-fn unsettled(pool: &Pool, side: &Side, pairs: &[(Line, Line)]) -> (String, String) {
+fn unsettled(pool: &Pool, side: &Side, pairs: &[(Pin, Pin)]) -> (String, String) {
     let Side { noun, request, flag, .. } = side;
     if pairs.is_empty() {
         return (
@@ -227,7 +227,7 @@ fn unsettled(pool: &Pool, side: &Side, pairs: &[(Line, Line)]) -> (String, Strin
             format!("--port {request}=PORT --port {flag}=PORT"),
         );
     }
-    let setting = |role: &Role, line: &Line| {
+    let setting = |role: &Role, line: &Pin| {
         quote(format!("{role}={}{}", if line.inverted { "!" } else { "" }, pool.name(line.port)))
     };
     let flags = pairs

@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn wiring(ports: &str, settings: &str) -> Result<Wiring> {
+fn interface(ports: &str, settings: &str) -> Result<Interface> {
     let (inputs, outputs) = ports.split_once(" > ").unwrap();
     let side = |text: &str, direction| {
         let ports = text.split(' ').map(|port| port.split_once(':').unwrap_or((port, "1")));
@@ -24,10 +24,12 @@ fn wiring(ports: &str, settings: &str) -> Result<Wiring> {
 }
 
 fn reading(ports: &str, settings: &str) -> String {
-    let lines = match wiring(ports, settings) {
-        Ok(wiring) => {
-            wiring.describe().iter().map(|(label, text)| format!("  {label}: {text}\n")).collect()
-        }
+    let lines = match interface(ports, settings) {
+        Ok(interface) => interface
+            .describe()
+            .iter()
+            .map(|(label, text)| format!("  {label}: {text}\n"))
+            .collect(),
         Err(error) => format!("  refused: {error}\n"),
     };
     format!("{ports}  {settings}").trim_end().to_owned() + "\n" + &lines

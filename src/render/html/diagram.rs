@@ -57,7 +57,7 @@ impl Diagram {
                 });
             }
         }
-        let number = |row: &crate::search::Row| {
+        let number = |row: &crate::check::Row| {
             if row.event == "reset" { "reset".to_owned() } else { row.edge.to_string() }
         };
         let edges = rows

@@ -13,11 +13,11 @@ const PLAIN: Contract = Contract {
     falls_through: false,
 };
 
-fn play(contract: Contract, lasts: &[u64], edges: &str) -> (Reference, Option<(usize, Breach)>) {
-    let traffic = Traffic::of(8, &[10, 11, 12, 13], lasts, false);
-    let mut reference = Reference::default();
+fn play(contract: Contract, lasts: &[u64], edges: &str) -> (Scoreboard, Option<(usize, Breach)>) {
+    let traffic = Transactions::of(8, &[10, 11, 12, 13], lasts, false);
+    let mut reference = Scoreboard::default();
     for (edge, text) in edges.split(", ").enumerate() {
-        let choice = Choice::try_from(text.chars().next().unwrap()).unwrap();
+        let choice = Stimulus::try_from(text.chars().next().unwrap()).unwrap();
         if choice.reset {
             reference.reset();
             continue;

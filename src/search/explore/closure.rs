@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use super::resets::Resets;
 use super::states::{Keys, States};
 use super::{Explored, Unproved};
-use crate::scoreboard::{Choice, Traffic};
-use crate::search::crew::Crew;
+use crate::scoreboard::{Stimulus, Transactions};
+use crate::search::crew::TestbenchPool;
 use crate::search::key::Key;
-use crate::search::rig::Rig;
+use crate::search::testbench::Testbench;
 use crate::search::{Client, Event, Violation};
 
 /// The states in one task, and at most in one round of tasks.
@@ -29,7 +29,7 @@ pub struct Budget {
 
 pub struct Closed {
     pub explored: Explored,
-    pub counterexample: Option<(Vec<Choice>, Violation)>,
+    pub counterexample: Option<(Vec<Stimulus>, Violation)>,
     pub most_inside: u32,
 }
 
@@ -37,7 +37,7 @@ pub struct Closed {
 #[derive(Clone, Copy)]
 pub struct Link {
     pub state: u32,
-    pub choice: Choice,
+    pub choice: Stimulus,
 }
 
 /// What one task found.
@@ -51,8 +51,8 @@ struct Expansion {
 }
 
 pub struct Closure<'c, 'a> {
-    crew: &'c Crew<'a>,
-    traffic: &'c Traffic,
+    crew: &'c TestbenchPool<'a>,
+    traffic: &'c Transactions,
     parks: bool,
     seen: Keys,
     /// How each state but the first was reached.
@@ -70,9 +70,9 @@ enum Stop {
 
 impl<'c, 'a> Closure<'c, 'a> {
     pub fn run(
-        crew: &'c Crew<'a>,
+        crew: &'c TestbenchPool<'a>,
         client: &dyn Client,
-        traffic: &'c Traffic,
+        traffic: &'c Transactions,
         budget: Budget,
         parks: bool,
     ) -> Closed {
@@ -112,17 +112,17 @@ impl<'c, 'a> Closure<'c, 'a> {
 
     fn search(&mut self, client: &dyn Client, budget: Budget) -> Result<(), Stop> {
         let mut level = States::default();
-        self.crew.with_new_rig(self.crew.power_up, |rig| {
-            if rig.ruin.is_some() {
-                let link = Link { state: 0, choice: Choice::IDLE };
-                return rig
+        self.crew.with_new_rig(self.crew.power_up, |testbench| {
+            if testbench.ruin.is_some() {
+                let link = Link { state: 0, choice: Stimulus::IDLE };
+                return testbench
                     .step(self.traffic, link.choice)
                     .map(drop)
                     .map_err(|violation| Stop::Broken(link, *violation));
             }
             let mut first = States::default();
-            self.rest(rig);
-            first.capture(rig, &self.seen, |key| key);
+            self.rest(testbench);
+            first.capture(testbench, &self.seen, |key| key);
             let (snapshot, reference, key) = first.get(0);
             self.seen.insert(key);
             level.push(snapshot, reference, 0);
@@ -137,7 +137,8 @@ impl<'c, 'a> Closure<'c, 'a> {
                 let tasks: Vec<_> = (start..level.len().min(start + round)).step_by(TASK).collect();
                 let range = |first: usize| first..level.len().min(start + round).min(first + TASK);
                 let expand = |&first: &usize| {
-                    self.crew.with_rig(|rig| self.expand(rig, &level, range(first), edge))
+                    self.crew
+                        .with_rig(|testbench| self.expand(testbench, &level, range(first), edge))
                 };
                 let expansions: Vec<_> = tasks.par_iter().map(expand).collect();
 
@@ -168,16 +169,16 @@ impl<'c, 'a> Closure<'c, 'a> {
         Ok(())
     }
 
-    fn rest(&self, rig: &mut Rig) {
+    fn rest(&self, testbench: &mut Testbench) {
         if self.parks {
-            rig.park();
+            testbench.park();
         }
     }
 
     /// Tries every choice in each of these states.
     fn expand(
         &self,
-        rig: &mut Rig,
+        testbench: &mut Testbench,
         level: &States<u32>,
         states: Range<usize>,
         edge: u32,
@@ -185,12 +186,12 @@ impl<'c, 'a> Closure<'c, 'a> {
         let mut found = Expansion::default();
         for (snapshot, reference, state) in states.map(|index| level.get(index)) {
             // A pending offer leaves the source no choice.
-            let choices = [Choice::IDLE, Choice::DRAIN, Choice::FILL, Choice::STREAM];
+            let choices = [Stimulus::IDLE, Stimulus::DRAIN, Stimulus::FILL, Stimulus::STREAM];
             let choices = &choices[if reference.is_offering() { 2 } else { 0 }..];
-            for &choice in choices.iter().chain(self.resets.is_on().then_some(&Choice::RESET)) {
+            for &choice in choices.iter().chain(self.resets.is_on().then_some(&Stimulus::RESET)) {
                 let link = Link { state, choice };
-                rig.restore(snapshot, reference, edge);
-                match rig.step(self.traffic, choice) {
+                testbench.restore(snapshot, reference, edge);
+                match testbench.step(self.traffic, choice) {
                     Err(violation) if choice.reset => {
                         found.broken_by_reset.get_or_insert((link, *violation));
                     }
@@ -198,15 +199,15 @@ impl<'c, 'a> Closure<'c, 'a> {
                         return Expansion { broken: Some((link, *violation)), ..found };
                     }
                     Ok(_) => {
-                        if let Some(violation) = rig.mistimed.take() {
+                        if let Some(violation) = testbench.mistimed.take() {
                             found.mistimed.get_or_insert((link, *violation));
                         }
-                        self.rest(rig);
+                        self.rest(testbench);
                         let (states, known) = match choice.reset {
                             true => (&mut found.after_reset, &self.resets.seen),
                             false => (&mut found.successors, &self.seen),
                         };
-                        states.capture(rig, known, |key| (key, link));
+                        states.capture(testbench, known, |key| (key, link));
                     }
                 }
             }
@@ -242,7 +243,7 @@ impl<'c, 'a> Closure<'c, 'a> {
     }
 
     /// The choices from edge 0 up to and including `last`.
-    fn path(&self, last: Link) -> Vec<Choice> {
+    fn path(&self, last: Link) -> Vec<Stimulus> {
         let parent = |link: &Link| Some(self.links[link.state.checked_sub(1)? as usize]);
         let mut choices: Vec<_> =
             std::iter::successors(Some(last), parent).map(|link| link.choice).collect();

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use super::closure::Link;
 use super::states::{Keys, States};
-use crate::scoreboard::{Choice, Traffic};
+use crate::scoreboard::{Stimulus, Transactions};
 use crate::search::Violation;
-use crate::search::crew::Crew;
+use crate::search::crew::TestbenchPool;
 use crate::search::key::Key;
 use crate::search::run::Run;
 
@@ -20,7 +20,7 @@ pub struct Resets {
     pub seen: Keys,
     pub probed: u32,
     /// The reset, the choices after it, and what they broke.
-    pub broken: Option<(Link, Vec<Choice>, Violation)>,
+    pub broken: Option<(Link, Vec<Stimulus>, Violation)>,
     pub is_spent: bool,
     is_checked: bool,
     waiting: States<Link>,
@@ -57,13 +57,13 @@ impl Resets {
     }
 
     /// Probes the states that were added, which all come before edge number `edge`.
-    pub fn probe(&mut self, crew: &Crew, traffic: &Traffic, edge: u32) {
+    pub fn probe(&mut self, crew: &TestbenchPool, traffic: &Transactions, edge: u32) {
         let waiting = std::mem::take(&mut self.waiting);
         let probe = |index| {
             let (snapshot, reference, link) = waiting.get(index);
-            crew.with_rig(|rig| {
-                rig.restore(snapshot, reference, edge);
-                let mut run = Run::new(rig, traffic);
+            crew.with_rig(|testbench| {
+                testbench.restore(snapshot, reference, edge);
+                let mut run = Run::new(testbench, traffic);
                 let outcome = run.probe();
                 (
                     run.choices.len() as u64,

@@ -44,7 +44,7 @@ impl Found {
         let (compiled, error) = match Compiled::new(design, announce) {
             Err(error) if !error.is_input() => return Err(error),
             Err(error) => (None, error),
-            Ok(compiled) => match compiled.wiring(design) {
+            Ok(compiled) => match compiled.interface(design) {
                 Ok(_) => return Ok(Self::Stream(compiled.into())),
                 Err(error) => (Some(compiled.into()), error),
             },

@@ -12,7 +12,7 @@ use super::found::Found;
 use super::lock::{Listing, LockEntry, differences, hash};
 use crate::check::Compiled;
 use crate::design::{self, Design, RtlRole, Settings};
-use crate::interface::Wiring;
+use crate::interface::Interface;
 
 /// The contract's entry for the ports as inferred. A design with no stream has none.
 const RESOLVED_PORTS: &str = "resolved_ports";
@@ -76,15 +76,20 @@ impl Subject {
         loaded: &[PathBuf],
     ) -> Result<Self> {
         let (root, settings) = (&design.root, &design.settings);
-        let wiring = stream.as_ref().ok().map(|compiled| compiled.wiring(design)).transpose()?;
+        let interface =
+            stream.as_ref().ok().map(|compiled| compiled.interface(design)).transpose()?;
         rtl.extend(hash_files(root, loaded.iter().cloned())?);
         let mut oracle = hash_files(root, walk(root, &settings.ci.oracle)?)?;
         if settings.ci.rtl != Some(RtlRole::Patch) {
             oracle.extend(rtl.clone());
         }
         let fixtures = hash_files(root, walk(root, &settings.ci.fixtures)?)?;
-        let pins =
-            LockEntry::new(contract(settings, wiring.as_ref()), oracle, fixtures, loaded.to_vec());
+        let pins = LockEntry::new(
+            contract(settings, interface.as_ref()),
+            oracle,
+            fixtures,
+            loaded.to_vec(),
+        );
         Ok(Self { design: design.clone(), stream, pins, rtl })
     }
 
@@ -152,17 +157,15 @@ impl Subject {
 }
 
 /// Every key of the design but where its RTL is, and the resolved ports.
-fn contract(settings: &Settings, wiring: Option<&Wiring>) -> Listing {
+fn contract(settings: &Settings, interface: Option<&Interface>) -> Listing {
     let mut settings = settings.clone();
     (settings.build.sources, settings.build.include_dirs) = Default::default();
     let keys = serde_json::json!(settings);
     let keys =
         keys.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.to_string()));
-    keys.chain(
-        wiring.map(|wiring| {
-            (RESOLVED_PORTS.to_owned(), serde_json::json!(wiring.roles()).to_string())
-        }),
-    )
+    keys.chain(interface.map(|interface| {
+        (RESOLVED_PORTS.to_owned(), serde_json::json!(interface.roles()).to_string())
+    }))
     .collect()
 }
 

@@ -8,25 +8,26 @@ use super::case::Case;
 use super::{Compiled, Options};
 use crate::check::Failure;
 use crate::design::{Design, Rule};
-use crate::interface::Wiring;
-use crate::search::{Finding, Replayed, Terms, Trial};
+use crate::interface::Interface;
+use crate::search::{Finding, Replayed, Sizing, Trial};
 use crate::worker::{Halt, Reply, Request};
 
 impl Compiled {
     /// `printed` becomes what the design printed in the failing run alone.
-    pub(super) fn write_up(
+    pub(super) fn report_failure(
         &self,
         design: &Design,
         options: &Options,
-        wiring: &Wiring,
-        terms: Terms,
+        interface: &Interface,
+        terms: Sizing,
         finding: Finding,
         printed: &mut String,
     ) -> Result<Failure> {
         (options.progress)("writing the waveform");
         let Finding { search, trial, mut violation } = finding;
         let waveform = options.path(&design.name, "vcd");
-        let (replayed, said) = self.trace(design, options, (wiring, terms, &trial), &waveform)?;
+        let (replayed, said) =
+            self.trace(design, options, (interface, terms, &trial), &waveform)?;
         let mut failure = match replayed {
             Ok(replayed)
                 if replayed
@@ -45,11 +46,11 @@ impl Compiled {
             Failure::untraced(violation.rule, Some(violation.edge), violation.message)
         });
         failure.search = search;
-        self.save(design, options, failure, Some((wiring, terms, &trial)))
+        self.save(design, options, failure, Some((interface, terms, &trial)))
     }
 
     /// The choices that led to a halt died with the process, so its case runs the check again.
-    pub(super) fn write_up_halt(
+    pub(super) fn report_halt(
         &self,
         design: &Design,
         options: &Options,
@@ -66,13 +67,13 @@ impl Compiled {
         &self,
         design: &Design,
         options: &Options,
-        (wiring, terms, trial): (&Wiring, Terms, &Trial),
+        (interface, terms, trial): (&Interface, Sizing, &Trial),
         waveform: &Path,
     ) -> Result<(Result<Replayed, Halt>, String)> {
-        let run = || Box::new((wiring.clone(), terms, trial.clone()));
+        let run = || Box::new((interface.clone(), terms, trial.clone()));
         let draft = files::draft(waveform)?;
         let request = Request::Replay { run: run(), waveform: Some(draft.path().to_owned()) };
-        let (ending, printed) = self.run(design, wiring, options, &request, drop)?;
+        let (ending, printed) = self.run(design, interface, options, &request, drop)?;
         let mut replayed = match ending {
             Ok(Reply::Replayed(replayed)) => replayed,
             Ok(_) => Replayed::default(),
@@ -83,7 +84,7 @@ impl Compiled {
         if let Some(violation) = replayed.violation.clone()
             && let (Ok(Reply::Diagnosed(diagnosed)), _) = self.run(
                 design,
-                wiring,
+                interface,
                 options,
                 &Request::Diagnose { run: run(), violation },
                 drop,
@@ -99,7 +100,7 @@ impl Compiled {
         design: &Design,
         options: &Options,
         mut failure: Failure,
-        run: Option<(&Wiring, Terms, &Trial)>,
+        run: Option<(&Interface, Sizing, &Trial)>,
     ) -> Result<Failure> {
         let path = options.path(&design.name, "case.json");
         Case::new(self, design, options, &failure, run).write(&path)?;

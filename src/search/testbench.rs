@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use stallproof_sim::{Fault, FaultKind, Instance, Model, PowerUp};
 
 use super::violation::Cause;
-use super::{Pulse, Terms, Violation};
+use super::{Heartbeat, Sizing, Violation};
 use crate::design::Rule;
-use crate::interface::{Handshake, Line, Wiring};
-use crate::scoreboard::{Choice, Reference, Sample, Traffic};
+use crate::interface::{Handshake, Interface, Pin};
+use crate::scoreboard::{Sample, Scoreboard, Stimulus, Transactions};
 
 /// The clock's period, in the design's time units. It falls as a cycle starts, and rises halfway.
 pub const CYCLE: u64 = 10;
@@ -16,8 +16,8 @@ pub const CYCLE: u64 = 10;
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
     pub model: &'a Model,
-    pub wiring: &'a Wiring,
-    pub terms: Terms,
+    pub interface: &'a Interface,
+    pub terms: Sizing,
 }
 
 impl Setup<'_> {
@@ -27,7 +27,7 @@ impl Setup<'_> {
     }
 
     pub fn checks_reset(&self) -> bool {
-        !self.wiring.resets.is_empty() && !self.terms.contract.waived.contains(Rule::Reset)
+        !self.interface.resets.is_empty() && !self.terms.contract.waived.contains(Rule::Reset)
     }
 }
 
@@ -39,9 +39,9 @@ pub struct Edge {
     pub out_valid: bool,
 }
 
-pub struct Rig<'a> {
+pub struct Testbench<'a> {
     pub setup: Setup<'a>,
-    pub reference: Reference,
+    pub reference: Scoreboard,
     /// The number of the next edge.
     pub edge: u32,
     /// The first deviation in timing since this was last taken. The run goes on past it.
@@ -56,33 +56,33 @@ pub struct Rig<'a> {
     /// The first fault of the edge under way.
     fault: Option<Box<Fault>>,
     cycle: u64,
-    pulse: Pulse,
+    pulse: Heartbeat,
 }
 
-impl<'a> Rig<'a> {
+impl<'a> Testbench<'a> {
     /// Powers the design up and resets it, ready for edge 0.
     pub fn new(setup: Setup<'a>, power_up: PowerUp, waveform: Option<&Path>) -> Self {
-        let wiring = setup.wiring;
-        let pulse = Pulse::new();
+        let interface = setup.interface;
+        let pulse = Heartbeat::new();
         pulse.beat();
         let (instance, fault) = setup.model.power_up(power_up, waveform, |instance| {
             // The reset starts inactive, so that an asynchronous one sees an edge.
-            let lines = wiring
+            let lines = interface
                 .clocks
                 .iter()
-                .chain(&wiring.resets)
-                .chain([&wiring.input.request, &wiring.output.request]);
+                .chain(&interface.resets)
+                .chain([&interface.input.request, &interface.output.request]);
             lines.for_each(|line| instance.write(line.port, &[line.inverted.into()]));
-            for (port, value) in &wiring.ties {
-                instance.write(*port, &value.words(wiring.ports[*port].width));
+            for (port, value) in &interface.ties {
+                instance.write(*port, &value.words(interface.ports[*port].width));
             }
         });
-        let mut rig = Self {
+        let mut testbench = Self {
             setup,
-            reference: Reference::default(),
+            reference: Scoreboard::default(),
             edge: 0,
             mistimed: None,
-            shown: vec![0; wiring.layout.output_words()],
+            shown: vec![0; interface.layout.output_words()],
             ports: None,
             ruin: None,
             instance,
@@ -92,19 +92,23 @@ impl<'a> Rig<'a> {
         };
         // An assertion that trips over power-up junk is no finding.
         let counts = |fault: &Fault| fault.kind != FaultKind::Stop || fault.in_initial_block;
-        rig.ruin = fault.filter(counts);
-        for cycle in 0..if wiring.resets.is_empty() { 0 } else { rig.reset_length() } {
-            rig.reset_cycle(cycle);
-            let fault = rig.fault.take().map(|fault| *fault).filter(counts);
-            rig.ruin = rig.ruin.take().or(fault);
+        testbench.ruin = fault.filter(counts);
+        for cycle in 0..if interface.resets.is_empty() { 0 } else { testbench.reset_length() } {
+            testbench.reset_cycle(cycle);
+            let fault = testbench.fault.take().map(|fault| *fault).filter(counts);
+            testbench.ruin = testbench.ruin.take().or(fault);
         }
-        rig.pulse.beat();
-        rig
+        testbench.pulse.beat();
+        testbench
     }
 
     /// Drives the inputs, lets logic settle, samples, judges the sample, and raises the clock.
     #[inline]
-    pub fn step(&mut self, traffic: &Traffic, choice: Choice) -> Result<Edge, Box<Violation>> {
+    pub fn step(
+        &mut self,
+        traffic: &Transactions,
+        choice: Stimulus,
+    ) -> Result<Edge, Box<Violation>> {
         self.pulse.beat();
         let (edge, cause) =
             if choice.reset { self.reset(traffic) } else { self.clock(traffic, choice) };
@@ -117,8 +121,8 @@ impl<'a> Rig<'a> {
     }
 
     #[inline]
-    fn clock(&mut self, traffic: &Traffic, choice: Choice) -> (Edge, Option<Cause>) {
-        let Wiring { input, output, layout, .. } = self.setup.wiring;
+    fn clock(&mut self, traffic: &Transactions, choice: Stimulus) -> (Edge, Option<Cause>) {
+        let Interface { input, output, layout, .. } = self.setup.interface;
         let offered = self.reference.offers(traffic, choice);
         let next = self.reference.next();
         self.drive_payload(if offered { traffic.input(next) } else { traffic.junk(next) });
@@ -155,7 +159,7 @@ impl<'a> Rig<'a> {
     /// in a FIFO that falls through. This is all done before the clock falls, where some designs
     /// check their inputs.
     fn raise_enables(&mut self, wanted: [bool; 2]) -> [bool; 2] {
-        let sides = [self.setup.wiring.input, self.setup.wiring.output];
+        let sides = [self.setup.interface.input, self.setup.interface.output];
         let mut raised = [false; 2];
         loop {
             self.eval(0);
@@ -168,7 +172,7 @@ impl<'a> Rig<'a> {
         }
     }
 
-    fn reset(&mut self, traffic: &Traffic) -> (Edge, Option<Cause>) {
+    fn reset(&mut self, traffic: &Transactions) -> (Edge, Option<Cause>) {
         self.reference.reset();
         self.drive_payload(traffic.junk(self.reference.next()));
         (0..self.reset_length()).for_each(|cycle| self.reset_cycle(cycle));
@@ -181,26 +185,26 @@ impl<'a> Rig<'a> {
     }
 
     fn reset_cycle(&mut self, cycle: u32) {
-        let wiring = self.setup.wiring;
-        self.drive(wiring.input.request, false);
-        self.drive(wiring.output.request, false);
-        wiring
+        let interface = self.setup.interface;
+        self.drive(interface.input.request, false);
+        self.drive(interface.output.request, false);
+        interface
             .resets
             .iter()
             .for_each(|&line| self.drive(line, cycle < self.setup.terms.reset_cycles));
         self.drive_clocks(false);
         self.drive_clocks(true);
         // The next evaluation sees this, whether it is of this sequence or of an edge.
-        wiring.resets.iter().for_each(|&line| self.drive(line, false));
+        interface.resets.iter().for_each(|&line| self.drive(line, false));
     }
 
     /// Sets the stream's inputs to rest while the clock is high. The last edge's inputs would
     /// otherwise be part of the snapshot, and make one state look like several.
     pub fn park(&mut self) {
-        let wiring = self.setup.wiring;
-        self.drive(wiring.input.request, false);
-        self.drive(wiring.output.request, false);
-        for field in &wiring.layout.inputs {
+        let interface = self.setup.interface;
+        self.drive(interface.input.request, false);
+        self.drive(interface.output.request, false);
+        for field in &interface.layout.inputs {
             self.instance.clear(field.port);
         }
         self.pulse.beat();
@@ -213,7 +217,7 @@ impl<'a> Rig<'a> {
     /// The violation that ends the run, if any: a port rule comes before an assertion, and a
     /// deviation in timing is only noted.
     #[cold]
-    fn blame(&mut self, traffic: &Traffic, cause: Option<Cause>) -> Option<Box<Violation>> {
+    fn blame(&mut self, traffic: &Transactions, cause: Option<Cause>) -> Option<Box<Violation>> {
         let edge = self.edge - 1;
         let waived = self.setup.terms.contract.waived.contains(Rule::Assertion);
         let fault = self.fault.take().filter(|fault| !waived || fault.kind != FaultKind::Stop);
@@ -233,25 +237,25 @@ impl<'a> Rig<'a> {
     }
 
     #[inline]
-    fn drive(&mut self, line: Line, active: bool) {
+    fn drive(&mut self, line: Pin, active: bool) {
         self.instance.write_bit(line.port, active != line.inverted);
     }
 
     #[inline]
-    fn sense(&self, line: Line) -> bool {
+    fn sense(&self, line: Pin) -> bool {
         self.instance.read_bit(line.port) != line.inverted
     }
 
     #[inline]
     fn drive_payload(&mut self, item: &[u64]) {
-        for field in &self.setup.wiring.layout.inputs {
+        for field in &self.setup.interface.layout.inputs {
             self.instance.write(field.port, &item[field.words.clone()]);
         }
     }
 
     #[inline]
     fn drive_clocks(&mut self, high: bool) {
-        self.setup.wiring.clocks.iter().for_each(|&line| self.drive(line, high));
+        self.setup.interface.clocks.iter().for_each(|&line| self.drive(line, high));
         self.eval(u64::from(high) * CYCLE / 2);
         self.instance.dump();
         self.cycle += u64::from(high);
@@ -273,7 +277,7 @@ impl<'a> Rig<'a> {
     #[inline]
     fn record_ports(&mut self) {
         if let Some(values) = &mut self.ports {
-            let ports = self.setup.wiring.ports.iter().enumerate();
+            let ports = self.setup.interface.ports.iter().enumerate();
             *values = ports.map(|(index, port)| self.instance.value(index, port)).collect();
         }
     }
@@ -297,9 +301,9 @@ impl<'a> Rig<'a> {
         self.instance.save(snapshots);
     }
 
-    /// Goes to a state that any rig of this design was in, before edge number `edge`.
+    /// Goes to a state that any testbench of this design was in, before edge number `edge`.
     #[inline]
-    pub fn restore(&mut self, snapshot: &[u8], reference: Reference, edge: u32) {
+    pub fn restore(&mut self, snapshot: &[u8], reference: Scoreboard, edge: u32) {
         if self.ruin.is_some() {
             *self = Self::new(self.setup, PowerUp::Zeros, None);
             self.ruin = None;
