@@ -15,7 +15,7 @@ use crate::check::{self, Compiled, Options, Report};
 use crate::design::{Build, Config, Design, Settings};
 use crate::render::html::{self, Page};
 use crate::render::terminal::{self, BOLD, GOOD, fact, paint};
-use crate::triage::gate::Found;
+use crate::triage::gate::compile_stream;
 
 /// Each design's name, with its report or its error.
 type Checks = Vec<(String, Result<Report>)>;
@@ -85,7 +85,7 @@ impl Check {
         let mut checks = Vec::new();
         for design in config.select(&self.designs.wanted)? {
             let (design, name) = (self.with_flags(console, design.clone()), &design.name);
-            let check = match Found::stream_of(&design, &|line| console.progress(name, line)) {
+            let check = match compile_stream(&design, &|line| console.progress(name, line)) {
                 Ok(Ok(compiled)) => self.check(console, &design, &compiled, &options),
                 Ok(Err(reason)) if self.designs.wanted.is_empty() => {
                     let skipped =

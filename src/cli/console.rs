@@ -13,6 +13,7 @@ use stallproof_support::{Error, IoContext, Result};
 
 use super::Exit;
 use crate::render::terminal::BAD;
+use crate::triage::regression::Progress;
 
 pub struct Console {
     /// The working directory, after `-C`, with no symbolic link in it.
@@ -85,6 +86,17 @@ impl Console {
             )?;
         }
         Ok(error.into())
+    }
+}
+
+impl Progress for Console {
+    fn runs(&self, done: usize, total: usize) {
+        self.bar.set_length(total as u64);
+        self.bar.set_position(done as u64);
+    }
+
+    fn status(&self, text: &str) {
+        self.bar.set_message(printable(text));
     }
 }
 

@@ -10,12 +10,12 @@ use stallproof_support::{Error, Result};
 
 use super::Exit;
 use super::console::Console;
-use super::flags::{DesignFlags, HostFlags, LedgerFlags, RunFlags, SearchFlags};
+use super::flags::{DesignFlags, HostFlags, LedgerFlags, ReviewFlags, RunFlags, SearchFlags};
 use crate::check::{Options, Report, Trace};
 use crate::design::{CONFIG_FILE, Config};
 use crate::render::terminal;
 use crate::triage::classifier::{Class, HostB, Record, classify};
-use crate::triage::gate::{self, LOCK_FILE, LockEntry, Project, Review, Subject};
+use crate::triage::gate::{self, LOCK_FILE, LockEntry, PinnedDesign, Project, Review};
 use crate::triage::regression::in_parallel;
 
 #[derive(Args)]
@@ -42,21 +42,21 @@ impl Demo {
             config,
             gate::Lock::parse(include_str!("../../rtl/stallproof.lock"), LOCK_FILE.as_ref())?,
         );
-        let mut subject = Subject::bundled(&project.config.designs[0])?;
-        subject.design.seed = self.seed.unwrap_or(project.policy().seed);
-        self.search.apply(&mut subject.design.settings);
-        subject.design.settings.validate()?;
+        let mut pinned = PinnedDesign::bundled(&project.config.designs[0])?;
+        pinned.design.seed = self.seed.unwrap_or(project.policy().seed);
+        self.search.apply(&mut pinned.design.settings);
+        pinned.design.settings.validate()?;
         let (design, options) = (
-            &subject.design,
+            &pinned.design,
             Options { only: self.search.only, ..self.run.options(console, &console.here) },
         );
 
-        if let Ok(compiled) = &subject.stream {
+        if let Ok(compiled) = &pinned.stream {
             console.say(PatternZero(compiled.pattern_zero(design, &options)?))?;
         }
         let gate =
             gate::Gate { project: &project, host_id: &self.host.id()?, only_measures: false };
-        let mut outcome = gate.judge(&design.name, Some(&subject), design.seed, &options)?;
+        let mut outcome = gate.judge(&design.name, Some(&pinned), design.seed, &options)?;
         outcome.reproduce = format!(
             "{} demo --seed {}",
             stallproof_support::text::quote(&options.program),
@@ -128,15 +128,15 @@ fn entry(
     design: &crate::Design,
     options: &Options,
 ) -> Result<Result<(LockEntry, String), Box<Report>>> {
-    let subject = Subject::new(design, None, options.progress)?;
-    let (loaded, how) = match &subject.stream {
+    let pinned = PinnedDesign::new(design, None, options.progress)?;
+    let (loaded, how) = match &pinned.stream {
         Ok(compiled) => match compiled.check(design, options)? {
             report if report.failure().is_some() => return Ok(Err(report.into())),
             report => (report.loaded.clone(), report.verdict().to_string()),
         },
         Err(reason) => (Vec::new(), format!("no stream is checked: {reason}")),
     };
-    Ok(Ok((subject.into_lock_entry(&loaded)?, how)))
+    Ok(Ok((pinned.into_lock_entry(&loaded)?, how)))
 }
 
 #[derive(Args)]
@@ -147,7 +147,7 @@ pub struct Gate {
     #[arg(long)]
     seed: Option<u64>,
     #[command(flatten)]
-    review: Review,
+    review: ReviewFlags,
     #[command(flatten)]
     host: HostFlags,
     #[command(flatten)]
@@ -158,7 +158,7 @@ pub struct Gate {
 
 impl Gate {
     pub fn run(&self, console: &Console) -> Result<Exit> {
-        let project = Project::open(&console.here, &self.review)?;
+        let project = Project::open(&console.here, &self.review.review())?;
         let (names, options) =
             (project.names(&self.designs.wanted)?, self.run.options(console, &project.config.root));
         let gate =

@@ -9,7 +9,7 @@ use super::console::Console;
 use super::flags::{DesignFlags, HostFlags, LedgerFlags};
 use crate::design::{Config, select_names};
 use crate::render::triage::{mark, minute};
-use crate::triage::gate::Outcome;
+use crate::triage::gate::GateRun;
 use crate::triage::ledger::{self, Ledger};
 
 #[derive(Args)]
@@ -67,7 +67,7 @@ fn designs(ledger: &Ledger, wanted: &[String]) -> Result<Vec<String>> {
     })
 }
 
-fn row(run: &Outcome) -> String {
+fn row(run: &GateRun) -> String {
     let marks: String = run.record.owner_results.iter().map(|&green| mark(green)).collect();
     let (id, record) = (run.row.unwrap_or(0), &run.record);
     let line = format!(
@@ -144,7 +144,7 @@ impl Freeze {
         Ok(Exit::Success)
     }
 
-    fn flake(&self, ledger: &Ledger, designs: &[String]) -> Result<Outcome> {
+    fn flake(&self, ledger: &Ledger, designs: &[String]) -> Result<GateRun> {
         let run = match (self.row, designs) {
             (Some(row), _) => ledger.run(row)?.filter(|run| designs.contains(&run.design)),
             (None, [design]) => ledger.latest(design, 1)?.pop(),

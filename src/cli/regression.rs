@@ -11,11 +11,11 @@ use stallproof_support::{Result, refuse};
 
 use super::Exit;
 use super::console::Console;
-use super::flags::{DesignFlags, HostFlags, LedgerFlags, RunFlags};
+use super::flags::{DesignFlags, HostFlags, LedgerFlags, ReviewFlags, RunFlags};
 use crate::render::html;
 use crate::render::triage::mark;
-use crate::triage::gate::{Gate, Project, Review};
-use crate::triage::regression::{self, Folder, Line, Night, Shard, Suite};
+use crate::triage::gate::{Gate, Project};
+use crate::triage::regression::{self, Folder, RunResult, Runner, Shard, Suite};
 
 const DEFAULT_SHARDS: usize = 16;
 
@@ -45,14 +45,14 @@ pub struct Regress {
     #[arg(last = true, value_name = "SBATCH_OPTIONS", requires = "slurm")]
     sbatch_options: Vec<String>,
     #[command(flatten)]
-    review: Review,
+    review: ReviewFlags,
     #[command(flatten)]
-    flags: NightFlags,
+    flags: RunnerFlags,
 }
 
 impl Regress {
     pub fn run(&self, console: &Console) -> Result<Exit> {
-        let project = Project::open(&console.here, &self.review)?;
+        let project = Project::open(&console.here, &self.review.review())?;
         let suite = Suite::new(
             &project,
             &self.designs.wanted,
@@ -60,10 +60,10 @@ impl Regress {
             self.seeds,
         )?;
         let shards = self.shards.unwrap_or(suite.designs.len().min(DEFAULT_SHARDS) as u32);
-        self.flags.run(console, &project, (suite, self.shard, self.resume), |night| {
+        self.flags.run(console, &project, (suite, self.shard, self.resume), |runner| {
             match self.slurm {
-                true => regression::run_on_slurm(night, shards, &self.sbatch_options),
-                false => night.regress(),
+                true => regression::run_on_slurm(runner, shards, &self.sbatch_options),
+                false => runner.regress(),
             }
         })
     }
@@ -75,7 +75,7 @@ pub struct Merge {
     #[arg(required = true, value_name = "DIRS")]
     shards: Vec<PathBuf>,
     #[command(flatten)]
-    flags: NightFlags,
+    flags: RunnerFlags,
 }
 
 impl Merge {
@@ -100,14 +100,14 @@ impl Merge {
         }
         // Merging the same shards again repeats no replay, and adds no row.
         let resume = out.is_some_and(|out| Folder::is_merge_of(&out, &shards));
-        self.flags.run(console, &project, (suite, None, resume), |night| {
-            regression::merge(night, &shards)
+        self.flags.run(console, &project, (suite, None, resume), |runner| {
+            regression::merge(runner, &shards)
         })
     }
 }
 
 #[derive(Args)]
-struct NightFlags {
+struct RunnerFlags {
     #[command(flatten)]
     host: HostFlags,
     #[command(flatten)]
@@ -116,57 +116,59 @@ struct NightFlags {
     run: RunFlags,
 }
 
-impl NightFlags {
+impl RunnerFlags {
     /// Sets a night up, has `work` get its results, and sums them up.
     fn run(
         &self,
         console: &Console,
         project: &Project,
         (suite, shard, resume): (Suite, Option<Shard>, bool),
-        work: impl FnOnce(&mut Night) -> Result<Vec<Line>>,
+        work: impl FnOnce(&mut Runner) -> Result<Vec<RunResult>>,
     ) -> Result<Exit> {
         let (options, host_id) = (self.run.options(console, &project.config.root), self.host.id()?);
         let ledger = if shard.is_some() { None } else { self.ledger.open(console, project)? };
         console.set_style("{wide_bar} {pos}/{len} runs, {eta} left {msg}");
-        let mut night = Night {
+        let mut runner = Runner {
             gate: Gate { project, host_id: &host_id, only_measures: shard.is_some() },
             folder: Folder::start(&options.out, suite, shard, resume)?,
             ledger: ledger.map(Mutex::new),
             options,
-            bar: &console.bar,
+            progress: console,
         };
-        let lines = work(&mut night)?;
+        let lines = work(&mut runner)?;
         console.bar.finish_and_clear();
 
         if console.json {
             lines.iter().try_for_each(|line| console.print_json(line))?;
         }
         console.say(printable(&summary(&lines)))?;
-        console
-            .say(format!("report: {}", from_here(&night.folder.path.join(html::FILE)).display()))?;
-        let exit = |line: &Line| match line {
-            Line::Gated(outcome) => Exit::of(outcome.is_green()),
-            Line::Refused { is_machine_fault: true, .. } => Exit::Machine,
-            Line::Refused { .. } => Exit::Input,
+        console.say(format!(
+            "report: {}",
+            from_here(&runner.folder.path.join(html::FILE)).display()
+        ))?;
+        let exit = |line: &RunResult| match line {
+            RunResult::Gated(outcome) => Exit::of(outcome.is_green()),
+            RunResult::Failed { is_machine_fault: true, .. } => Exit::Machine,
+            RunResult::Failed { .. } => Exit::Input,
         };
         Ok(lines.iter().map(exit).max().unwrap_or(Exit::Success))
     }
 }
 
 /// A paragraph for each symptom, with a command for its first run, and the totals.
-fn summary(lines: &[Line]) -> String {
-    let mut groups: BTreeMap<String, Vec<(&Line, &str)>> = BTreeMap::new();
+fn summary(lines: &[RunResult]) -> String {
+    let mut groups: BTreeMap<String, Vec<(&RunResult, &str)>> = BTreeMap::new();
     for line in lines {
         let (symptom, reproduce) = match line {
-            Line::Gated(outcome) if !outcome.is_notable() => continue,
-            Line::Gated(outcome) => (outcome.symptom(), &outcome.reproduce),
-            Line::Refused { design, error, reproduce, .. } => {
+            RunResult::Gated(outcome) if !outcome.is_notable() => continue,
+            RunResult::Gated(outcome) => (outcome.symptom(), &outcome.reproduce),
+            RunResult::Failed { design, error, reproduce, .. } => {
                 (format!("error: {design}: {error}"), reproduce)
             }
         };
         groups.entry(symptom).or_default().push((line, reproduce));
     }
-    let paragraph = |(symptom, runs): (&String, &Vec<(&Line, &str)>)| {
+    let paragraph = |(symptom, runs): (&String, &Vec<(&RunResult, &str)>)| {
         format!(
             "{} {symptom}\n    {}, such as: {}\n",
             mark(runs[0].0.is_green()),

@@ -15,7 +15,7 @@ use self::run::Run;
 use super::triage::minute;
 use crate::check::{Report, Results};
 use crate::triage::ledger::Freeze;
-use crate::triage::regression::{Folder, History, Line, Past};
+use crate::triage::regression::{Folder, History, Past, RunResult};
 
 pub const FILE: &str = "report.html";
 /// The map has a cell for each setting of this many edges.
@@ -80,10 +80,10 @@ struct DesignRow {
 }
 
 impl Page {
-    pub fn of_night(folder: &Folder, lines: &[Line], history: &History) -> Self {
-        let run = |line: &Line| match line {
-            Line::Gated(outcome) => Run::gated(outcome, &folder.origin),
-            Line::Refused { design, error, reproduce, .. } => Run {
+    pub fn of_night(folder: &Folder, lines: &[RunResult], history: &History) -> Self {
+        let run = |line: &RunResult| match line {
+            RunResult::Gated(outcome) => Run::gated(outcome, &folder.origin),
+            RunResult::Failed { design, error, reproduce, .. } => Run {
                 commands: vec![("Reproduce", reproduce.clone())],
                 ..Run::refused(design, error)
             },

@@ -9,11 +9,11 @@ use quick_junit::{
 use stallproof_support::text::{list, printable};
 
 use crate::triage::classifier::Class;
-use crate::triage::gate::Outcome;
-use crate::triage::regression::Line;
+use crate::triage::gate::GateRun;
+use crate::triage::regression::RunResult;
 
 /// A suite for each design, and a case for each seed. `lines` are in order.
-pub fn render(lines: &[Line]) -> Result<String, SerializeError> {
+pub fn render(lines: &[RunResult]) -> Result<String, SerializeError> {
     let mut report = Report::new("stallproof");
     for runs in lines.chunk_by(|a, b| a.run().0 == b.run().0) {
         let mut suite = TestSuite::new(printable(runs[0].run().0));
@@ -23,11 +23,11 @@ pub fn render(lines: &[Line]) -> Result<String, SerializeError> {
     report.to_string()
 }
 
-fn case(line: &Line) -> TestCase {
+fn case(line: &RunResult) -> TestCase {
     let (design, seed) = line.run();
     let status = match line {
-        Line::Gated(outcome) => status(outcome),
-        Line::Refused { error, reproduce, .. } => {
+        RunResult::Gated(outcome) => status(outcome),
+        RunResult::Failed { error, reproduce, .. } => {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
             status.set_message(printable(error)).set_description(printable(reproduce));
             status
@@ -41,7 +41,7 @@ fn case(line: &Line) -> TestCase {
     case
 }
 
-fn status(outcome: &Outcome) -> TestCaseStatus {
+fn status(outcome: &GateRun) -> TestCaseStatus {
     let reds = outcome
         .attempts
         .iter()

@@ -9,7 +9,7 @@ use stallproof_support::text::{list, printable, quote};
 
 use super::terminal::{self, BAD, BOLD, GOOD, fact, paint};
 use crate::triage::classifier::Class;
-use crate::triage::gate::Outcome;
+use crate::triage::gate::GateRun;
 
 /// How many names a line lists before it counts the rest.
 const LISTED: usize = 12;
@@ -37,7 +37,7 @@ impl Class {
     }
 }
 
-impl Outcome {
+impl GateRun {
     /// The class, and whether it is frozen.
     pub fn label(&self) -> String {
         format!("{}{}", self.class, if self.frozen { " (frozen)" } else { "" })
@@ -207,7 +207,7 @@ fn some_of(items: impl IntoIterator<Item = impl Display>) -> Option<String> {
     }
 }
 
-impl Display for Outcome {
+impl Display for GateRun {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self.results.verdict {
             Some(_) => terminal::results(f, &self.design, &self.results)?,

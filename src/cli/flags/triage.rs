@@ -1,4 +1,4 @@
-//! The flags that name the host and the ledger.
+//! The flags that name the base, the host and the ledger.
 
 use std::path::PathBuf;
 
@@ -6,8 +6,24 @@ use clap::Args;
 use stallproof_support::{Result, refuse};
 
 use crate::cli::console::Console;
-use crate::triage::gate::Project;
+use crate::triage::gate::{Project, Review};
 use crate::triage::ledger::Ledger;
+
+#[derive(Args)]
+pub struct ReviewFlags {
+    /// Take the lock, [gate] and the list of designs from the merge base of REV and HEAD
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Use the patch's own lock and [gate], if this is their digest
+    #[arg(long, value_name = "DIGEST")]
+    accept_lock: Option<String>,
+}
+
+impl ReviewFlags {
+    pub fn review(&self) -> Review {
+        Review { base: self.base.clone(), accept_lock: self.accept_lock.clone() }
+    }
+}
 
 #[derive(Args)]
 pub struct HostFlags {

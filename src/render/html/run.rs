@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use stallproof_support::text::list;
 
 use crate::check::{Failure, Report, Results};
-use crate::triage::gate::Outcome;
+use crate::triage::gate::GateRun;
 
 /// A line of a night or a report of a check, as the page needs it.
 #[derive(Clone, Default)]
@@ -26,7 +26,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn gated(outcome: &Outcome, origin: &Path) -> Self {
+    pub fn gated(outcome: &GateRun, origin: &Path) -> Self {
         let mut run = Self {
             design: outcome.design.clone(),
             is_red: !outcome.is_green(),

@@ -11,7 +11,7 @@ use stallproof_support::{IoContext, Result, files, refuse};
 
 use super::command::{self, DEFAULT_TIMEOUT, Ending};
 use super::junit;
-use super::pins::Subject;
+use super::pins::PinnedDesign;
 use super::project::Project;
 use super::workspace::Workspace;
 use crate::check::{Options, Results};
@@ -34,16 +34,16 @@ impl Attempt {
     /// Makes attempt `number`, counted from 1. Returns the check's results too.
     pub fn make(
         project: &Project,
-        subject: &Subject,
+        pinned: &PinnedDesign,
         seed: u64,
         number: usize,
         options: &Options,
     ) -> Result<(Self, Results)> {
-        let design = subject.design.clone().seed(seed);
-        let fresh_copy = || Workspace::new(subject, project.repository.as_ref(), &options.results);
+        let design = pinned.design.clone().seed(seed);
+        let fresh_copy = || Workspace::new(pinned, project.repository.as_ref(), &options.results);
         let (mut attempt, mut results) = (Self::default(), Results::default());
 
-        if let Ok(compiled) = &subject.stream {
+        if let Ok(compiled) = &pinned.stream {
             // RTL that touches files could leave something for the next attempt.
             let touches_files =
                 compiled.manifest.hidden.iter().any(|hidden| hidden.kind == HiddenKind::Outside);
@@ -76,7 +76,7 @@ impl Attempt {
             let copy = regression.clean.is_none().then(fresh_copy).transpose()?;
             let directory = copy.as_ref().map_or(&design.root, |copy| &copy.root);
             let log = options.path(&design.name, &format!("attempt-{number}.log"));
-            let ending = run_command(subject, &design, regression, directory, &log)?;
+            let ending = run_command(pinned, &design, regression, directory, &log)?;
             attempt.judge(regression, &ending, directory, &log)?;
             attempt.log = Some(log);
         }
@@ -133,7 +133,7 @@ impl Attempt {
 }
 
 fn run_command(
-    subject: &Subject,
+    pinned: &PinnedDesign,
     design: &Design,
     regression: &Regression,
     directory: &Path,
@@ -168,7 +168,7 @@ fn run_command(
                 log.display()
             );
         }
-        subject.require_unchanged()?;
+        pinned.require_unchanged()?;
     }
     // A file that an earlier run left is not this attempt's result.
     if let Some(stale) = regression.junit.as_ref().map(|junit| directory.join(junit)) {

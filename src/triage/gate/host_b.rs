@@ -6,7 +6,7 @@ use stallproof_support::{IoContext, Result, files, refuse};
 
 use super::attempt::Attempt;
 use super::command::{self, DEFAULT_TIMEOUT};
-use super::pins::Subject;
+use super::pins::PinnedDesign;
 use super::project::Project;
 use crate::check::Options;
 use crate::triage::classifier::{HostB, Record, vet_host_b};
@@ -17,12 +17,12 @@ const SETUP_TIME: f64 = 900.0;
 /// Runs `probe_command`. A probe that gives no answer for these pins was not asked, and `Err` says why.
 pub fn ask(
     project: &Project,
-    subject: &Subject,
+    pinned: &PinnedDesign,
     script: &str,
     record: &Record,
     options: &Options,
 ) -> Result<Result<HostB, String>> {
-    let design = &subject.design;
+    let design = &pinned.design;
     let log = options.path(&design.name, "probe.log");
     let mut answer = tempfile::tempfile().cannot("create", "a temporary file")?;
     let mut command = command::shell(&format!("{} \"$@\"", script.trim_end()));
@@ -79,17 +79,17 @@ pub fn probe(project: &Project, name: &str, question: HostB, options: &Options) 
     let Some(design) = project.names(&[name.to_owned()]).map(|_| project.design(name))? else {
         refuse!("`{name}` is not one design of this checkout");
     };
-    let subject = Subject::new(design, project.locked(name), options.progress)?;
+    let pinned = PinnedDesign::new(design, project.locked(name), options.progress)?;
     let pins = [
-        ("oracle_hash", &question.oracle_hash, &subject.pins.oracle_hash),
-        ("fixture_epoch", &question.fixture_epoch, &subject.pins.fixture_epoch),
-        ("patch_id", &question.patch_id, &project.patch_id(Some(&subject))?),
+        ("oracle_hash", &question.oracle_hash, &pinned.pins.oracle_hash),
+        ("fixture_epoch", &question.fixture_epoch, &pinned.pins.fixture_epoch),
+        ("patch_id", &question.patch_id, &project.patch_id(Some(&pinned))?),
     ];
     if let Some((pin, asked, own)) = pins.iter().find(|(_, asked, own)| asked != own) {
         refuse!(
             "this checkout's {pin} is {own}, not {asked}; check out the same commit, with the same uncommitted changes"
         );
     }
-    let (attempt, _) = Attempt::make(project, &subject, question.seed, 1, options)?;
-    Ok(HostB { passed: attempt.is_green(), verilator: subject.verilator(), ..question })
+    let (attempt, _) = Attempt::make(project, &pinned, question.seed, 1, options)?;
+    Ok(HostB { passed: attempt.is_green(), verilator: pinned.verilator(), ..question })
 }

@@ -2,22 +2,22 @@
 
 mod attempt;
 mod command;
-mod found;
 mod git;
 mod host_b;
 mod junit;
 mod lock;
-mod outcome;
 mod pins;
 mod project;
+mod run;
 mod steps;
+mod stream;
 mod workspace;
 
 pub use attempt::Attempt;
-pub use found::Found;
 pub use host_b::probe;
 pub use lock::{LOCK_FILE, Lock, LockEntry};
-pub use outcome::{Outcome, ShardResult};
-pub use pins::Subject;
+pub use pins::PinnedDesign;
 pub use project::{Project, Review};
+pub use run::{GateRun, ShardResult};
 pub use steps::Gate;
+pub use stream::compile_stream;

@@ -8,8 +8,8 @@ use stallproof_support::text::list;
 use stallproof_support::{IoContext, Result, digest_file, refuse};
 use walkdir::WalkDir;
 
-use super::found::Found;
 use super::lock::{Listing, LockEntry, differences, hash};
+use super::stream::Inference;
 use crate::check::Compiled;
 use crate::design::{self, Design, RtlRole, Settings};
 use crate::interface::Interface;
@@ -18,7 +18,7 @@ use crate::interface::Interface;
 const RESOLVED_PORTS: &str = "resolved_ports";
 
 /// A design, compiled if it can be, and pinned.
-pub struct Subject {
+pub struct PinnedDesign {
     pub design: Design,
     /// `Err` says why there is no stream to check.
     pub stream: Result<Compiled, String>,
@@ -27,7 +27,7 @@ pub struct Subject {
     rtl: Listing,
 }
 
-impl Subject {
+impl PinnedDesign {
     pub fn new(
         design: &Design,
         locked: Option<&LockEntry>,
@@ -35,32 +35,32 @@ impl Subject {
     ) -> Result<Self> {
         let loaded = locked.map_or(&[][..], |locked| &locked.loaded);
         let had_stream = locked.is_some_and(|locked| locked.contract.contains_key(RESOLVED_PORTS));
-        let error = match Found::in_design(design, announce)? {
-            Found::Stream(compiled) => {
+        let error = match Inference::of(design, announce)? {
+            Inference::Stream(compiled) => {
                 return Self::pin(design, listing(design, &compiled), Ok(*compiled), loaded);
             }
-            Found::Nothing { error, compiled, is_intended: true } if !had_stream => {
+            Inference::NoStream { error, compiled, is_intended: true } if !had_stream => {
                 let files = match compiled {
                     Some(compiled) => listing(design, &compiled),
                     None => listed_files(design)?,
                 };
                 return Self::pin(design, files, Err(error.to_string()), loaded);
             }
-            Found::Nothing { error, .. } => error,
+            Inference::NoStream { error, .. } => error,
         };
         // An oracle that was edited until it no longer builds is still an edited oracle.
         let Some(locked) = locked else { return Err(error) };
         let files = hash_files(&design.root, locked.oracle.keys().map(PathBuf::from))?;
-        let mut subject = Self::pin(design, files, Err(error.to_string()), loaded)?;
-        let LockEntry { mut contract, oracle, fixtures, loaded, .. } = subject.pins;
+        let mut pinned = Self::pin(design, files, Err(error.to_string()), loaded)?;
+        let LockEntry { mut contract, oracle, fixtures, loaded, .. } = pinned.pins;
         contract.extend(
             locked
                 .contract
                 .get_key_value(RESOLVED_PORTS)
                 .map(|(key, ports)| (key.clone(), ports.clone())),
         );
-        subject.pins = LockEntry::new(contract, oracle, fixtures, loaded);
-        if subject.pins.oracle_hash == locked.oracle_hash { Err(error) } else { Ok(subject) }
+        pinned.pins = LockEntry::new(contract, oracle, fixtures, loaded);
+        if pinned.pins.oracle_hash == locked.oracle_hash { Err(error) } else { Ok(pinned) }
     }
 
     /// The bundled design, whose digests the build script took.
@@ -128,7 +128,7 @@ impl Subject {
         hash(&self.rtl)
     }
 
-    fn pinned(&self) -> Listing {
+    fn digests(&self) -> Listing {
         self.rtl
             .iter()
             .chain(&self.pins.oracle)
@@ -139,12 +139,12 @@ impl Subject {
 
     /// Every file that a pin covers, relative to the project unless it was given as absolute.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.pinned().into_keys().map(PathBuf::from).collect()
+        self.digests().into_keys().map(PathBuf::from).collect()
     }
 
     /// Refuses to go on if a pinned file is no longer what was pinned.
     pub fn require_unchanged(&self) -> Result<()> {
-        let (pinned, now) = (self.pinned(), hash_files(&self.design.root, self.files())?);
+        let (pinned, now) = (self.digests(), hash_files(&self.design.root, self.files())?);
         let changes: Vec<_> = differences(&pinned, &now).collect();
         if !changes.is_empty() {
             refuse!(

@@ -9,17 +9,13 @@ use stallproof_support::{Result, digest, files, refuse};
 
 use super::git::Repository;
 use super::lock::{LOCK_FILE, Listing, Lock, LockEntry, hash};
-use super::pins::Subject;
+use super::pins::PinnedDesign;
 use crate::design::{CONFIG_FILE, Config, Design, Policy, select_names};
 
 /// What the patch is compared with, and what review has let through.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Review {
-    /// Take the lock, [gate] and the list of designs from the merge base of REV and HEAD
-    #[arg(long, value_name = "REV")]
     pub base: Option<String>,
-    /// Use the patch's own lock and [gate], if this is their digest
-    #[arg(long, value_name = "DIGEST")]
     pub accept_lock: Option<String>,
 }
 
@@ -157,15 +153,15 @@ impl Project {
 
     /// The hash of the diff. An untracked file is part of it only if a pin covers it, so that a
     /// stray log does not make this checkout differ from host B's.
-    pub fn patch_id(&self, subject: Option<&Subject>) -> Result<String> {
+    pub fn patch_id(&self, pinned: Option<&PinnedDesign>) -> Result<String> {
         let Some(repository) = self.repository.as_ref().filter(|_| self.review.base.is_some())
         else {
-            return Ok(subject.map_or_else(|| digest(""), Subject::own_patch_id));
+            return Ok(pinned.map_or_else(|| digest(""), PinnedDesign::own_patch_id));
         };
         let mut diff = self.diff.clone();
-        for file in subject
+        for file in pinned
             .iter()
-            .flat_map(|subject| subject.files())
+            .flat_map(|pinned| pinned.files())
             .filter_map(|file| self.config.root.join(file).canonicalize().ok())
         {
             if let Some(path) = file

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use stallproof_support::text::{list, quote};
 use stallproof_support::{Result, digest, files, refuse};
 
-use super::{Attempt, Outcome, Project, Subject, host_b};
+use super::{Attempt, GateRun, PinnedDesign, Project, host_b};
 use crate::check::Options;
 use crate::triage::classifier::{Class, Locked, Record, classify};
 
@@ -19,27 +19,27 @@ pub struct Gate<'a> {
 
 impl Gate<'_> {
     /// The design as it is now, or `None` if the patch removes it.
-    pub fn subject(&self, name: &str, options: &Options) -> Result<Option<Subject>> {
+    pub fn pinned(&self, name: &str, options: &Options) -> Result<Option<PinnedDesign>> {
         let locked = self.project.locked(name);
         if locked.is_none() && self.project.design(name).is_some() {
             refuse!("it is not in stallproof.lock; run `stallproof lock`, and commit the file");
         }
         self.project
             .design(name)
-            .map(|design| Subject::new(design, locked, options.progress))
+            .map(|design| PinnedDesign::new(design, locked, options.progress))
             .transpose()
     }
 
-    pub fn run(&self, name: &str, seed: u64, options: &Options) -> Result<Outcome> {
-        self.judge(name, self.subject(name, options)?.as_ref(), seed, options)
+    pub fn run(&self, name: &str, seed: u64, options: &Options) -> Result<GateRun> {
+        self.judge(name, self.pinned(name, options)?.as_ref(), seed, options)
     }
 
     /// The pins, which are fixed before the first attempt.
-    pub fn pin(&self, name: &str, subject: Option<&Subject>, seed: u64) -> Result<Record> {
+    pub fn pin(&self, name: &str, pinned: Option<&PinnedDesign>, seed: u64) -> Result<Record> {
         let absent = |what: &str| Locked { oracle_hash: digest(what), fixture_epoch: digest("") };
-        let now = subject.map_or_else(|| absent("removed"), |subject| subject.pins.pins());
+        let now = pinned.map_or_else(|| absent("removed"), |pinned| pinned.pins.pins());
         Ok(Record {
-            patch_id: self.project.patch_id(subject)?,
+            patch_id: self.project.patch_id(pinned)?,
             oracle_hash: now.oracle_hash,
             fixture_epoch: now.fixture_epoch,
             seed,
@@ -57,30 +57,30 @@ impl Gate<'_> {
     pub fn judge(
         &self,
         name: &str,
-        subject: Option<&Subject>,
+        pinned: Option<&PinnedDesign>,
         seed: u64,
         options: &Options,
-    ) -> Result<Outcome> {
+    ) -> Result<GateRun> {
         let (project, start) = (self.project, Instant::now());
-        let record = self.pin(name, subject, seed)?;
-        let changes = match subject.zip(project.locked(name)) {
-            Some((subject, locked)) => subject.pins.changes_from(locked),
+        let record = self.pin(name, pinned, seed)?;
+        let changes = match pinned.zip(project.locked(name)) {
+            Some((pinned, locked)) => pinned.pins.changes_from(locked),
             None => vec!["the design was removed".to_owned()],
         };
-        let mut outcome = Outcome {
+        let mut outcome = GateRun {
             design: name.to_owned(),
             class: classify(&record)?,
             frozen: false,
             freeze_allowed: false,
             record,
             owner_host: project.policy().owner_host.clone(),
-            verilator: subject.and_then(Subject::verilator),
+            verilator: pinned.and_then(PinnedDesign::verilator),
             results: Default::default(),
             attempts: Vec::new(),
             changes: [changes, project.unreviewed(name)].concat(),
             notes: Vec::from_iter(
-                subject
-                    .and_then(|subject| subject.stream.as_ref().err())
+                pinned
+                    .and_then(|pinned| pinned.stream.as_ref().err())
                     .map(|reason| format!("no stream is checked: {reason}")),
             ),
             base: project.review.base.clone(),
@@ -94,8 +94,8 @@ impl Gate<'_> {
             shard: None,
             row: None,
         };
-        if let Some(subject) = subject {
-            self.replay(subject, &mut outcome, options)?;
+        if let Some(pinned) = pinned {
+            self.replay(pinned, &mut outcome, options)?;
         }
         outcome.freeze_allowed =
             outcome.class.freeze_allowed(self.host_id, outcome.owner_host.as_deref());
@@ -105,16 +105,21 @@ impl Gate<'_> {
 
     /// Makes attempts for as long as the classifier wants more, and then asks host B. A record
     /// that does not match its lock wants none, so nothing is simulated and no command runs.
-    fn replay(&self, subject: &Subject, outcome: &mut Outcome, options: &Options) -> Result<()> {
+    fn replay(
+        &self,
+        pinned: &PinnedDesign,
+        outcome: &mut GateRun,
+        options: &Options,
+    ) -> Result<()> {
         while outcome.class == Class::ReplayIncomplete
             && (!self.only_measures || outcome.attempts.is_empty())
         {
-            if subject.design.settings.ci.regression.is_some() && !outcome.attempts.is_empty() {
-                subject.require_unchanged()?;
+            if pinned.design.settings.ci.regression.is_some() && !outcome.attempts.is_empty() {
+                pinned.require_unchanged()?;
             }
             let (attempt, results) = Attempt::make(
                 self.project,
-                subject,
+                pinned,
                 outcome.record.seed,
                 outcome.attempts.len() + 1,
                 options,
@@ -145,7 +150,7 @@ impl Gate<'_> {
         let script = self.project.policy().probe_command.as_deref().filter(|_| !self.only_measures);
         if let (Some(script), Class::FlakeCandidate | Class::Regression) = (script, outcome.class) {
             (options.progress)("asking host B");
-            match host_b::ask(self.project, subject, script, &outcome.record, options)? {
+            match host_b::ask(self.project, pinned, script, &outcome.record, options)? {
                 Ok(host_b) => outcome.record.host_b = Some(host_b),
                 Err(reason) => outcome.notes.push(format!("host B counts as not asked: {reason}")),
             }

@@ -8,7 +8,7 @@ use stallproof_support::{IoContext, Result, Scratch};
 use walkdir::WalkDir;
 
 use super::git::Repository;
-use super::pins::Subject;
+use super::pins::PinnedDesign;
 
 /// Removed when it is dropped, or when this process dies.
 pub struct Workspace {
@@ -20,13 +20,13 @@ pub struct Workspace {
 impl Workspace {
     /// Copies the pinned files and whatever git does not ignore, which outside git is the project's
     /// folder. The results in `out` stay behind.
-    pub fn new(subject: &Subject, repository: Option<&Repository>, out: &Path) -> Result<Self> {
-        let root = &subject.design.root;
+    pub fn new(pinned: &PinnedDesign, repository: Option<&Repository>, out: &Path) -> Result<Self> {
+        let root = &pinned.design.root;
         let mut files = repository.map_or_else(|| folder(root, out), Repository::files)?;
         // A night's results grow with every run, and would be copied by every run.
         files.retain(|file| root.starts_with(out) || !file.starts_with(out));
         // A file that was named by an absolute path is read where it is.
-        let pinned = subject.files().into_iter().filter(|file| file.is_relative());
+        let pinned = pinned.files().into_iter().filter(|file| file.is_relative());
         files.extend(pinned.filter_map(|file| root.join(file).canonicalize().ok()));
 
         // The copy reaches up as far as a path such as `../rtl` does.

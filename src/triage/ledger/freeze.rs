@@ -9,7 +9,7 @@ use stallproof_support::{Result, refuse};
 
 use super::Ledger;
 use crate::triage::classifier::{Class, classify};
-use crate::triage::gate::Outcome;
+use crate::triage::gate::GateRun;
 
 const FREEZE: &str = "freeze";
 const LIFT: &str = "lift";
@@ -41,7 +41,7 @@ struct Lift {
 
 impl Freeze {
     /// Whether a run is of the experiment that this was opened for.
-    fn applies_to(&self, run: &Outcome) -> bool {
+    fn applies_to(&self, run: &GateRun) -> bool {
         let record = &run.record;
         (&self.design, &self.host_id, &self.oracle_hash, &self.fixture_epoch, &self.verilator)
             == (
@@ -58,7 +58,7 @@ impl Ledger {
     /// The only way to a freeze. `host_id` is this host's, and `owner_host` the config's.
     pub fn freeze(
         &mut self,
-        run: &Outcome,
+        run: &GateRun,
         host_id: &str,
         owner_host: Option<&str>,
         reason: &str,
@@ -139,7 +139,7 @@ impl Ledger {
     }
 
     /// Whether a run is a flake, on the owner host, that fails only in ways that are frozen.
-    pub(super) fn covers(&self, run: &Outcome) -> Result<bool> {
+    pub(super) fn covers(&self, run: &GateRun) -> Result<bool> {
         if !run.freeze_allowed || run.record.unreviewed {
             return Ok(false);
         }

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use stallproof_support::{Error, IoContext, Result, digest, files, refuse};
 
 pub use self::freeze::Freeze;
-use crate::triage::gate::Outcome;
+use crate::triage::gate::GateRun;
 
 const VERSION: u32 = 1;
 /// "STPF", which tells a ledger from any other SQLite file.
@@ -98,7 +98,7 @@ impl Ledger {
     }
 
     /// Applies the open freezes to an outcome, and adds it. It has a row once this returns.
-    pub fn record(&mut self, outcome: &mut Outcome) -> Result<()> {
+    pub fn record(&mut self, outcome: &mut GateRun) -> Result<()> {
         outcome.frozen = self.covers(outcome)?;
         let key = outcome
             .night
@@ -109,16 +109,16 @@ impl Ledger {
     }
 
     /// The run that a night has already recorded, if it has.
-    pub fn recorded(&self, night: &str, design: &str, seed: u64) -> Result<Option<Outcome>> {
+    pub fn recorded(&self, night: &str, design: &str, seed: u64) -> Result<Option<GateRun>> {
         Ok(self.runs("WHERE key = ?", [night_key(night, design, seed)])?.pop())
     }
 
-    pub fn run(&self, id: i64) -> Result<Option<Outcome>> {
+    pub fn run(&self, id: i64) -> Result<Option<GateRun>> {
         Ok(self.runs("WHERE kind = ? AND id = ?", params![RUN, id])?.pop())
     }
 
     /// A design's last runs, newest first.
-    pub fn latest(&self, design: &str, limit: u32) -> Result<Vec<Outcome>> {
+    pub fn latest(&self, design: &str, limit: u32) -> Result<Vec<GateRun>> {
         self.runs(
             "WHERE kind = ? AND design = ? ORDER BY id DESC LIMIT ?",
             params![RUN, design, limit],
@@ -139,7 +139,7 @@ impl Ledger {
     pub fn each_run(
         &self,
         wanted: impl Fn(&str) -> bool,
-        mut visit: impl FnMut(Outcome) -> Result<()>,
+        mut visit: impl FnMut(GateRun) -> Result<()>,
     ) -> Result<()> {
         // A page at a time, so that a slow reader never keeps writers waiting.
         let mut after = 0;
@@ -211,9 +211,9 @@ impl Ledger {
         append().map_err(explain(&self.path))
     }
 
-    fn runs(&self, clause: &str, parameters: impl Params) -> Result<Vec<Outcome>> {
-        let runs = self.bodies::<Outcome>(clause, parameters)?;
-        Ok(runs.into_iter().map(|(id, run)| Outcome { row: Some(id), ..run }).collect())
+    fn runs(&self, clause: &str, parameters: impl Params) -> Result<Vec<GateRun>> {
+        let runs = self.bodies::<GateRun>(clause, parameters)?;
+        Ok(runs.into_iter().map(|(id, run)| GateRun { row: Some(id), ..run }).collect())
     }
 
     /// Nothing is believed of a row that has been edited.

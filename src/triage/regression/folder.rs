@@ -11,7 +11,7 @@ use stallproof_support::{Error, IoContext, Result, digest, refuse};
 
 use super::{History, Shard, Suite};
 use crate::render::{html, junit};
-use crate::triage::gate::Outcome;
+use crate::triage::gate::GateRun;
 
 const NIGHT: &str = "night.json";
 const RESULTS: &str = "results.jsonl";
@@ -22,10 +22,10 @@ const RUNS: &str = "runs";
 /// One design with one seed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Line {
-    Gated(Box<Outcome>),
+pub enum RunResult {
+    Gated(Box<GateRun>),
     /// The run reached no class.
-    Refused {
+    Failed {
         design: String,
         seed: u64,
         error: String,
@@ -34,23 +34,23 @@ pub enum Line {
     },
 }
 
-impl Line {
+impl RunResult {
     pub fn run(&self) -> (&str, u64) {
         match self {
             Self::Gated(outcome) => (&outcome.design, outcome.record.seed),
-            Self::Refused { design, seed, .. } => (design, *seed),
+            Self::Failed { design, seed, .. } => (design, *seed),
         }
     }
 
-    pub fn outcome(&self) -> Option<&Outcome> {
+    pub fn outcome(&self) -> Option<&GateRun> {
         match self {
             Self::Gated(outcome) => Some(outcome),
-            Self::Refused { .. } => None,
+            Self::Failed { .. } => None,
         }
     }
 
     pub fn is_green(&self) -> bool {
-        self.outcome().is_some_and(Outcome::is_green)
+        self.outcome().is_some_and(GateRun::is_green)
     }
 
     fn text(&self) -> String {
@@ -170,7 +170,7 @@ impl Folder {
 
     /// The results so far. A last line that a kill cut short is no result, and if this process
     /// has the folder it is removed.
-    pub fn lines(&self) -> Result<Vec<Line>> {
+    pub fn results(&self) -> Result<Vec<RunResult>> {
         let path = self.path.join(RESULTS);
         let mut reader = BufReader::new(File::open(&path).cannot_read(&path)?);
         let (mut lines, mut text, mut whole) = (Vec::new(), Vec::new(), 0);
@@ -200,7 +200,7 @@ impl Folder {
         File::open(path.join(RESULTS)).map_or(0, |file| BufReader::new(file).split(b'\n').count())
     }
 
-    pub fn append(&self, line: &Line) -> Result<()> {
+    pub fn append(&self, line: &RunResult) -> Result<()> {
         self.results
             .iter()
             .try_for_each(|mut results| results.write_all(line.text().as_bytes()))
@@ -208,8 +208,11 @@ impl Folder {
     }
 
     /// Puts the results in order, and writes the JUnit file and the page.
-    pub fn finish(&self, lines: &[Line], history: &History) -> Result<()> {
-        files::write(&self.path.join(RESULTS), lines.iter().map(Line::text).collect::<String>())?;
+    pub fn finish(&self, lines: &[RunResult], history: &History) -> Result<()> {
+        files::write(
+            &self.path.join(RESULTS),
+            lines.iter().map(RunResult::text).collect::<String>(),
+        )?;
         files::write(
             &self.path.join(JUNIT),
             junit::render(lines).map_err(std::io::Error::other).cannot("write", JUNIT)?,
@@ -225,7 +228,7 @@ impl Folder {
             Ok(file) => serde_json::from_reader(BufReader::new(file)).cannot_read(&path)?,
             Err(_) => History::default(),
         };
-        html::Page::of_night(self, &self.lines()?, &history).write(&self.path)
+        html::Page::of_night(self, &self.results()?, &history).write(&self.path)
     }
 }
 

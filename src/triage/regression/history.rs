@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use stallproof_support::Result;
 
 use super::Folder;
-use crate::triage::gate::Outcome;
+use crate::triage::gate::GateRun;
 use crate::triage::ledger::{Freeze, Ledger};
 
 /// How many earlier nights and gates are kept for each design.
@@ -24,7 +24,7 @@ pub struct History {
 #[derive(Serialize, Deserialize)]
 pub struct Past {
     pub time: Timestamp,
-    /// Each way in which it was red, as [`Outcome::symptom`] puts it.
+    /// Each way in which it was red, as [`GateRun::symptom`] puts it.
     pub symptoms: BTreeSet<String>,
 }
 
@@ -38,9 +38,9 @@ impl History {
             let mut runs = ledger.latest(design, limit as u32)?;
             runs.retain(|run| run.night.as_ref() != Some(&folder.id));
             let nights = runs.chunk_by(|a, b| a.night.is_some() && a.night == b.night).take(KEPT);
-            let past = |runs: &[Outcome]| Past {
+            let past = |runs: &[GateRun]| Past {
                 time: runs[0].time,
-                symptoms: runs.iter().filter(|run| !run.is_green()).map(Outcome::symptom).collect(),
+                symptoms: runs.iter().filter(|run| !run.is_green()).map(GateRun::symptom).collect(),
             };
             let mut past: Vec<_> = nights.map(past).collect();
             past.reverse();

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use stallproof_support::text::{count, list};
 use stallproof_support::{IoContext, Result, files, refuse};
 
-use super::{Folder, Line, Night, Shard};
+use super::{Folder, RunResult, Runner, Shard};
 use crate::check::Options;
 use crate::triage::classifier::Class;
-use crate::triage::gate::{Outcome, ShardResult};
+use crate::triage::gate::{GateRun, ShardResult};
 
 /// Opens the shards, in order, and refuses any set that is not exactly one night.
 pub fn open_shards(paths: &[PathBuf]) -> Result<Vec<Folder>> {
@@ -52,9 +52,9 @@ pub fn open_shards(paths: &[PathBuf]) -> Result<Vec<Folder>> {
 }
 
 /// A shard's results, which must be one for each of its runs.
-pub fn results(shard: &Folder) -> Result<Vec<Line>> {
-    let (lines, mut due) = (shard.lines()?, shard.suite.runs(shard.shard));
-    let mut found: Vec<_> = lines.iter().map(Line::run).collect();
+pub fn results(shard: &Folder) -> Result<Vec<RunResult>> {
+    let (lines, mut due) = (shard.results()?, shard.suite.runs(shard.shard));
+    let mut found: Vec<_> = lines.iter().map(RunResult::run).collect();
     found.sort_unstable();
     due.sort_unstable();
     if found != due {
@@ -68,26 +68,26 @@ pub fn results(shard: &Folder) -> Result<Vec<Line>> {
     Ok(lines)
 }
 
-pub fn merge(night: &mut Night, shards: &[Folder]) -> Result<Vec<Line>> {
+pub fn merge(runner: &mut Runner, shards: &[Folder]) -> Result<Vec<RunResult>> {
     let mut measured = HashMap::new();
     for shard in shards {
         let lines = results(shard)?;
-        night.require_same_pins(&lines, &shard.path.display().to_string())?;
+        runner.require_same_pins(&lines, &shard.path.display().to_string())?;
         measured.extend(
             lines.into_iter().map(|line| ((line.run().0.to_owned(), line.run().1), (shard, line))),
         );
     }
-    night.folder.merged = shards.iter().map(|shard| shard.id.clone()).collect();
-    night.folder.describe()?;
+    runner.folder.merged = shards.iter().map(|shard| shard.id.clone()).collect();
+    runner.folder.describe()?;
 
-    night.complete(|design, seed, options| {
-        let (shard, Line::Gated(outcome)) = &measured[&(design.to_owned(), seed)] else {
-            return night.gate.run(design, seed, options);
+    runner.complete(|design, seed, options| {
+        let (shard, RunResult::Gated(outcome)) = &measured[&(design.to_owned(), seed)] else {
+            return runner.gate.run(design, seed, options);
         };
         let from = shard.run_directory(design, seed);
         if matches!(outcome.class, Class::Pass | Class::PropertyFail) {
-            return adopt(outcome.as_ref().clone(), &from, options).map(|outcome| Outcome {
-                reproduce: night.gate.command(design, seed, options),
+            return adopt(outcome.as_ref().clone(), &from, options).map(|outcome| GateRun {
+                reproduce: runner.gate.command(design, seed, options),
                 ..outcome
             });
         }
@@ -103,12 +103,12 @@ pub fn merge(night: &mut Night, shards: &[Folder]) -> Result<Vec<Line>> {
                 log: attempt.log.clone().or(adopted.results.log.clone()),
             }
         });
-        Ok(Outcome { shard, ..night.gate.run(design, seed, options)? })
+        Ok(GateRun { shard, ..runner.gate.run(design, seed, options)? })
     })
 }
 
 /// Copies a run's files out of its shard, which may have been written on another machine.
-fn adopt(mut outcome: Outcome, from: &Path, options: &Options) -> Result<Outcome> {
+fn adopt(mut outcome: GateRun, from: &Path, options: &Options) -> Result<GateRun> {
     let bring = |path: &mut PathBuf| {
         let name = path.file_name().unwrap_or_default();
         let (source, target) = (from.join(name), options.out.join(name));

@@ -3,13 +3,13 @@
 mod folder;
 mod history;
 mod merge;
-mod regress;
+mod runner;
 mod slurm;
 mod suite;
 
-pub use folder::{Folder, Line, would_remove};
+pub use folder::{Folder, RunResult, would_remove};
 pub use history::{History, Past};
 pub use merge::{merge, open_shards};
-pub use regress::{Night, in_parallel};
+pub use runner::{Progress, Runner, in_parallel};
 pub use slurm::run_on_slurm;
 pub use suite::{Shard, Suite};

@@ -9,7 +9,7 @@ use stallproof_support::text::quote;
 use stallproof_support::{CleanupGuard, Error, IoContext, Result, files};
 
 use super::merge::{merge, open_shards, results};
-use super::{Folder, Line, Night, Shard, in_parallel};
+use super::{Folder, RunResult, Runner, Shard, in_parallel};
 
 pub const SHARDS: &str = "shards";
 /// The states that a task never leaves.
@@ -28,8 +28,12 @@ const ENDED: &[&str] = &[
 const MISSES: u32 = 20;
 
 /// Submits `count` shards with the user's `sbatch` options, waits for them, and merges them.
-pub fn run_on_slurm(night: &mut Night, count: u32, sbatch_options: &[String]) -> Result<Vec<Line>> {
-    let directory = night.folder.path.join(SHARDS);
+pub fn run_on_slurm(
+    runner: &mut Runner,
+    count: u32,
+    sbatch_options: &[String],
+) -> Result<Vec<RunResult>> {
+    let directory = runner.folder.path.join(SHARDS);
     let folders: Vec<_> = (1..=count).map(|index| directory.join(index.to_string())).collect();
     let is_whole = |path: &PathBuf| Folder::open(path).and_then(|shard| results(&shard)).is_ok();
     let unfinished: Vec<_> = (1..=count)
@@ -40,11 +44,11 @@ pub fn run_on_slurm(night: &mut Night, count: u32, sbatch_options: &[String]) ->
 
     if !unfinished.is_empty() {
         // Nodes that share the cache then build nothing. A design that does not build is reported by its runs.
-        in_parallel(night.options.jobs, &night.folder.suite.designs, |design, _| {
-            Ok(night.gate.subject(design, &night.options).is_ok())
+        in_parallel(runner.options.jobs, &runner.folder.suite.designs, |design, _| {
+            Ok(runner.gate.pinned(design, &runner.options).is_ok())
         })?;
         let script = directory.join("task.sh");
-        files::write(&script, task_script(night, count)?)?;
+        files::write(&script, task_script(runner, count)?)?;
         let mut sbatch = Command::new("sbatch");
         sbatch.arg("--job-name=stallproof").args(sbatch_options).args([
             "--parsable",
@@ -64,10 +68,10 @@ pub fn run_on_slurm(night: &mut Night, count: u32, sbatch_options: &[String]) ->
             .to_owned();
         let cancel = CleanupGuard::new(r#"scancel "$1""#, &[job.as_ref()])?;
 
-        night.bar.set_length(night.folder.suite.runs(None).len() as u64);
-        night.bar.set_message(format!("Slurm job {job}"));
+        let total = runner.folder.suite.runs(None).len();
+        runner.progress.status(&format!("Slurm job {job}"));
         let states = wait(&job, || {
-            night.bar.set_position(folders.iter().map(|path| Folder::count(path) as u64).sum())
+            runner.progress.runs(folders.iter().map(|path| Folder::count(path)).sum(), total)
         })?;
         cancel.release();
 
@@ -88,26 +92,26 @@ pub fn run_on_slurm(night: &mut Night, count: u32, sbatch_options: &[String]) ->
             )));
         }
     }
-    merge(night, &open_shards(&folders)?)
+    merge(runner, &open_shards(&folders)?)
 }
 
 /// Every word that comes from the user is quoted, and none is in an `#SBATCH` line.
-fn task_script(night: &Night, count: u32) -> Result<String> {
-    let suite = &night.folder.suite;
+fn task_script(runner: &Runner, count: u32) -> Result<String> {
+    let suite = &runner.folder.suite;
     let program = std::env::current_exe().cannot("find", "this program")?;
     let mut words = vec![program.display().to_string(), "regress".into(), "--resume".into()];
     let mut flag =
         |name: &str, value: &dyn std::fmt::Display| words.push(format!("{name}={value}"));
-    flag("--directory", &night.gate.project.config.root.display());
+    flag("--directory", &runner.gate.project.config.root.display());
     flag("--seed", &suite.seeds[0]);
     flag("--seeds", &suite.seeds.len());
     suite.review.base.iter().for_each(|base| flag("--base", base));
     suite.review.accept_lock.iter().for_each(|digest| flag("--accept-lock", digest));
-    if suite.designs != night.gate.project.names(&[])? {
+    if suite.designs != runner.gate.project.names(&[])? {
         suite.designs.iter().for_each(|design| flag("--design", design));
     }
     let command = words.iter().map(quote).collect::<Vec<_>>().join(" ");
-    let shards = quote(night.folder.path.join(SHARDS).display());
+    let shards = quote(runner.folder.path.join(SHARDS).display());
     Ok(format!(
         r#"#!/bin/sh
 shard={shards}/"$SLURM_ARRAY_TASK_ID"

@@ -3,49 +3,53 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 use stallproof_support::{Error, Result, refuse};
 
-use super::{Folder, History, Line};
+use super::{Folder, History, RunResult};
 use crate::check::Options;
-use crate::triage::gate::{Gate, Outcome};
+use crate::triage::gate::{Gate, GateRun};
 use crate::triage::ledger::Ledger;
 
-pub struct Night<'a> {
+/// Hears how far a regression has come.
+pub trait Progress: Sync {
+    fn runs(&self, done: usize, total: usize);
+    fn status(&self, text: &str);
+}
+
+pub struct Runner<'a> {
     pub gate: Gate<'a>,
     pub folder: Folder,
     /// A shard has none.
     pub ledger: Option<Mutex<Ledger>>,
     /// `jobs` is the number of runs at once.
     pub options: Options<'a>,
-    pub bar: &'a ProgressBar,
+    pub progress: &'a dyn Progress,
 }
 
-impl Night<'_> {
+impl Runner<'_> {
     /// Makes every run that the folder has no result for.
-    pub fn regress(&self) -> Result<Vec<Line>> {
+    pub fn regress(&self) -> Result<Vec<RunResult>> {
         self.complete(|design, seed, options| self.gate.run(design, seed, options))
     }
 
     /// Gets each missing result from `run`, and writes the outputs.
     pub(super) fn complete(
         &self,
-        run: impl Fn(&str, u64, &Options) -> Result<Outcome> + Sync,
-    ) -> Result<Vec<Line>> {
+        run: impl Fn(&str, u64, &Options) -> Result<GateRun> + Sync,
+    ) -> Result<Vec<RunResult>> {
         let runs = self.folder.suite.runs(self.folder.shard);
         // A run that reached no class is tried again, since its cause may have been mended.
         let mut lines: Vec<_> =
-            self.folder.lines()?.into_iter().filter(|line| line.outcome().is_some()).collect();
+            self.folder.results()?.into_iter().filter(|line| line.outcome().is_some()).collect();
         self.require_same_pins(&lines, "--resume")?;
-        let done: std::collections::HashSet<_> = lines.iter().map(Line::run).collect();
+        let done: std::collections::HashSet<_> = lines.iter().map(RunResult::run).collect();
         let mut missing: Vec<_> = runs.iter().copied().filter(|run| !done.contains(run)).collect();
         // A seed of every design comes first, so that jobs build different models, not wait for one.
         missing.sort_by_key(|(_, seed)| *seed);
-        self.bar.set_length(runs.len() as u64);
-        self.bar.set_position(lines.len() as u64);
+        self.progress.runs(lines.len(), runs.len());
 
-        let writing = Mutex::new(());
+        let finished = Mutex::new(lines.len());
         let new = in_parallel(self.options.jobs, &missing, |&(design, seed), jobs| {
             let options = Options {
                 out: self.folder.run_directory(design, seed),
@@ -53,8 +57,9 @@ impl Night<'_> {
                 ..self.options.clone()
             };
             let line = self.one(design, seed, &options, &run)?;
-            let _one_at_a_time = writing.lock().unwrap_or_else(PoisonError::into_inner);
-            self.bar.inc(1);
+            let mut finished = finished.lock().unwrap_or_else(PoisonError::into_inner);
+            *finished += 1;
+            self.progress.runs(*finished, runs.len());
             self.folder.append(&line).map(|()| line)
         })?;
         lines.extend(new);
@@ -71,22 +76,22 @@ impl Night<'_> {
         design: &str,
         seed: u64,
         options: &Options,
-        run: impl Fn(&str, u64, &Options) -> Result<Outcome>,
-    ) -> Result<Line> {
+        run: impl Fn(&str, u64, &Options) -> Result<GateRun>,
+    ) -> Result<RunResult> {
         // A kill may have come between the ledger's row and the folder's line.
         if let Some(recorded) =
             self.with_ledger(|ledger| ledger.recorded(&self.folder.id, design, seed))?.flatten()
         {
-            let line = Line::Gated(recorded.into());
+            let line = RunResult::Gated(recorded.into());
             return self.require_same_pins(std::slice::from_ref(&line), "--resume").map(|()| line);
         }
         match run(design, seed, options) {
             Ok(mut outcome) => {
                 outcome.night = Some(self.folder.id.clone());
                 self.with_ledger(|ledger| ledger.record(&mut outcome))?;
-                Ok(Line::Gated(outcome.into()))
+                Ok(RunResult::Gated(outcome.into()))
             }
-            Err(error) => Ok(Line::Refused {
+            Err(error) => Ok(RunResult::Failed {
                 design: design.to_owned(),
                 seed,
                 is_machine_fault: !error.is_input(),
@@ -104,14 +109,14 @@ impl Night<'_> {
     }
 
     /// Refuses results that are of other files than this checkout's. `context` starts the message.
-    pub(super) fn require_same_pins(&self, lines: &[Line], context: &str) -> Result<()> {
+    pub(super) fn require_same_pins(&self, lines: &[RunResult], context: &str) -> Result<()> {
         let mut by_design: HashMap<_, Vec<_>> = HashMap::new();
-        lines.iter().filter_map(Line::outcome).for_each(|outcome| {
+        lines.iter().filter_map(RunResult::outcome).for_each(|outcome| {
             by_design.entry(&outcome.design).or_default().push(&outcome.record)
         });
         let compare = |(design, records): &(&String, Vec<&crate::Record>), _| {
             let here =
-                self.gate.pin(design, self.gate.subject(design, &self.options)?.as_ref(), 0)?;
+                self.gate.pin(design, self.gate.pinned(design, &self.options)?.as_ref(), 0)?;
             let pins = |record: &crate::Record| {
                 [record.patch_id.clone(), record.oracle_hash.clone(), record.fixture_epoch.clone()]
             };

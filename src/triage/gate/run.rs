@@ -11,7 +11,7 @@ use crate::check::Results;
 use crate::triage::classifier::{Class, Record};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct GateRun {
     pub design: String,
     pub class: Class,
     /// A flake that an open freeze covers.
@@ -56,7 +56,7 @@ pub struct ShardResult {
     pub log: Option<std::path::PathBuf>,
 }
 
-impl Outcome {
+impl GateRun {
     /// Whether it lets the gate exit 0.
     pub fn is_green(&self) -> bool {
         self.class == Class::Pass || self.frozen

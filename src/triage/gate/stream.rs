@@ -5,28 +5,32 @@ use stallproof_support::{Error, Result};
 use crate::check::Compiled;
 use crate::design::{Design, Settings};
 
-/// What there is to check in a design.
-pub enum Found {
+/// The compiled design, or else why it has only its command.
+pub fn compile_stream(
+    design: &Design,
+    announce: &dyn Fn(&str),
+) -> Result<Result<Compiled, String>> {
+    match Inference::of(design, announce)? {
+        Inference::Stream(compiled) => Ok(Ok(*compiled)),
+        Inference::NoStream { error, is_intended: true, .. } => Ok(Err(error.to_string())),
+        Inference::NoStream { error, .. } => Err(error),
+    }
+}
+
+/// The result of looking for a stream in a design.
+pub enum Inference {
     Stream(Box<Compiled>),
-    Nothing {
+    NoStream {
         error: Error,
         /// The design, if it got as far as compiling.
         compiled: Option<Box<Compiled>>,
+        /// Whether the design is meant to have only its command.
         is_intended: bool,
     },
 }
 
-impl Found {
-    /// The compiled design, or else why it has only its command.
-    pub fn stream_of(design: &Design, announce: &dyn Fn(&str)) -> Result<Result<Compiled, String>> {
-        match Self::in_design(design, announce)? {
-            Self::Stream(compiled) => Ok(Ok(*compiled)),
-            Self::Nothing { error, is_intended: true, .. } => Ok(Err(error.to_string())),
-            Self::Nothing { error, .. } => Err(error),
-        }
-    }
-
-    pub fn in_design(design: &Design, announce: &dyn Fn(&str)) -> Result<Self> {
+impl Inference {
+    pub fn of(design: &Design, announce: &dyn Fn(&str)) -> Result<Self> {
         let settings = &design.settings;
         settings.validate()?;
         if settings.build.sources.is_empty() || settings.ci.check == Some(false) {
@@ -35,7 +39,7 @@ impl Found {
             } else {
                 "it has check = false"
             };
-            return Ok(Self::Nothing {
+            return Ok(Self::NoStream {
                 error: Error::Input(reason.into()),
                 compiled: None,
                 is_intended: true,
@@ -49,7 +53,7 @@ impl Found {
                 Err(error) => (Some(compiled.into()), error),
             },
         };
-        Ok(Self::Nothing {
+        Ok(Self::NoStream {
             error,
             is_intended: may_lack_stream(settings, compiled.is_some()),
             compiled,
