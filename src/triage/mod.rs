@@ -2,6 +2,8 @@
 
 pub mod classifier;
 #[cfg(feature = "cli")]
+pub mod command;
+#[cfg(feature = "cli")]
 pub mod gate;
 #[cfg(feature = "cli")]
 pub mod ledger;

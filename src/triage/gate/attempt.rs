@@ -16,6 +16,7 @@ use super::project::Project;
 use super::workspace::Workspace;
 use crate::check::{Options, Results};
 use crate::design::{Design, Regression};
+use crate::triage::command::Report;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Attempt {
@@ -26,8 +27,8 @@ pub struct Attempt {
     pub vector: Option<String>,
     /// The command's output.
     pub log: Option<PathBuf>,
-    /// The seeds that its JUnit file reports.
-    pub seeds: BTreeSet<String>,
+    #[serde(flatten)]
+    pub command: Report,
 }
 
 impl Attempt {
@@ -117,7 +118,7 @@ impl Attempt {
                     failures.extend(
                         (junit.ran == 0 && ending.is_success()).then(|| "no test ran".to_owned()),
                     );
-                    self.seeds = junit.seeds;
+                    self.command.seeds = junit.seeds;
                 }
                 // A runner that was killed leaves half a file.
                 Some(Err(error)) if !timed_out => return Err(error),

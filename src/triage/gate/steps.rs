@@ -125,12 +125,14 @@ impl Gate<'_> {
                 options,
             )?;
             if let Some(other) = outcome.attempts.iter().find(|other| {
-                !other.seeds.is_empty() && !attempt.seeds.is_empty() && other.seeds != attempt.seeds
+                !other.command.seeds.is_empty()
+                    && !attempt.command.seeds.is_empty()
+                    && other.command.seeds != attempt.command.seeds
             }) {
                 refuse!(
                     "the attempts' JUnit files report different seeds ({} and {}), so they are not one experiment; have the command use $STALLPROOF_SEED",
-                    list(&other.seeds),
-                    list(&attempt.seeds)
+                    list(&other.command.seeds),
+                    list(&attempt.command.seeds)
                 );
             }
             let check_decides =
