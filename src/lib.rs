@@ -36,7 +36,7 @@ mod worker;
 
 pub use api::Bench;
 pub use check::{Failure, Report, Verdict};
-pub use design::{Design, Item, Role, Rule};
+pub use design::{Behaviour, Clocks, Design, Drops, Item, Kind, Role, Rule};
 pub use stallproof_support::Error;
 pub use triage::classifier::{Class, HostB, Locked, Record, classify};
 

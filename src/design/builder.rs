@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use stallproof_support::Error;
 
-use super::{Config, CycleModel, DEFAULT_SEED, Function, Item, Role, Scalar, Settings};
-use crate::design::{Rule, Value};
+use super::{
+    Behaviour, Clocks, Config, CycleModel, DEFAULT_SEED, Drops, Function, Item, Kind, Rate, Role,
+    Rule, Scalar, Settings, Value,
+};
 
 /// A block to check: its files, its parameters and what it is held to.
 ///
@@ -106,6 +108,51 @@ impl Design {
     /// Leaves a sideband out of the comparison.
     pub fn ignore(self, port: &str) -> Self {
         self.set(|settings| settings.ports.ignore.push(port.into()))
+    }
+
+    /// Declares that an input may take any value on any edge.
+    pub fn free(self, port: &str) -> Self {
+        self.set(|settings| settings.ports.free.push(port.into()))
+    }
+
+    /// Says what the block does with its items, where its ports leave that open.
+    pub fn kind(self, kind: Kind) -> Self {
+        self.set(|settings| settings.ports.kind = Some(kind))
+    }
+
+    /// Says how the block's clocks are related.
+    pub fn clocks(self, clocks: Clocks) -> Self {
+        self.set(|settings| settings.ports.clocks = Some(clocks))
+    }
+
+    /// Declares that the block withstands a behaviour, so that it fails if it does not.
+    pub fn tolerate(self, behaviour: Behaviour) -> Self {
+        self.set(|settings| settings.contract.tolerate.push(behaviour))
+    }
+
+    /// Declares that the block moves exactly so many items in so many edges when nothing stalls.
+    pub fn throughput(self, items: u32, edges: u32) -> Self {
+        self.set(|settings| settings.contract.throughput = Some(Rate { items, edges }))
+    }
+
+    /// Declares that no input reaches this output through logic alone.
+    pub fn registered(self, port: &str) -> Self {
+        self.set(|settings| settings.contract.registered.push(port.into()))
+    }
+
+    /// Declares that no rival is served twice while an input waits.
+    pub fn fair(self) -> Self {
+        self.set(|settings| settings.contract.fair = Some(true))
+    }
+
+    /// Declares what the block may discard by design.
+    pub fn drops(self, drops: Drops) -> Self {
+        self.set(|settings| settings.contract.drops = Some(drops))
+    }
+
+    /// Makes [`assert_ok`](Self::assert_ok) panic unless the verdict is `proved`.
+    pub fn require_proof(self) -> Self {
+        self.set(|settings| settings.contract.require_proof = Some(true))
     }
 
     /// Leaves a rule unchecked, for a design that breaks it on purpose.

@@ -1,17 +1,21 @@
 //! A design as the user states it: its files, its ports' roles and its contract.
 
+mod behaviour;
 mod builder;
 mod ci;
 mod config;
 mod file_list;
 mod function;
 mod keys;
+mod kind;
+mod rate;
 mod role;
 mod rule;
 mod scalar;
 mod settings;
 mod value;
 
+pub use behaviour::Behaviour;
 pub use builder::Design;
 pub use ci::*;
 pub use config::Config;
@@ -19,6 +23,8 @@ pub use config::Config;
 pub use config::{CONFIG_FILE, CONFIG_VERSION, parse_toml, select_names};
 pub use file_list::resolve;
 pub use function::{Function, Item, apply};
+pub use kind::Kind;
+pub use rate::Rate;
 pub use role::Role;
 pub use rule::{Rule, Rules};
 pub use scalar::*;

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
-    /// A clock. Several are driven together.
+    /// A clock.
     Clock,
-    /// A reset. Several are driven together.
+    /// A reset.
     Reset,
     /// The input that offers an item.
     InValid,
@@ -34,6 +34,26 @@ pub enum Role {
     OutData,
     /// The output that ends a packet.
     OutLast,
+    /// The input that marks which lanes of the data are present.
+    InKeep,
+    /// The output that marks which lanes of the data are present.
+    OutKeep,
+    /// An output that counts exactly the items inside.
+    Level,
+    /// An output that counts exactly the items that there is room for.
+    Space,
+    /// An input that discards what is inside.
+    Flush,
+    /// The input that picks a stream.
+    Select,
+    /// Of two clocks, the input side's.
+    InClock,
+    /// Of two clocks, the output side's.
+    OutClock,
+    /// Of two resets, the input side's.
+    InReset,
+    /// Of two resets, the output side's.
+    OutReset,
 }
 
 impl fmt::Display for Role {

@@ -20,11 +20,17 @@ pub enum Rule {
     Drain,
     /// An empty block accepts an item, and valid never waits for ready.
     Progress,
+    /// A level or a flag agrees with what is inside.
+    Status,
+    /// A flush leaves the block empty and working.
+    Flush,
+    /// The block works at any ratio of its clocks, however a changing bit is captured.
+    Crossing,
     /// A reset at any moment leaves the block empty and working.
     Reset,
     /// The RTL's own assertions stay quiet, and its logic settles.
     Assertion,
-    /// The block keeps to a declared model, latency and capacity.
+    /// The block keeps to its declared data sheet.
     Timing,
     /// The simulation neither crashes nor runs out of time.
     Halt,
@@ -71,7 +77,10 @@ impl From<Vec<Rule>> for Rules {
 impl From<Rules> for Vec<Rule> {
     fn from(rules: Rules) -> Self {
         use Rule::*;
-        let all = [Hold, Order, Occupancy, Drain, Progress, Reset, Assertion, Timing, Halt];
+        let all = [
+            Hold, Order, Occupancy, Drain, Progress, Status, Flush, Crossing, Reset, Assertion,
+            Timing, Halt,
+        ];
         all.into_iter().filter(|rule| rules.contains(*rule)).collect()
     }
 }

@@ -9,7 +9,7 @@ use stallproof_support::{Result, refuse};
 use super::ci::{Regression, RtlRole, validate_timeout};
 use super::keys::keys;
 use super::scalar::{Names, Scalar};
-use super::{Role, Rule, Value};
+use super::{Behaviour, Kind, Rate, Role, Rule, Value};
 
 pub const MAX_STALL_EDGES: u32 = 24;
 /// Deeper blocks are checked, but not filled.
@@ -32,6 +32,9 @@ keys! {
         "ports" => roles: BTreeMap<Role, Names>,
         "tie" => tie: BTreeMap<String, Value>,
         "ignore" => ignore: Vec<String>,
+        "free" => free: Vec<String>,
+        "kind" => kind: Option<Kind>,
+        "clocks" => clocks: Option<Clocks>,
     }
 
     /// How the block is driven, and what it is held to.
@@ -45,6 +48,12 @@ keys! {
         "bound" => bound: Option<u32>,
         "reset_cycles" => reset_cycles: Option<u32>,
         "idle_cycles" => idle_cycles: Option<u32>,
+        "tolerate" => tolerate: Vec<Behaviour>,
+        "throughput" => throughput: Option<Rate>,
+        "registered" => registered: Vec<String>,
+        "fair" => fair: Option<bool>,
+        "drops" => drops: Option<Drops>,
+        "require_proof" => require_proof: Option<bool>,
     }
 
     /// How much the searches do.
@@ -75,6 +84,28 @@ keys! {
 pub enum CycleModel {
     /// A single slot that refills on the edge that empties it.
     Elastic,
+}
+
+/// How a block's clocks are related.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Clocks {
+    /// They tick at any ratio and phase. This is the default.
+    Independent,
+    /// They are one clock.
+    Together,
+}
+
+/// What a block may discard by design.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Drops {
+    /// Whole packets, but never a part of one.
+    Packets,
 }
 
 impl Contract {
@@ -111,6 +142,9 @@ impl Settings {
                 let flag = key.rsplit(' ').next().unwrap_or(key).replace('_', "-");
                 refuse!("{key} (--{flag}) is {value}, and its limits are {least} and {most}");
             }
+        }
+        if contract.throughput.is_some_and(|rate| !(1..=rate.edges).contains(&rate.items)) {
+            refuse!("throughput must be above 0, and at most one item an edge");
         }
         validate_timeout(budget.timeout)?;
         if contract.waive.contains(&Rule::Halt) {

@@ -6,14 +6,18 @@ use clap::{Args, ValueEnum};
 use stallproof_support::nearest;
 
 use super::assignment::assignment;
-use crate::design::{Budget, Contract, CycleModel, Names, Ports, Role, Rule, Settings, Value};
+use crate::design::{
+    Behaviour, Budget, Clocks, Contract, CycleModel, Drops, Kind, Names, Ports, Rate, Role, Rule,
+    Settings, Value,
+};
 use crate::search::Search;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Ports and contract")]
 pub struct ContractFlags {
-    /// Give a port its role; !PORT inverts it [roles: clock, reset, in_valid, in_ready, in_data,
-    /// in_last, in_enable, and the same for out_]
+    /// Give a port its role; !PORT inverts it [roles: clock, reset, flush, select, level, space,
+    /// in_valid, in_ready, in_enable, in_data, in_last, in_keep, in_clock, in_reset, and the same
+    /// for out_]
     #[arg(long = "port", value_name = "ROLE=PORT", value_parser = role)]
     ports: Vec<(Role, String)>,
     /// Hold an input at a value
@@ -22,6 +26,15 @@ pub struct ContractFlags {
     /// Leave a sideband out of the comparison
     #[arg(long, value_name = "PORT", value_delimiter = ',')]
     ignore: Vec<String>,
+    /// An input that may take any value on any edge
+    #[arg(long, value_name = "PORT", value_delimiter = ',')]
+    free: Vec<String>,
+    /// What the block does with its items [default: inferred]
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// How the clocks are related
+    #[arg(long)]
+    clocks: Option<Clocks>,
     /// Compare every edge with a cycle-accurate model
     #[arg(long)]
     model: Option<CycleModel>,
@@ -31,16 +44,34 @@ pub struct ContractFlags {
     /// An item shows N edges after the empty block accepts it
     #[arg(long, value_name = "N")]
     latency: Option<u32>,
+    /// With nothing stalling, exactly N items pass in M edges
+    #[arg(long, value_name = "N[/M]")]
+    throughput: Option<Rate>,
+    /// No input reaches this output through logic alone
+    #[arg(long, value_name = "PORT", value_delimiter = ',')]
+    registered: Vec<String>,
+    /// No rival is served twice while an input waits
+    #[arg(long)]
+    fair: bool,
+    /// What the block may discard by design
+    #[arg(long, value_name = "WHAT")]
+    drops: Option<Drops>,
+    /// Fail if the block does not withstand this
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    tolerate: Vec<Behaviour>,
+    /// Exit 1 unless the verdict is `proved`
+    #[arg(long)]
+    require_proof: bool,
     /// Data comes on the edge of a read (0) or on the next (1)
     #[arg(long, value_name = "N")]
     read_latency: Option<u32>,
-    /// The longest packet to send [default: half the capacity]
+    /// The longest packet to send [default: any, or the longest that the block stores]
     #[arg(long, value_name = "N")]
     max_packet: Option<u32>,
     /// Leave a rule unchecked
     #[arg(long, value_name = "RULE", value_delimiter = ',', hide_possible_values = true)]
     waive: Vec<Rule>,
-    /// The most edges that drain and progress may take [default: 256 and more for a deep block]
+    /// The most edges that drain and progress may take [default: as long as it is seen to need]
     #[arg(long, value_name = "EDGES")]
     bound: Option<u32>,
     /// Cycles in reset [default: 4]
@@ -58,7 +89,14 @@ impl ContractFlags {
         for (role, names) in &flags.ports {
             roles.entry(*role).or_default().0.extend(names.split(',').map(String::from));
         }
-        let ports = Ports { roles, tie: flags.tie.into_iter().collect(), ignore: flags.ignore };
+        let ports = Ports {
+            roles,
+            tie: flags.tie.into_iter().collect(),
+            ignore: flags.ignore,
+            free: flags.free,
+            kind: flags.kind,
+            clocks: flags.clocks,
+        };
         let contract = Contract {
             model: flags.model,
             capacity: flags.capacity,
@@ -69,6 +107,12 @@ impl ContractFlags {
             bound: flags.bound,
             reset_cycles: flags.reset_cycles,
             idle_cycles: flags.idle_cycles,
+            tolerate: flags.tolerate,
+            throughput: flags.throughput,
+            registered: flags.registered,
+            fair: flags.fair.then_some(true),
+            drops: flags.drops,
+            require_proof: flags.require_proof.then_some(true),
         };
         settings.overlay(Settings { ports, contract, ..Settings::default() });
     }

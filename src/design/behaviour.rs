@@ -1,0 +1,36 @@
+//! What a block's surroundings may do beyond the common conventions.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A harsher behaviour of the surroundings. Each is tried, and one that the block does not
+/// withstand is a condition of the verdict, or a failure if it was to be tolerated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), clap(rename_all = "snake_case"))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Behaviour {
+    /// A reset of one edge.
+    ShortReset,
+    /// Valid and ready are free in a reset, and there is no idle edge after it.
+    TrafficInReset,
+    /// A write enable while the block is full, which must do nothing.
+    WriteWhenFull,
+    /// A read enable while the block is empty, which must do nothing.
+    ReadWhenEmpty,
+    /// A packet too long to store, which must pass or be dropped whole.
+    LongPacket,
+    /// An offer during a flush, whose item may be kept or lost.
+    TrafficInFlush,
+    /// A reset of one clock domain, which may lose items but not repeat or invent one.
+    OneSidedReset,
+    /// Any value of `keep` on any beat into a width converter.
+    SparseKeep,
+}
+
+impl fmt::Display for Behaviour {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
