@@ -12,7 +12,8 @@ use crate::Port;
 use crate::header::Classes;
 use crate::verilator::PREFIX;
 
-static INITIAL_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
+/// The first line of a function that runs initial blocks.
+pub(crate) static INITIAL_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^[\w ]*void \w+___eval_(initial|static)\w*\(.*\) \{$").expect("valid")
 });
 

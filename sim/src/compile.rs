@@ -1,40 +1,43 @@
 //! The one pipeline from RTL to machine code, for run time and for build scripts.
 
-use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use stallproof_support::tool::{failure, run, succeed};
 use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
-use crate::alias::Aliases;
 use crate::cache::Entry;
-use crate::header::Classes;
 use crate::inputs::Inputs;
-use crate::outline::Outline;
 use crate::runtime::Runtime;
-use crate::verilator::Verilator;
-use crate::wrapper::{self, Overrides};
-use crate::{Cache, Manifest, Sources, Toolchain, adapter, edges, hidden};
+use crate::translate::{Translation, translate};
+use crate::{Cache, Manifest, Sources, Toolchain};
 
 pub(crate) const LIBRARY: &str = "model.so";
 const MANIFEST: &str = "manifest.json";
 const OBJECT: &str = "model.o";
 
 /// A change to any of these changes what a design compiles to, so it empties the cache.
-const PIPELINE: [&str; 10] = [
+const PIPELINE: &[&str] = &[
     include_str!("adapter.rs"),
     include_str!("alias.rs"),
+    include_str!("assertions.rs"),
     include_str!("compile.rs"),
     include_str!("edges.rs"),
     include_str!("header.rs"),
     include_str!("hidden.rs"),
     include_str!("outline.rs"),
+    include_str!("syntax_tree.rs"),
+    include_str!("syntax_tree/json.rs"),
+    include_str!("syntax_tree/table.rs"),
+    include_str!("syntax_tree/xml.rs"),
     include_str!("tokens.rs"),
+    include_str!("translate.rs"),
     include_str!("verilator.rs"),
     include_str!("wrapper.rs"),
+    include_str!("wrapper/connections.rs"),
+    include_str!("wrapper/overrides.rs"),
 ];
 
 /// A compiled design in the cache, safe from trimming while this lives.
@@ -59,11 +62,12 @@ pub fn compile(sources: &Sources, cache: &Cache, announce: &dyn Fn(&str)) -> Res
     let toolchain = Toolchain::find()?;
     let recipe = serde_json::to_string(sources)
         .map_err(|_| Error::Input("a path is not valid UTF-8; rename it".into()))?;
-    let key = digest(format!(
-        "{} {recipe} {contents:?} {}",
+    let tools = [
         Runtime::key(&toolchain)?,
-        PIPELINE.concat()
-    ));
+        // NETLIST: yosys::identity(),
+    ];
+    let structs = sources.structs_to_split();
+    let key = digest(format!("{tools:?} {recipe} {structs:?} {contents:?} {}", PIPELINE.concat()));
 
     let fits = |entry: &Path| {
         Inputs::unchanged(entry, &sources.root)
@@ -132,69 +136,26 @@ fn compile_object(
     scratch: &Path,
     directory: &Path,
 ) -> Result<Inputs> {
-    let (manifest, inputs, unit) = loop {
+    let Translation { manifest, inputs, unit, elaboration } = loop {
         let start = SystemTime::now();
         let _ = fs::remove_dir_all(scratch);
         fs::create_dir_all(scratch).cannot("create", scratch)?;
-        let (manifest, inputs, unit) = translate(runtime, sources, scratch)?;
-        if !inputs.edited_since(&sources.root, start) {
-            break (manifest, inputs, unit);
+        let translation = translate(runtime, sources, scratch)?;
+        if !translation.inputs.edited_since(&sources.root, start) {
+            break translation;
         }
     };
     // Verilator's output is not ours to keep free of warnings.
-    succeed(runtime.compiler().args(["-w", "-c"]).arg(unit).arg("-o").arg(scratch.join(OBJECT)))?;
+    let mut compiler = runtime.compiler();
+    compiler.args(["-w", "-c"]).arg(unit).arg("-o").arg(scratch.join(OBJECT));
+    std::thread::scope(|scope| {
+        let compiling = scope.spawn(|| succeed(&mut compiler));
+        drop(elaboration); // NETLIST: yosys::extract(&elaboration, &manifest, directory)?;
+        compiling.join().expect("no panic")
+    })?;
     let text = serde_json::to_vec(&manifest).cannot("write to", directory)?;
     fs::write(directory.join(MANIFEST), text).cannot("write to", directory)?;
     Ok(inputs)
-}
-
-/// Turns the RTL into one C++ translation unit, whose path comes last.
-fn translate(
-    runtime: &Runtime,
-    sources: &Sources,
-    scratch: &Path,
-) -> Result<(Manifest, Inputs, PathBuf)> {
-    let (plain, aliases) = &Aliases::of(sources, scratch)?;
-    let verilator = &Verilator { runtime, sources: plain, aliases };
-    let outline = Outline::read(verilator)?;
-    let top = outline.top();
-    let overrides = Overrides::sort(&outline, &sources.parameters)?;
-
-    // Always traceable: a second build for waveforms would power up with other random bits, and
-    // might not fail at all.
-    let mut flags: Vec<OsString> = ["--trace", "--trace-max-array", "64"].map(Into::into).into();
-    let module = if overrides.need_wrapper() {
-        flags.push(wrapper::write(verilator, &outline, &overrides, scratch)?.into());
-        wrapper::MODULE
-    } else {
-        flags.extend(overrides.flags());
-        &top.name
-    };
-    let generated = scratch.join("cpp");
-    let warnings = verilator.translate(module, &flags, &generated)?;
-
-    let read = verilator.files_read(&generated, scratch)?;
-    let inputs = Inputs::of(sources, &read);
-    let classes = Classes::read(&generated)?;
-    let ports = classes.top_ports(top)?;
-    let code = adapter::generated_code(&generated)?;
-    let unit = generated.join("unit.cc");
-    fs::write(&unit, aliases.restore(&adapter::unit(&code, &ports, &classes)))
-        .cannot("write", &unit)?;
-    let ports: Vec<_> = ports.into_iter().map(|(port, _)| port).collect();
-    let manifest = Manifest {
-        top: top.name.clone(),
-        falling_edge: edges::falling_only(&code, &ports),
-        ports,
-        files: read
-            .into_iter()
-            .filter_map(|file| Some((file.clone(), inputs.digest_of(&file)?)))
-            .collect(),
-        hidden: hidden::find(&generated, &code, &classes),
-        verilator: runtime.about.version.clone(),
-        warnings,
-    };
-    Ok((manifest, inputs, unit))
 }
 
 fn link_library(runtime: &Runtime, object: &Path, library: &Path) -> Result<()> {

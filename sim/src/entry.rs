@@ -1,4 +1,20 @@
-//! Link-time hooks. They are macros because they must expand in the crate that is linked.
+//! What happens at link time and before `main`. The macros must expand in the crate that is linked.
+
+use std::ffi::OsString;
+
+/// Reads an environment variable and removes it, so that no child process inherits it, such as one
+/// that the design starts with `$system`. It is for a [`before_main!`](crate::before_main) hook.
+///
+/// # Panics
+/// If the variable is set and the process has a second thread, which could be reading it.
+pub fn take_variable(name: &str) -> Option<OsString> {
+    let value = std::env::var_os(name)?;
+    let threads = std::fs::read_dir("/proc/self/task").map_or(1, Iterator::count);
+    assert_eq!(threads, 1, "{name} must be taken before any thread starts");
+    // SAFETY: no other thread exists.
+    unsafe { std::env::remove_var(name) };
+    Some(value)
+}
 
 /// Calls `$function` when any program that links the calling crate starts, before its `main`.
 ///

@@ -7,9 +7,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use stallproof_support::{IoContext, Result, refuse};
+use stallproof_support::{IoContext, Result};
 
-use crate::outline::Unit;
 use crate::verilator::PREFIX;
 use crate::{Direction, Port};
 
@@ -27,7 +26,6 @@ static PORT: LazyLock<Regex> = LazyLock::new(|| {
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(.*[\s&*])([A-Za-z0-9_]+)(?: = .*|\{.*\})?;$"));
 static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"/\*(-?[0-9]+):(-?[0-9]+)\*/"));
-static ARRAY_LENGTH: LazyLock<Regex> = LazyLock::new(|| pattern(r", ([0-9]+)>"));
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern("__0([0-9A-Fa-f]{2})"));
 
 /// Types that are nothing but their bytes.
@@ -39,10 +37,8 @@ pub(crate) struct Member {
     /// As the C++ spells it.
     pub identifier: String,
     pub storage: Storage,
-    pub direction: Option<Direction>,
-    pub width: Option<u32>,
-    /// The length of each unpacked dimension.
-    pub dimensions: Vec<usize>,
+    /// Its direction and width, if it is a port and no array.
+    vector_port: Option<(Direction, u32)>,
     /// Whether it is a reference, as the model's ports are.
     is_reference: bool,
 }
@@ -108,33 +104,16 @@ impl Classes {
         })
     }
 
-    /// The ports, sorted by name, each with the C++ that names it. An array gives one for each element.
-    pub fn top_ports(&self, top: &Unit) -> Result<Vec<(Port, String)>> {
-        let mut ports = Vec::new();
-        for member in self.model.iter().filter(|member| member.is_reference) {
-            let (name, identifier) = (member.name(), &member.identifier);
-            // Newer headers do not give an array's direction.
-            let declared = || top.direction_of(&name);
-            let (Some(direction), Some(width), [] | [_]) =
-                (member.direction.or_else(declared), member.width, &member.dimensions[..])
-            else {
-                refuse!(
-                    "port `{name}` of {} is not a vector or an array of vectors; wrap the module in one whose ports are",
-                    top.name
-                );
-            };
-            match member.dimensions.first() {
-                None => ports.push((Port { name, direction, width }, identifier.clone())),
-                Some(&length) => ports.extend((0..length).map(|index| {
-                    (
-                        Port { name: format!("{name}[{index}]"), direction, width },
-                        format!("{identifier}[{index}]"),
-                    )
-                })),
-            }
-        }
+    /// The ports, sorted by name, each with the C++ that names it. `None` unless all are vectors.
+    pub fn top_ports(&self) -> Option<Vec<(Port, String)>> {
+        let port = |member: &Member| {
+            let (direction, width) = member.vector_port?;
+            Some((Port { name: member.name(), direction, width }, member.identifier.clone()))
+        };
+        let references = self.model.iter().filter(|member| member.is_reference);
+        let mut ports: Vec<_> = references.map(port).collect::<Option<_>>()?;
         ports.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
-        Ok(ports)
+        Some(ports)
     }
 
     /// Each stretch of plain members: its instance, and its first and last member.
@@ -178,16 +157,16 @@ fn members(body: &str, plain: &HashSet<&str>) -> Vec<Member> {
 }
 
 fn port(line: &str, found: &Captures) -> Member {
+    let direction = match &found[1] {
+        "IN" => Direction::Input,
+        "OUT" => Direction::Output,
+        _ => Direction::Inout,
+    };
+    let width = width(&found[4], &found[5]).filter(|_| found[3].is_empty());
     Member {
         identifier: found[2].to_owned(),
         storage: Storage::Plain,
-        direction: Some(match &found[1] {
-            "IN" => Direction::Input,
-            "OUT" => Direction::Output,
-            _ => Direction::Inout,
-        }),
-        width: width(&found[4], &found[5]),
-        dimensions: found[3].split(['[', ']']).filter_map(|length| length.parse().ok()).collect(),
+        vector_port: width.map(|width| (direction, width)),
         is_reference: line.contains('&'),
     }
 }
@@ -214,12 +193,7 @@ fn variable(line: &str, plain: &HashSet<&str>) -> Member {
     Member {
         identifier: identifier.to_owned(),
         storage,
-        direction: None,
-        width: RANGE.captures(kind).and_then(|range| width(&range[1], &range[2])),
-        dimensions: ARRAY_LENGTH
-            .captures_iter(kind)
-            .filter_map(|found| found[1].parse().ok())
-            .collect(),
+        vector_port: None,
         is_reference: bare.contains('&'),
     }
 }
@@ -228,7 +202,7 @@ fn width(msb: &str, lsb: &str) -> Option<u32> {
     Some(msb.parse::<i32>().ok()?.abs_diff(lsb.parse().ok()?) + 1)
 }
 
-pub(crate) fn demangle(identifier: &str) -> String {
+fn demangle(identifier: &str) -> String {
     let name = identifier.trim_start_matches("__PVT__").trim_start_matches("__SYM__");
     let name = name.replace("__DOT__", ".").replace("__BRA__", "[").replace("__KET__", "]");
     let character =

@@ -7,10 +7,12 @@
 
 mod adapter;
 mod alias;
+mod assertions;
 mod bridge;
 mod cache;
 mod compile;
 mod edges;
+mod elaboration;
 mod entry;
 mod header;
 mod hidden;
@@ -20,13 +22,16 @@ mod manifest;
 mod outline;
 mod runtime;
 mod sources;
+mod syntax_tree;
 mod tokens;
 mod toolchain;
+mod translate;
 mod verilator;
 mod wrapper;
 
 pub use cache::{Cache, Usage};
 pub use compile::{Build, compile, link};
+pub use entry::take_variable;
 pub use hidden::{HiddenKind, HiddenState};
 pub use instance::{Fault, FaultKind, Instance, Model, PowerUp};
 pub use manifest::{Direction, Manifest, Port};

@@ -18,6 +18,8 @@ pub struct Manifest {
     pub hidden: Vec<HiddenState>,
     /// The inputs on whose falling edge alone the design acts.
     pub falling_edge: Vec<String>,
+    /// How many of the RTL's assertions were compiled in, apart from checks of parameters.
+    pub assertions: usize,
     /// The Verilator version, such as `5.006`.
     pub verilator: String,
     /// Verilator's lint warnings.
@@ -26,7 +28,7 @@ pub struct Manifest {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Port {
-    /// As the RTL spells it: `in_data`, `s_axis.tdata` or `lanes[0]`.
+    /// As the RTL spells it: `in_data`, `s_axis.tdata`, `lanes[0]` or `m_axis[1].tdata`.
     pub name: String,
     pub direction: Direction,
     pub width: u32,
@@ -38,6 +40,20 @@ pub enum Direction {
     Input,
     Output,
     Inout,
+}
+
+impl Direction {
+    pub(crate) fn keyword(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::Output => "output",
+            Self::Inout => "inout",
+        }
+    }
+
+    pub(crate) fn from_keyword(keyword: &str) -> Option<Self> {
+        [Self::Input, Self::Output, Self::Inout].into_iter().find(|one| one.keyword() == keyword)
+    }
 }
 
 impl Port {

@@ -9,7 +9,10 @@ use std::path::PathBuf;
 use stallproof_support::{Result, nearest, refuse};
 
 use crate::Direction;
-use crate::tokens::{declarator, group, is_identifier, split, statements, tokenize};
+use crate::tokens::{
+    after_subscripts, declarator, dimensions, group, is_identifier, spell, split, statements,
+    tokenize,
+};
 use crate::verilator::Verilator;
 
 pub(crate) struct Outline {
@@ -22,6 +25,8 @@ pub(crate) struct Outline {
 pub(crate) struct Unit {
     pub name: String,
     is_interface: bool,
+    /// The imports and the parameter list that stand between the name and the ports.
+    pub preamble: String,
     pub parameters: Vec<Parameter>,
     pub ports: Vec<DeclaredPort>,
     body: Vec<String>,
@@ -36,7 +41,8 @@ pub(crate) struct Parameter {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DeclaredPort {
     pub name: String,
-    pub direction: Option<Direction>,
+    /// The unpacked ones, as text.
+    pub dimensions: String,
     /// The interface's name, if this is an interface port.
     pub interface: Option<String>,
     pub modport: Option<String>,
@@ -94,18 +100,6 @@ impl Outline {
 }
 
 impl Unit {
-    /// The direction of a plain port, from the header or else from the body.
-    pub fn direction_of(&self, name: &str) -> Option<Direction> {
-        let port = self.ports.iter().find(|port| port.name == name && port.interface.is_none())?;
-        let declares = |keyword: &&str| {
-            statements(&self.body, keyword)
-                .flat_map(split)
-                .any(|item| declarator(item).last() == Some(&name))
-        };
-        port.direction
-            .or_else(|| direction(["output", "inout", "input"].into_iter().find(declares)?))
-    }
-
     /// The direction of each signal in one of this interface's modports.
     pub fn modport(&self, name: &str) -> Option<BTreeMap<&str, Direction>> {
         let declarations =
@@ -116,7 +110,7 @@ impl Unit {
         let mut current = None;
         let signals = split(group(&declaration[1..]).0).into_iter().filter_map(|item| {
             if item.len() > 1 {
-                current = direction(&item[0]);
+                current = Direction::from_keyword(&item[0]);
             }
             Some((item.last()?.as_str(), current?))
         });
@@ -128,10 +122,16 @@ impl Unit {
     pub fn assigns(&self, port: &str, signal: &str) -> bool {
         const STARTS: &[&str] =
             &["assign", ";", "begin", "else", "end", ")", ":", ",", "always_comb"];
-        self.body.windows(5).any(|tokens| {
-            STARTS.contains(&tokens[0].as_str())
-                && tokens[1..4] == [port, ".", signal]
-                && ["=", "<="].contains(&tokens[4].as_str())
+        let is_assigned = |rest: &[String]| match after_subscripts(rest) {
+            [dot, member, rest @ ..] if dot == "." && member == signal => {
+                after_subscripts(rest).first().is_some_and(|next| next == "=" || next == "<=")
+            }
+            _ => false,
+        };
+        (1..self.body.len()).any(|at| {
+            self.body[at] == port
+                && STARTS.contains(&self.body[at - 1].as_str())
+                && is_assigned(&self.body[at + 1..])
         })
     }
 }
@@ -220,11 +220,13 @@ fn unit(is_interface: bool, tokens: &[String], interfaces: &[&str]) -> Option<Un
         let (list, after) = group(&rest[1..]);
         (declared, rest) = (parameters(list), after);
     }
+    let preamble = spell(&tokens[start + 1..tokens.len() - rest.len()]);
     let (list, body) = group(rest);
     declared.extend(statements(body, "parameter").flat_map(parameters));
     Some(Unit {
         name: name.clone(),
         is_interface,
+        preamble,
         parameters: declared,
         ports: ports(list, interfaces),
         body: body.to_vec(),
@@ -265,23 +267,12 @@ fn ports(list: &[String], interfaces: &[&str]) -> Vec<DeclaredPort> {
             [interface, _] if interface == "interface" || interfaces.contains(&interface) => {
                 of(interface, None)
             }
-            [first, ..] => DeclaredPort {
-                direction: direction(first).or(previous.direction),
-                ..DeclaredPort::default()
-            },
+            _ => DeclaredPort::default(),
         };
-        found.push(DeclaredPort { name: head[head.len() - 1].to_owned(), ..port });
+        let name = head[head.len() - 1].to_owned();
+        found.push(DeclaredPort { name, dimensions: spell(dimensions(item)), ..port });
     }
     found
-}
-
-fn direction(keyword: &str) -> Option<Direction> {
-    match keyword {
-        "input" => Some(Direction::Input),
-        "output" => Some(Direction::Output),
-        "inout" => Some(Direction::Inout),
-        _ => None,
-    }
 }
 
 #[cfg(test)]
@@ -324,7 +315,6 @@ mod tests {
             ("u", true),
             ("z", false)
         ]));
-        assert_eq!(units[1].direction_of("a"), Some(Direction::Input));
         assert_eq!(units[0].modport("b").unwrap()["v"], Direction::Output);
         assert!(units[2].assigns("u", "r") && !units[2].assigns("u", "v"));
     }

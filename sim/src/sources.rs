@@ -1,6 +1,6 @@
 //! What to compile.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -23,4 +23,24 @@ pub struct Sources {
     /// Inferred if absent.
     pub top: Option<String>,
     pub timescale: Option<String>,
+    /// Names that the user gave to ports. One such as `s_beat.last` makes a packed struct, and
+    /// every other of its type, appear as a port for each member.
+    #[serde(skip)]
+    pub split: Vec<String>,
+}
+
+impl Sources {
+    /// What the names in `split` are members of: `a` and `a.b` for `a[1].b.c`.
+    pub(crate) fn structs_to_split(&self) -> BTreeSet<String> {
+        let mut parents = BTreeSet::new();
+        for name in self.split.iter().map(|name| without_indices(name)) {
+            parents.extend(name.match_indices('.').map(|(end, _)| name[..end].to_owned()));
+        }
+        parents
+    }
+}
+
+/// `a.b` for `a[1].b`.
+pub(crate) fn without_indices(name: &str) -> String {
+    name.split(['[', ']']).step_by(2).collect()
 }

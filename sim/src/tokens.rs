@@ -6,14 +6,21 @@ use regex::Regex;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let skipped = r"/\*(?s:.*?)\*/|//.*|\(\*\s*[A-Za-z_](?s:.*?)\*\)";
-    Regex::new(&format!(r#"{skipped}|("(?:[^"\\\n]|\\(?s:.))*"|\\\S+|[A-Za-z0-9_$`]+|[<=!>]=|\S)"#))
-        .expect("valid")
+    let string = r#""(?:[^"\\\n]|\\(?s:.))*""#;
+    let word = r"\\\S+|[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?|[A-Za-z0-9_$`]+";
+    let operator = r"<<<?|>>>?|[=!]=[=?]?|[<>]=|\*\*|&&|\|\||[-+:]:|~[&|^]|\^~|\S";
+    Regex::new(&format!("{skipped}|({string}|{word}|{operator})")).expect("valid")
 });
 
 /// Without comments and attributes, and with escaped identifiers as their bare names.
 pub(crate) fn tokenize(text: &str) -> Vec<String> {
     let tokens = TOKEN.captures_iter(text).filter_map(|found| found.get(1));
     tokens.map(|token| token.as_str().trim_start_matches('\\').to_owned()).collect()
+}
+
+/// Tokens as source text again.
+pub(crate) fn spell(tokens: &[String]) -> String {
+    tokens.join(" ").replace("' ", "'")
 }
 
 pub(crate) fn is_identifier(token: &str) -> bool {
@@ -52,6 +59,17 @@ pub(crate) fn declarator(item: &[String]) -> Vec<&str> {
         .map(|(_, token)| token)
         .take_while(|token| *token != "=")
         .collect()
+}
+
+/// The unpacked dimensions that end a declaration.
+pub(crate) fn dimensions(item: &[String]) -> &[String] {
+    let outside = depths(item).enumerate().filter(|(_, (depth, _))| *depth == 0);
+    &item[outside.last().map_or(0, |(name, _)| name + 1)..]
+}
+
+/// The tokens after the subscripts that `tokens` start with.
+pub(crate) fn after_subscripts(tokens: &[String]) -> &[String] {
+    &tokens[depths(tokens).take_while(|(depth, _)| *depth > 0).count()..]
 }
 
 /// Each statement that starts with `keyword`, without its semicolon.

@@ -60,11 +60,16 @@ impl Toolchain {
     pub(crate) fn identity(&self) -> Result<String> {
         let mut identity = format!("{:?}", std::env::var_os("VERILATOR_ROOT"));
         for tool in [&self.verilator, &self.verilator_binary(), &self.compiler] {
-            let real = fs::canonicalize(tool).cannot("find", tool)?;
-            let file = fs::metadata(&real).cannot("find", tool)?;
-            identity += &format!("{real:?} {} {:?}", file.len(), file.modified().ok());
+            identity += &Self::fingerprint(tool)?;
         }
         Ok(digest(identity))
+    }
+
+    /// The real path, size and time of a tool.
+    pub(crate) fn fingerprint(tool: &Path) -> Result<String> {
+        let real = fs::canonicalize(tool).cannot("find", tool)?;
+        let file = fs::metadata(&real).cannot("find", tool)?;
+        Ok(format!("{real:?} {} {:?}", file.len(), file.modified().ok()))
     }
 
     /// `verilator` is a Perl script that takes longer to start than its binary takes to finish.

@@ -17,7 +17,6 @@ use crate::runtime::Runtime;
 pub(crate) const PREFIX: &str = "Vdut";
 
 const FLAGS: &[&str] = &[
-    "--cc",
     "--assert",
     "--no-timing",
     "-Wno-fatal",
@@ -45,8 +44,8 @@ impl Verilator<'_> {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
-    /// Writes the design as C++ into `directory`, and returns the lint warnings.
-    pub fn translate(&self, top: &str, extra: &[OsString], directory: &Path) -> Result<String> {
+    /// Writes what `extra` asks for into `directory`, and returns the lint warnings.
+    pub fn elaborate(&self, top: &str, extra: &[OsString], directory: &Path) -> Result<String> {
         let mut command = self.command(&self.sources.files);
         command.args(FLAGS).args(["--top-module", top, "--Mdir"]).arg(directory).args(extra);
         command.args(["--timescale", self.sources.timescale.as_deref().unwrap_or("1ns/1ps")]);

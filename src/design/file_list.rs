@@ -33,10 +33,18 @@ pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf
         settings.build.parameters.iter().map(|(name, value)| (name.clone(), value.to_string())),
     );
     sources.top = settings.build.top.clone().or(sources.top);
+    sources.split = named_ports(settings);
     if sources.files.is_empty() {
         refuse!("no source file is named");
     }
     Ok((sources, lists))
+}
+
+/// Every name that the user gave to a port, since one may be a member of a struct.
+fn named_ports(Settings { ports, .. }: &Settings) -> Vec<String> {
+    let roles = ports.roles.values().flat_map(|names| &names.0);
+    let names = roles.chain(ports.tie.keys()).chain(&ports.ignore);
+    names.map(|name| name.trim_start_matches('!').to_owned()).collect()
 }
 
 #[derive(Default)]

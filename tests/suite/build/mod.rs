@@ -1,3 +1,5 @@
 //! Compiling the user's RTL.
 
+mod model;
+mod ports;
 mod sources;

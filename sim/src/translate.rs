@@ -1,0 +1,108 @@
+//! Turns the RTL into one C++ translation unit, and says what is known about it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use stallproof_support::{Error, IoContext, Result};
+
+use crate::alias::Aliases;
+use crate::elaboration::Elaboration;
+use crate::header::Classes;
+use crate::inputs::Inputs;
+use crate::outline::Outline;
+use crate::runtime::Runtime;
+use crate::verilator::Verilator;
+use crate::wrapper::{self, Overrides, Wrapper};
+use crate::{Manifest, Sources, adapter, assertions, edges, hidden};
+
+/// Always traceable: a second build for waveforms would power up with other random bits, and might
+/// not fail at all.
+const FLAGS: [&str; 4] = ["--cc", "--trace", "--trace-max-array", "64"];
+
+pub(crate) struct Translation {
+    pub manifest: Manifest,
+    pub inputs: Inputs,
+    /// The C++ file.
+    pub unit: PathBuf,
+    pub elaboration: Elaboration,
+}
+
+pub(crate) fn translate(
+    runtime: &Runtime,
+    sources: &Sources,
+    scratch: &Path,
+) -> Result<Translation> {
+    let (plain, aliases) = &Aliases::of(sources, scratch)?;
+    let verilator = &Verilator { runtime, sources: plain, aliases };
+    let outline = &Outline::read(verilator)?;
+    let top = outline.top();
+    let overrides = &Overrides::sort(outline, &sources.parameters)?;
+
+    let mut elaboration = Elaboration {
+        sources: plain.clone(),
+        found: Vec::new(),
+        wrapper: None,
+        top: top.name.clone(),
+        parameters: overrides.literals(),
+        scratch: scratch.to_owned(),
+    };
+    let structs = sources.structs_to_split();
+    let mut needs_wrapper =
+        overrides.need_wrapper() || top.ports.iter().any(|port| structs.contains(&port.name));
+    let generated = &scratch.join("cpp");
+    let (warnings, classes, ports) = loop {
+        if needs_wrapper {
+            elaboration.wrapper = Some(Wrapper { verilator, outline, overrides }.write(scratch)?);
+            elaboration.top = wrapper::MODULE.into();
+            elaboration.parameters.clear();
+        }
+        let warnings = verilator.elaborate(&elaboration.top, &flags(&elaboration), generated)?;
+        let classes = Classes::read(generated)?;
+        match classes.top_ports() {
+            Some(ports) => break (warnings, classes, ports),
+            None if needs_wrapper => {
+                return Err(Error::Internal("cannot read the ports of Verilator's model".into()));
+            }
+            // An unpacked array can hide behind a typedef, so only Verilator can tell.
+            None => needs_wrapper = true,
+        }
+        fs::remove_dir_all(generated).cannot("remove", generated)?;
+    };
+
+    let read = verilator.files_read(generated, scratch)?;
+    let inputs = Inputs::of(sources, &read);
+    let is_named =
+        |file: &&PathBuf| sources.files.contains(file) || sources.libraries.contains(file);
+    elaboration.found = read.iter().filter(|file| !is_named(file)).cloned().collect();
+
+    let code = adapter::generated_code(generated)?;
+    let unit = generated.join("unit.cc");
+    fs::write(&unit, aliases.restore(&adapter::unit(&code, &ports, &classes)))
+        .cannot("write", &unit)?;
+    let ports: Vec<_> = ports.into_iter().map(|(port, _)| port).collect();
+    let manifest = Manifest {
+        top: top.name.clone(),
+        falling_edge: edges::falling_only(&code, &ports),
+        ports,
+        files: read
+            .into_iter()
+            .filter_map(|file| Some((file.clone(), inputs.digest_of(&file)?)))
+            .collect(),
+        hidden: hidden::find(generated, &code, &classes),
+        assertions: assertions::count(&code),
+        verilator: runtime.about.version.clone(),
+        warnings,
+    };
+    Ok(Translation { manifest, inputs, unit, elaboration })
+}
+
+fn flags(Elaboration { wrapper, parameters, .. }: &Elaboration) -> Vec<OsString> {
+    let parameters = parameters.iter().map(|(name, value)| format!("-G{name}={value}").into());
+    FLAGS
+        .map(Into::into)
+        .into_iter()
+        .chain(parameters)
+        .chain(wrapper.iter().map(Into::into))
+        .collect()
+}
