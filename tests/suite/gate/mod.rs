@@ -4,3 +4,4 @@ mod classes;
 mod ledger;
 pub mod regression;
 mod review;
+mod stored;
