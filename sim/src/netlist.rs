@@ -1,0 +1,29 @@
+//! A design as Yosys reads it, and a simulator for it that can carry unknowns and tokens.
+//!
+//! A [`Netlist`] is cut down to what is observed, laid out as a [`Circuit`], and run as any number
+//! of [`Machine`]s. A search runs them with [`Anonymous`] unknowns. A path that it finds is run
+//! again as an [`Unrolling`], for which a SAT solver finds real values, and those are replayed as
+//! [`Concrete`] ones.
+
+mod circuit;
+mod graph;
+mod lanes;
+mod logic;
+mod machine;
+mod reduce;
+mod structure;
+mod unrolling;
+mod value;
+mod waveform;
+mod witness;
+
+pub use circuit::{Circuit, DomainPorts};
+pub(crate) use graph::{Column, Name, Node, Register, Signal, Write};
+pub use graph::{Net, Netlist, PortBit};
+pub use lanes::Lane;
+pub(crate) use logic::Logic;
+pub use machine::{Capture, Decisions, Machine};
+pub use unrolling::{Answer, Assignment, Unrolling};
+pub use value::{Anonymous, Bit, Origin, Site, Term, Tokens, Unknowns, Value};
+pub use waveform::Waveform;
+pub use witness::{Concrete, Witness};

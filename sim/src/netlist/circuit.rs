@@ -1,0 +1,264 @@
+//! A netlist, laid out for running: gates in order, and registers grouped by what triggers them.
+
+use std::collections::BTreeMap;
+
+use super::graph::{Net, Netlist, Node, PortBit, Write};
+use super::value::Site;
+
+/// The logic behind clocks and asynchronous loads, which runs whenever one of its inputs changes.
+pub(super) const TRIGGERS: u8 = 1;
+/// The rest, which runs only when an edge comes or an output is read.
+pub(super) const DATA: u8 = 2;
+
+/// The ports of one clock domain, by their indices in the manifest.
+#[derive(Clone, Debug, Default)]
+pub struct DomainPorts {
+    pub clocks: Vec<usize>,
+    /// Those that change just after its edges. Resets are not among them.
+    pub inputs: Vec<usize>,
+    pub outputs: Vec<usize>,
+}
+
+pub(super) struct Gate {
+    pub output: u32,
+    pub select: u32,
+    pub inputs: [u32; 2],
+}
+
+pub(super) enum Step {
+    Gates(Vec<Gate>),
+    Read(usize),
+    Split(usize),
+}
+
+/// What acts when one net rises.
+#[derive(Default)]
+pub(super) struct Clocked<'a> {
+    pub domain: usize,
+    /// Each register's output and input.
+    pub registers: Vec<(Net, Net)>,
+    /// Each write port, after its column's node.
+    pub writes: Vec<(usize, &'a Write)>,
+}
+
+pub struct Circuit<'a> {
+    pub(super) netlist: &'a Netlist,
+    pub(super) trigger_steps: Vec<Step>,
+    pub(super) data_steps: Vec<Step>,
+    /// For each node, which of the two must run again when it changes.
+    pub(super) feeds: Vec<u8>,
+    pub(super) clocked: Vec<(Net, Clocked<'a>)>,
+    /// For each asynchronous load, its registers with what they take.
+    pub(super) loads: Vec<(Net, Vec<(Net, Net)>)>,
+    /// The registers and the clock inputs, which with the memories make a state.
+    pub(super) held: Vec<Net>,
+    pub(super) undefined: Vec<usize>,
+    pub(super) split_undefined: Vec<usize>,
+    /// For each column's node, where its words start among all, and how many it has.
+    pub(super) words: Vec<(usize, usize)>,
+    pub(super) word_count: usize,
+    pub(super) columns: Vec<usize>,
+    /// The nodes that a handshake depends on.
+    pub(super) is_control: Vec<bool>,
+    /// With several domains, the logic that reads each node, and a mask of the domains that it reaches.
+    pub(super) readers: Vec<Vec<usize>>,
+    pub(super) reach: Vec<u32>,
+    pub(super) domain_of: Vec<usize>,
+    pub(super) is_output: Vec<bool>,
+    pub(super) domains: Vec<DomainPorts>,
+}
+
+impl<'a> Circuit<'a> {
+    /// The `control` outputs are the handshakes. An unknown at one of the `splits` becomes 0 or 1.
+    pub fn new(
+        netlist: &'a Netlist,
+        domains: &[DomainPorts],
+        control: &[PortBit],
+        splits: &[Site],
+    ) -> Self {
+        let count = netlist.nodes.len();
+        let mut circuit = Self {
+            netlist,
+            trigger_steps: Vec::new(),
+            data_steps: Vec::new(),
+            feeds: vec![0; count],
+            clocked: Vec::new(),
+            loads: Vec::new(),
+            held: Vec::new(),
+            undefined: Vec::new(),
+            split_undefined: Vec::new(),
+            words: vec![(0, 0); count],
+            word_count: 0,
+            columns: Vec::new(),
+            is_control: netlist.cone(control.iter().filter_map(|&bit| netlist.net(bit)), |_| true),
+            readers: Vec::new(),
+            reach: Vec::new(),
+            domain_of: vec![0; count],
+            is_output: vec![false; count],
+            domains: domains.to_vec(),
+        };
+        circuit.group_state();
+        circuit.order_logic(splits);
+        if domains.len() > 1 {
+            circuit.trace_domains();
+        }
+        circuit
+    }
+
+    pub fn netlist(&self) -> &'a Netlist {
+        self.netlist
+    }
+
+    /// About how much work one edge is, in gates.
+    pub fn size(&self) -> u64 {
+        (self.netlist.nodes.len() + self.word_count / 4) as u64
+    }
+
+    /// Why the model of independent clocks does not fit. It completes "the design has …".
+    pub fn unmodelled_clocking(&self) -> Option<String> {
+        if self.domains.len() < 2 {
+            return None;
+        }
+        let netlist = self.netlist;
+        let is_plain = |(clock, group): &(Net, Clocked)| {
+            let mut pins =
+                self.domains[group.domain].clocks.iter().flat_map(|&port| netlist.nets(port));
+            pins.any(|pin| pin.node() == clock.node())
+                && self.clocked.iter().all(|(other, _)| *other != !*clock)
+        };
+        let is_latch = |node: &Node| matches!(node, Node::Register(_)) && node.clocks().is_empty();
+        if !self.clocked.iter().all(is_plain) || netlist.nodes.iter().any(is_latch) {
+            return Some("independent clocks together with a latch, a gated or divided clock, or both edges of a clock".into());
+        }
+        self.domains.iter().enumerate().find_map(|(index, domain)| {
+            let crosses = |port: &&usize| {
+                netlist.nets(**port).any(|net| self.reach[net.node()] & !(1 << index) != 0)
+            };
+            let name = &netlist.ports[*domain.inputs.iter().find(crosses)?].name;
+            Some(format!(
+                "an input, `{name}`, that reaches another clock's side with no register between"
+            ))
+        })
+    }
+
+    #[inline]
+    pub(super) fn reaches(&self, node: usize, domain: usize) -> bool {
+        self.reach[node] >> domain & 1 == 1
+    }
+
+    fn group_state(&mut self) {
+        let netlist = self.netlist;
+        let mut clocked: BTreeMap<Net, Clocked> = BTreeMap::new();
+        let mut loads: BTreeMap<Net, Vec<_>> = BTreeMap::new();
+        for (index, node) in netlist.nodes.iter().enumerate() {
+            let output = Net::of(index);
+            match node {
+                Node::Register(register) => {
+                    self.held.push(output);
+                    clocked
+                        .entry(register.clock)
+                        .or_default()
+                        .registers
+                        .push((output, register.data));
+                    loads.entry(register.load).or_default().push((output, register.loaded));
+                }
+                Node::Column(column) => {
+                    self.words[index] = (self.word_count, column.words as usize);
+                    self.word_count += column.words as usize;
+                    self.columns.push(index);
+                    for write in &column.writes {
+                        clocked.entry(write.clock).or_default().writes.push((index, write));
+                    }
+                }
+                Node::Undefined(_) => self.undefined.push(index),
+                _ => {}
+            }
+        }
+        let pins = |domain: &DomainPorts| -> Vec<_> {
+            domain.clocks.iter().flat_map(|&port| netlist.nets(port)).collect()
+        };
+        self.held.extend(self.domains.iter().flat_map(pins));
+        self.loads = loads.into_iter().filter(|(load, _)| *load != Net::ZERO).collect();
+        self.clocked = clocked.into_iter().filter(|(clock, _)| clock.known().is_none()).collect();
+        for (clock, group) in self.clocked.iter_mut().filter(|_| self.domains.len() > 1) {
+            let behind = netlist.cone([*clock], |node| !node.is_state());
+            let is_behind = |domain| pins(domain).iter().any(|pin| behind[pin.node()]);
+            group.domain = self.domains.iter().position(is_behind).unwrap_or(0);
+        }
+    }
+
+    fn order_logic(&mut self, splits: &[Site]) {
+        let netlist = self.netlist;
+        let loaded = self.loads.iter().flat_map(|(load, registers)| {
+            registers.iter().map(|(_, loaded)| *loaded).chain([*load])
+        });
+        let triggers = self.clocked.iter().map(|(clock, _)| *clock).chain(loaded);
+        let is_trigger = netlist.cone(triggers, |node| !node.is_state());
+
+        for (index, node) in netlist.nodes.iter().enumerate() {
+            let steps =
+                if is_trigger[index] { &mut self.trigger_steps } else { &mut self.data_steps };
+            match node {
+                Node::Gate(gate) => {
+                    let [output, select, low, high] =
+                        [Net::of(index), gate.select, gate.low, gate.high]
+                            .map(|net| net.index() as u32);
+                    let gate = Gate { output, select, inputs: [low, high] };
+                    match steps.last_mut() {
+                        Some(Step::Gates(gates)) => gates.push(gate),
+                        _ => steps.push(Step::Gates(vec![gate])),
+                    }
+                }
+                Node::Read { .. } => steps.push(Step::Read(index)),
+                _ => {}
+            }
+            if splits.contains(&Site(index)) {
+                steps.push(Step::Split(index));
+                self.split_undefined.extend(matches!(node, Node::Undefined(_)).then_some(index));
+            }
+        }
+        for (index, node) in netlist.nodes.iter().enumerate().rev() {
+            let own = if is_trigger[index] { TRIGGERS } else { DATA };
+            if is_trigger[index] || splits.contains(&Site(index)) {
+                self.feeds[index] |= own;
+            }
+            for input in node.inputs().iter().filter(|_| !node.is_state()) {
+                self.feeds[input.node()] |= own | self.feeds[index];
+            }
+        }
+    }
+
+    fn trace_domains(&mut self) {
+        let netlist = self.netlist;
+        self.readers = vec![Vec::new(); netlist.nodes.len()];
+        self.reach = vec![0; netlist.nodes.len()];
+        let mut reaches = |net: Net, domain: usize| self.reach[net.node()] |= 1 << domain;
+        for (index, domain) in self.domains.iter().enumerate() {
+            for net in domain.outputs.iter().flat_map(|&port| netlist.nets(port)) {
+                reaches(net, index);
+                self.is_output[net.node()] = true;
+            }
+        }
+        for (_, Clocked { domain, registers, writes }) in &self.clocked {
+            for &(register, data) in registers {
+                reaches(data, *domain);
+                self.domain_of[register.node()] = *domain;
+            }
+            for (_, write) in writes {
+                write
+                    .address
+                    .iter()
+                    .chain([&write.enable, &write.data])
+                    .for_each(|&net| reaches(net, *domain));
+            }
+        }
+        for (index, node) in
+            netlist.nodes.iter().enumerate().rev().filter(|(_, node)| !node.is_state())
+        {
+            for input in node.inputs() {
+                self.reach[input.node()] |= self.reach[index];
+                self.readers[input.node()].push(index);
+            }
+        }
+    }
+}

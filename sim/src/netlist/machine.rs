@@ -1,0 +1,485 @@
+//! A running copy of a netlist.
+//!
+//! It is driven as Verilator is, by setting pins and letting them act, and it finds edges on the
+//! nets themselves. So gated and divided clocks, both edges, latches and asynchronous resets need
+//! no cases of their own.
+
+mod crossing;
+mod snapshot;
+
+pub use crossing::Capture;
+
+use super::circuit::{Circuit, DATA, Gate, Step, TRIGGERS};
+use super::graph::{Net, Node, PortBit, Write};
+use super::value::{Bit, Origin, Site, Unknowns, Value};
+use crossing::Crossings;
+
+/// How many times registers may trigger others in one instant.
+const MOST_ROUNDS: usize = 64;
+
+/// The values that a step gives to the unknowns that it splits, in the order that it meets them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Decisions {
+    values: u32,
+    taken: u32,
+}
+
+impl Decisions {
+    /// Past this many, an unknown stays unknown.
+    const MOST: u32 = 20;
+
+    pub fn is_empty(self) -> bool {
+        self.taken == 0
+    }
+
+    /// Given those that a step took, the next to try, until all have been.
+    pub fn next(self) -> Option<Self> {
+        let last_zero = (!self.values & ((1 << self.taken) - 1)).checked_ilog2()?;
+        Some(Self { values: self.values & ((1 << last_zero) - 1) | 1 << last_zero, taken: 0 })
+    }
+
+    fn take(&mut self) -> Option<bool> {
+        (self.taken < Self::MOST).then(|| {
+            self.taken += 1;
+            self.values >> (self.taken - 1) & 1 == 1
+        })
+    }
+}
+
+/// A write to one word of a column that is about to happen.
+#[derive(Clone, Copy)]
+struct WordWrite<T> {
+    column: usize,
+    word: usize,
+    domain: usize,
+    enable: Value<T>,
+    data: Value<T>,
+}
+
+pub struct Machine<'a, U: Unknowns> {
+    pub unknowns: U,
+    circuit: &'a Circuit<'a>,
+    /// By [`Net::index`].
+    values: Vec<Value<U::Term>>,
+    words: Vec<Value<U::Term>>,
+    /// Each clock net as it was last seen. Empty before time 0.
+    clocks: Vec<Value<U::Term>>,
+    /// The tokens, and the inverses of tokens, that are taken to be 1. Sorted.
+    facts: Vec<Bit>,
+    decisions: Decisions,
+    /// Which logic is out of date.
+    stale: u8,
+    edge: u32,
+    oscillates: bool,
+    crossings: Crossings<U::Term>,
+    /// What each register takes on the edge under way, with its domain.
+    updates: Vec<(Net, usize, Value<U::Term>)>,
+    writes: Vec<WordWrite<U::Term>>,
+    loading: Vec<(Net, [Value<U::Term>; 2])>,
+}
+
+impl<'a, U: Unknowns> Machine<'a, U> {
+    /// Powers up, with every input low.
+    pub fn new(circuit: &'a Circuit<'a>, unknowns: U) -> Self {
+        let nodes = &circuit.netlist.nodes;
+        let mut machine = Self {
+            unknowns,
+            circuit,
+            values: (0..2 * nodes.len()).map(|index| Value::from(index % 2 == 1)).collect(),
+            words: Vec::with_capacity(circuit.word_count),
+            clocks: Vec::new(),
+            facts: Vec::new(),
+            decisions: Decisions::default(),
+            stale: TRIGGERS | DATA,
+            edge: 0,
+            oscillates: false,
+            crossings: Crossings::new(circuit),
+            updates: Vec::new(),
+            writes: Vec::new(),
+            loading: Vec::new(),
+        };
+        for (index, node) in nodes.iter().enumerate() {
+            let site = Site(index);
+            let mut start = |initial: Option<bool>, word| {
+                let unknown =
+                    || machine.unknowns.unknown(Origin::PowerUp { site, word }, Bit::ZERO);
+                initial.map_or_else(unknown, Value::from)
+            };
+            match node {
+                Node::Register(register) => {
+                    let value = start(register.initial, 0);
+                    machine.set(Net::of(index), value);
+                }
+                Node::Column(column) => {
+                    let initial = |word: u32| column.initial.get(word as usize).copied().flatten();
+                    machine.words.extend((0..column.words).map(|word| start(initial(word), word)));
+                }
+                Node::Undefined(_) | Node::Unmodelled(_) => machine.renew(index),
+                _ => {}
+            }
+        }
+        machine
+    }
+
+    pub fn circuit(&self) -> &'a Circuit<'a> {
+        self.circuit
+    }
+
+    /// How many edges have been started.
+    pub fn edge(&self) -> u32 {
+        self.edge
+    }
+
+    /// Starts an edge, on which each `'x` has a new value.
+    #[inline]
+    pub fn start_edge(&mut self) {
+        self.edge = self.edge.wrapping_add(1);
+        self.crossings.start_edge();
+        let circuit = self.circuit;
+        let renewed = if U::ARE_DISTINCT { &circuit.undefined } else { &circuit.split_undefined };
+        for &node in renewed {
+            self.renew(node);
+        }
+        // A machine that has just loaded this state must meet its splits in the same order.
+        self.stale = TRIGGERS | DATA;
+    }
+
+    fn renew(&mut self, node: usize) {
+        let origin = Origin::Undefined { site: Site(node), edge: self.edge };
+        let value = self.unknowns.unknown(origin, Bit::ZERO);
+        self.store(Net::of(node).index(), value);
+    }
+
+    /// Has the unknowns that are split from now on take these values.
+    pub fn decide(&mut self, decisions: Decisions) {
+        self.decisions = Decisions { taken: 0, ..decisions };
+    }
+
+    /// Those that were taken since [`Self::decide`].
+    pub fn decisions(&self) -> Decisions {
+        self.decisions
+    }
+
+    /// Whether latches or clocks were ever seen to trigger each other without end.
+    pub fn oscillates(&self) -> bool {
+        self.oscillates
+    }
+
+    /// Sets an input, which acts at the next [`Self::settle`].
+    #[inline]
+    pub fn write(&mut self, input: PortBit, value: Value<U::Term>) {
+        if let Some(net) = self.circuit.netlist.net(input).filter(|net| net.known().is_none()) {
+            self.set(net, value);
+        }
+    }
+
+    /// A port's bit, if the netlist has it.
+    #[inline]
+    pub fn read(&mut self, at: PortBit) -> Option<Value<U::Term>> {
+        Some(self.probe(self.circuit.netlist.net(at)?))
+    }
+
+    #[inline]
+    pub(super) fn probe(&mut self, net: Net) -> Value<U::Term> {
+        self.run_data();
+        self.values[net.index()]
+    }
+
+    /// The constant that a token is taken to be, or else the bit itself.
+    #[inline]
+    pub fn resolve(&self, bit: Bit) -> Bit {
+        let fact = self.facts.iter().find(|&&fact| fact == bit || fact == !bit);
+        fact.map_or(bit, |&fact| Bit::from(fact == bit))
+    }
+
+    /// Takes a token to have a value. Logic sees the value, and storage keeps the token.
+    pub fn assume(&mut self, token: Value<U::Term>, value: bool) {
+        self.unknowns.assume(token.term, value);
+        let fact = if value { token.bit } else { !token.bit };
+        if let Err(place) = self.facts.binary_search(&fact) {
+            self.facts.insert(place, fact);
+        }
+    }
+
+    /// Lets the inputs act: every clock that has risen, every load, and all that those trigger.
+    #[inline]
+    pub fn settle(&mut self) {
+        for _ in 0..MOST_ROUNDS {
+            if self.stale & TRIGGERS == 0 || !self.trigger() {
+                return;
+            }
+        }
+        self.oscillates = true;
+    }
+
+    /// One round, in which every register samples before any changes. True if one changed.
+    fn trigger(&mut self) -> bool {
+        let circuit = self.circuit;
+        self.run_triggers();
+        if self.clocks.is_empty() {
+            self.clocks.extend(circuit.clocked.iter().map(|(clock, _)| self.values[clock.index()]));
+        }
+        let mut ticking = 0;
+        for (index, (clock, group)) in circuit.clocked.iter().enumerate() {
+            let now = self.values[clock.index()];
+            let before = std::mem::replace(&mut self.clocks[index], now);
+            let rises = self.and(!before, now);
+            if rises.bit == Bit::ZERO {
+                continue;
+            }
+            ticking |= 1 << group.domain;
+            self.run_data();
+            for &(register, data) in &group.registers {
+                let (old, new) = (self.values[register.index()], self.values[data.index()]);
+                let value = self.mux(register.node(), rises, old, new);
+                self.updates.push((register, group.domain, value));
+            }
+            for &(column, write) in &group.writes {
+                self.prepare_write(column, write, group.domain, rises);
+            }
+        }
+        if ticking != 0 && self.crossings.is_modelled {
+            self.cross(ticking);
+        }
+        for (load, registers) in &circuit.loads {
+            let load = self.values[load.index()];
+            if load.bit != Bit::ZERO {
+                let sample = |&(register, loaded): &(Net, Net)| {
+                    (register, [load, self.values[loaded.index()]])
+                };
+                self.loading.extend(registers.iter().map(sample));
+            }
+        }
+        (ticking != 0 || !self.loading.is_empty()) && self.commit()
+    }
+
+    fn commit(&mut self) -> bool {
+        let mut has_changed = false;
+        for index in 0..self.updates.len() {
+            let (register, _, value) = self.updates[index];
+            has_changed |= self.set(register, value);
+        }
+        for index in 0..self.writes.len() {
+            let WordWrite { column, word, enable, data, .. } = self.writes[index];
+            let word = self.circuit.words[column].0 + word;
+            let value = self.mux(column, enable, self.words[word], data);
+            let value = Value { bit: value.bit.canonical(), ..value };
+            has_changed |= std::mem::replace(&mut self.words[word], value).bit != value.bit;
+            self.stale |= self.circuit.feeds[column];
+        }
+        for index in 0..self.loading.len() {
+            let (register, [load, loaded]) = self.loading[index];
+            let value = self.mux(register.node(), load, self.values[register.index()], loaded);
+            has_changed |= self.set(register, value);
+            if load.bit == Bit::ONE {
+                self.crossings.settle(register);
+            }
+        }
+        self.updates.clear();
+        self.writes.clear();
+        self.loading.clear();
+        has_changed
+    }
+
+    fn prepare_write(
+        &mut self,
+        column: usize,
+        write: &Write,
+        domain: usize,
+        rises: Value<U::Term>,
+    ) {
+        let enable = self.and(rises, self.values[write.enable.index()]);
+        if enable.bit == Bit::ZERO {
+            return;
+        }
+        let (count, data) = (self.circuit.words[column].1, self.values[write.data.index()]);
+        match self.known_address(&write.address) {
+            Some(word) if word < count => {
+                self.writes.push(WordWrite { column, word, domain, enable, data })
+            }
+            Some(_) => {}
+            None => {
+                for word in 0..count {
+                    let is_addressed = self.is_address(&write.address, word);
+                    let enable = self.and(enable, is_addressed);
+                    self.writes.push(WordWrite { column, word, domain, enable, data });
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn known_address(&self, address: &[Net]) -> Option<usize> {
+        let (mut word, mut all) = (0, 0);
+        for net in address.iter().rev() {
+            let bit = self.values[net.index()].bit.0;
+            (word, all) = (word << 1 | bit as usize & 1, all | bit);
+        }
+        (all < 2).then_some(word)
+    }
+
+    fn is_address(&mut self, address: &[Net], word: usize) -> Value<U::Term> {
+        address.iter().enumerate().fold(true.into(), |all, (bit, net)| {
+            self.and(all, self.values[net.invert_if(word >> bit & 1 == 0).index()])
+        })
+    }
+
+    /// The word that `address` picks among those from `first` up.
+    fn read_word(&mut self, column: usize, address: &[Net], first: usize) -> Value<U::Term> {
+        let (start, count) = self.circuit.words[column];
+        if let Some(word) = self.known_address(address).map(|word| first + word) {
+            // Logic after the read gives `x` for a word past the end.
+            return if word < count { self.words[start + word] } else { false.into() };
+        }
+        let (top, rest) = address.split_last().expect("an empty address is known");
+        let select = self.values[top.index()];
+        let halves = [first, first + (1 << rest.len())];
+        if let Some(high) = self.resolve(select.bit).known() {
+            return self.read_word(column, rest, halves[usize::from(high)]);
+        }
+        let [low, high] = halves.map(|first| self.read_word(column, rest, first));
+        self.mux(column, select, low, high)
+    }
+
+    #[inline]
+    fn run_triggers(&mut self) {
+        self.stale &= !TRIGGERS;
+        self.run(&self.circuit.trigger_steps);
+    }
+
+    #[inline]
+    fn run_data(&mut self) {
+        if self.stale & DATA != 0 {
+            if self.stale & TRIGGERS != 0 {
+                self.run(&self.circuit.trigger_steps);
+            }
+            self.stale &= !DATA;
+            self.run(&self.circuit.data_steps);
+        }
+    }
+
+    fn run(&mut self, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::Gates(gates) => self.run_gates(gates),
+                &Step::Read(node) => {
+                    if let Node::Read { column, address } = &self.circuit.netlist.nodes[node] {
+                        let value = self.read_word(column.node(), address, 0);
+                        self.store(Net::of(node).index(), value);
+                    }
+                }
+                &Step::Split(node) => {
+                    let value = self.split(self.values[Net::of(node).index()]);
+                    self.store(Net::of(node).index(), value);
+                }
+            }
+        }
+    }
+
+    /// The innermost loop of a proof.
+    fn run_gates(&mut self, mut gates: &[Gate]) {
+        loop {
+            let values = &mut self.values[..];
+            let undecided = gates.iter().position(|gate| {
+                let select = values[gate.select as usize].bit.0;
+                let value = values[gate.inputs[select as usize & 1] as usize];
+                values[gate.output as usize..][..2].copy_from_slice(&[value, !value]);
+                select >= 2
+            });
+            let Some(index) = undecided else { return };
+            let Gate { output, select, inputs: [low, high] } = gates[index];
+            let [select, low, high] = [select, low, high].map(|net| values[net as usize]);
+            let value = self.blend(output as usize / 2, select, low, high);
+            self.store(output as usize, value);
+            gates = &gates[index + 1..];
+        }
+    }
+
+    /// Gives an unknown the next decision's value. A token stays, and is assumed to have it.
+    fn split(&mut self, value: Value<U::Term>) -> Value<U::Term> {
+        let is_open = self.resolve(value.bit).known().is_none();
+        match is_open.then(|| self.decisions.take()).flatten() {
+            None => value,
+            Some(decided) if value.bit.is_token() => {
+                self.assume(value, decided);
+                // Logic that has already run may have seen this token.
+                self.stale = TRIGGERS | DATA;
+                value
+            }
+            Some(decided) => {
+                self.unknowns.assume(value.term, decided);
+                decided.into()
+            }
+        }
+    }
+
+    #[inline]
+    fn store(&mut self, index: usize, value: Value<U::Term>) {
+        self.values[index..][..2].copy_from_slice(&[value, !value]);
+    }
+
+    /// Sets an input or a register, and returns whether it looks different now.
+    #[inline]
+    fn set(&mut self, net: Net, value: Value<U::Term>) -> bool {
+        let (old, new) = (self.values[net.index()].bit, value.bit.canonical());
+        if !old.matches(new) {
+            self.stale |= self.circuit.feeds[net.node()];
+        }
+        self.store(net.index(), Value { bit: new, ..value });
+        old != new
+    }
+
+    #[inline]
+    fn mux(
+        &mut self,
+        node: usize,
+        select: Value<U::Term>,
+        low: Value<U::Term>,
+        high: Value<U::Term>,
+    ) -> Value<U::Term> {
+        match select.bit {
+            Bit::ZERO => low,
+            Bit::ONE => high,
+            _ => self.blend(node, select, low, high),
+        }
+    }
+
+    /// A multiplexer whose select is a token or unknown.
+    fn blend(
+        &mut self,
+        node: usize,
+        select: Value<U::Term>,
+        low: Value<U::Term>,
+        high: Value<U::Term>,
+    ) -> Value<U::Term> {
+        let mut bit = select.bit.blend(low.bit, high.bit);
+        if bit.is_unknown() && !self.facts.is_empty() {
+            bit = match self.resolve(select.bit) {
+                Bit::ZERO => return low,
+                Bit::ONE => return high,
+                select => select.blend(self.resolve(low.bit), self.resolve(high.bit)),
+            };
+        }
+        match bit.known() {
+            Some(value) => value.into(),
+            None => {
+                Value { bit, term: self.unknowns.mux(Site(node), select.term, low.term, high.term) }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn and(&mut self, a: Value<U::Term>, b: Value<U::Term>) -> Value<U::Term> {
+        self.mux(0, a, false.into(), b)
+    }
+
+    #[inline]
+    pub fn or(&mut self, a: Value<U::Term>, b: Value<U::Term>) -> Value<U::Term> {
+        self.mux(0, a, b, true.into())
+    }
+
+    #[inline]
+    pub fn xor(&mut self, a: Value<U::Term>, b: Value<U::Term>) -> Value<U::Term> {
+        self.mux(0, a, b, !b)
+    }
+}

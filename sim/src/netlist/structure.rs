@@ -1,0 +1,72 @@
+//! What can be told about the ports without running the design. Ports are indices in the manifest.
+
+use std::collections::BTreeSet;
+
+use super::graph::{Net, Netlist, Node, PortBit};
+
+impl Netlist {
+    /// The inputs that reach these output bits through logic alone.
+    pub fn combinational_inputs(&self, outputs: &[PortBit]) -> BTreeSet<PortBit> {
+        // An open latch is logic too.
+        let passes = |node: &Node| match node {
+            Node::Register(register) => register.clock.known().is_some(),
+            node => !node.is_state(),
+        };
+        self.inputs_in(&self.cone(outputs.iter().filter_map(|&bit| self.net(bit)), passes))
+    }
+
+    /// The inputs that reach these output bits at all, on any later edge.
+    pub fn inputs_behind(&self, outputs: &[PortBit]) -> BTreeSet<PortBit> {
+        self.inputs_in(&self.cone(outputs.iter().filter_map(|&bit| self.net(bit)), |_| true))
+    }
+
+    /// The inputs that clock the nearest registers: those behind an output, or those that an
+    /// input, such as a valid or a reset, goes into. The enable of a clock gate may be among them.
+    pub fn clocks_at(&self, port: usize) -> BTreeSet<usize> {
+        let nearest = if self.is_output[port] {
+            self.cone(self.nets(port), |node| !node.is_state())
+        } else {
+            self.first_registers(self.nets(port))
+        };
+        let registers = self.nodes.iter().zip(nearest).filter(|(_, is_nearest)| *is_nearest);
+        self.clock_inputs(registers.flat_map(|(node, _)| node.clocks()).collect())
+    }
+
+    /// The inputs behind some clock nets, followed through dividers.
+    fn clock_inputs(&self, mut clocks: BTreeSet<Net>) -> BTreeSet<usize> {
+        loop {
+            let cone = self.cone(clocks.iter().copied(), |node| !node.is_state());
+            let count = clocks.len();
+            let dividers = self.nodes.iter().zip(&cone).filter(|(_, is_in)| **is_in);
+            clocks.extend(dividers.flat_map(|(node, _)| node.clocks()));
+            if clocks.len() == count {
+                return self.inputs_in(&cone).into_iter().map(|input| input.port).collect();
+            }
+        }
+    }
+
+    /// Marks the logic that `sources` feed.
+    pub(crate) fn fan_out(&self, sources: impl IntoIterator<Item = Net>) -> Vec<bool> {
+        let mut fed = vec![false; self.nodes.len()];
+        sources.into_iter().for_each(|net| fed[net.node()] = net.known().is_none());
+        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| !node.is_state()) {
+            fed[index] |= node.inputs().iter().any(|input| fed[input.node()]);
+        }
+        fed
+    }
+
+    /// Marks the registers and memories that `sources` feed through logic alone.
+    pub(crate) fn first_registers(&self, sources: impl IntoIterator<Item = Net>) -> Vec<bool> {
+        let fed = self.fan_out(sources);
+        let is_fed = |node: &Node| node.inputs().iter().any(|input| fed[input.node()]);
+        self.nodes.iter().map(|node| node.is_state() && is_fed(node)).collect()
+    }
+
+    fn inputs_in(&self, cone: &[bool]) -> BTreeSet<PortBit> {
+        let inputs = self.nodes.iter().zip(cone).filter_map(|pair| match pair {
+            (&Node::Input { port, bit }, true) => Some(PortBit { port: port as usize, bit }),
+            _ => None,
+        });
+        inputs.collect()
+    }
+}
