@@ -12,7 +12,7 @@ use crate::cache::Entry;
 use crate::inputs::Inputs;
 use crate::runtime::Runtime;
 use crate::translate::{Translation, translate};
-use crate::{Cache, Manifest, Sources, Toolchain};
+use crate::{Cache, Manifest, Sources, Toolchain, yosys};
 
 pub(crate) const LIBRARY: &str = "model.so";
 const MANIFEST: &str = "manifest.json";
@@ -62,16 +62,14 @@ pub fn compile(sources: &Sources, cache: &Cache, announce: &dyn Fn(&str)) -> Res
     let toolchain = Toolchain::find()?;
     let recipe = serde_json::to_string(sources)
         .map_err(|_| Error::Input("a path is not valid UTF-8; rename it".into()))?;
-    let tools = [
-        Runtime::key(&toolchain)?,
-        // NETLIST: yosys::identity(),
-    ];
+    let tools = [Runtime::key(&toolchain)?, yosys::identity()?, digest(yosys::PIPELINE.concat())];
     let structs = sources.structs_to_split();
     let key = digest(format!("{tools:?} {recipe} {structs:?} {contents:?} {}", PIPELINE.concat()));
 
     let fits = |entry: &Path| {
         Inputs::unchanged(entry, &sources.root)
             && entry.join(LIBRARY).is_file()
+            && entry.join(yosys::FILE).is_file()
             && read_manifest(entry).is_ok()
     };
     let entry = cache.entry(&key, fits, |directory| {
@@ -89,7 +87,7 @@ pub fn compile(sources: &Sources, cache: &Cache, announce: &dyn Fn(&str)) -> Res
 /// For a build script: compiles a design and links it into the crate, for
 /// [`linked_model!`](crate::linked_model).
 pub fn link(sources: &Sources, out_dir: &Path) -> Result<()> {
-    for variable in ["VERILATOR", "VERILATOR_ROOT", "CXX"] {
+    for variable in ["VERILATOR", "VERILATOR_ROOT", "CXX", "YOSYS"] {
         println!("cargo::rerun-if-env-changed={variable}");
     }
     let toolchain = Toolchain::find()?;
@@ -99,6 +97,7 @@ pub fn link(sources: &Sources, out_dir: &Path) -> Result<()> {
     for file in read_manifest(out_dir)?.files.keys().chain([&toolchain.verilator_binary()]) {
         println!("cargo::rerun-if-changed={}", sources.root.join(file).display());
     }
+    yosys::rerun_if_changed();
     cc::Build::new()
         .cpp(true)
         .object(scratch.join(OBJECT))
@@ -150,7 +149,7 @@ fn compile_object(
     compiler.args(["-w", "-c"]).arg(unit).arg("-o").arg(scratch.join(OBJECT));
     std::thread::scope(|scope| {
         let compiling = scope.spawn(|| succeed(&mut compiler));
-        drop(elaboration); // NETLIST: yosys::extract(&elaboration, &manifest, directory)?;
+        yosys::extract(&elaboration, &manifest, directory)?;
         compiling.join().expect("no panic")
     })?;
     let text = serde_json::to_vec(&manifest).cannot("write to", directory)?;

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use crate::Sources;
 
 /// The ports of `top` are plain vectors, with the names that the manifest gives.
-#[expect(dead_code, reason = "Yosys is not run yet")]
 pub(crate) struct Elaboration {
     /// With only Verilog among its files, and a plain link for each path that a tool would misread.
     pub sources: Sources,
@@ -16,6 +15,4 @@ pub(crate) struct Elaboration {
     pub top: String,
     /// Numbers and quoted strings for the parameters of `top`.
     pub parameters: Vec<(String, String)>,
-    /// A directory that is removed after the build.
-    pub scratch: PathBuf,
 }

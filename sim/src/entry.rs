@@ -46,7 +46,8 @@ macro_rules! linked_model {
             ) -> *mut ::std::ffi::c_void;
         }
         let manifest = include_str!(concat!(env!("OUT_DIR"), "/manifest.json"));
+        let netlist = include_bytes!(concat!(env!("OUT_DIR"), "/netlist.bin"));
         // SAFETY: `link` wrote this manifest along with the adapter that defines the function.
-        unsafe { $crate::Model::linked(manifest, stallproof_create) }
+        unsafe { $crate::Model::linked(manifest, netlist, stallproof_create) }
     }};
 }

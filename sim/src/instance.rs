@@ -5,15 +5,16 @@ use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cxx::UniquePtr;
 use serde::{Deserialize, Serialize};
-use stallproof_support::{Error, Result};
+use stallproof_support::{Error, IoContext, Result};
 
 use crate::bridge::ffi;
 use crate::compile::{LIBRARY, read_manifest};
-use crate::{Direction, Manifest, Port};
+use crate::netlist::Netlist;
+use crate::{Direction, Manifest, NoNetlist, Port, yosys};
 
 type Create = unsafe extern "C" fn(c_int, *const c_char) -> *mut c_void;
 
@@ -22,6 +23,9 @@ type Create = unsafe extern "C" fn(c_int, *const c_char) -> *mut c_void;
 pub struct Model {
     manifest: Arc<Manifest>,
     create: Create,
+    /// As it was stored. It is decoded when first wanted.
+    stored_netlist: Arc<[u8]>,
+    netlist: Arc<OnceLock<Result<Netlist, NoNetlist>>>,
 }
 
 /// What registers with no initial value hold at time 0.
@@ -66,7 +70,9 @@ impl Model {
             let library = Box::leak(Box::new(libloading::Library::new(&path).map_err(failed)?));
             *library.get::<Create>(c"stallproof_create").map_err(failed)?
         };
-        Ok(Self { manifest, create })
+        let path = directory.join(yosys::FILE);
+        let stored_netlist = std::fs::read(&path).cannot("load", &path)?.into();
+        Ok(Self { manifest, create, stored_netlist, netlist: Arc::default() })
     }
 
     /// Use [`linked_model!`](crate::linked_model).
@@ -74,9 +80,19 @@ impl Model {
     /// # Safety
     /// `manifest` and `create` must come from one call of [`link`](crate::link).
     #[doc(hidden)]
-    pub unsafe fn linked(manifest: &str, create: Create) -> Self {
+    pub unsafe fn linked(manifest: &str, netlist: &[u8], create: Create) -> Self {
         let manifest = serde_json::from_str(manifest).expect("`link` wrote the manifest");
-        Self { manifest: Arc::new(manifest), create }
+        Self {
+            manifest: Arc::new(manifest),
+            create,
+            stored_netlist: netlist.into(),
+            netlist: Arc::default(),
+        }
+    }
+
+    /// The same design as Yosys reads it, or why there is none.
+    pub fn netlist(&self) -> Result<&Netlist, &NoNetlist> {
+        self.netlist.get_or_init(|| yosys::decode(&self.stored_netlist)).as_ref()
     }
 
     pub fn manifest(&self) -> &Manifest {

@@ -1,4 +1,4 @@
-//! Everything in stallproof that knows Verilator or C++, and all of its `unsafe` code.
+//! Everything in stallproof that knows Verilator, Yosys or C++, and all of its `unsafe` code.
 //!
 //! [`Sources`] go through [`compile`] into a cached [`Build`], which loads as a [`Model`], which
 //! powers up as any number of [`Instance`]s. A build script takes the same path with [`link`].
@@ -19,6 +19,7 @@ mod hidden;
 mod inputs;
 mod instance;
 mod manifest;
+pub mod netlist;
 mod outline;
 mod runtime;
 mod sources;
@@ -28,6 +29,7 @@ mod toolchain;
 mod translate;
 mod verilator;
 mod wrapper;
+mod yosys;
 
 pub use cache::{Cache, Usage};
 pub use compile::{Build, compile, link};
@@ -37,3 +39,4 @@ pub use instance::{Fault, FaultKind, Instance, Model, PowerUp};
 pub use manifest::{Direction, Manifest, Port};
 pub use sources::Sources;
 pub use toolchain::Toolchain;
+pub use yosys::{NoNetlist, find_yosys};

@@ -45,7 +45,6 @@ pub(crate) fn translate(
         wrapper: None,
         top: top.name.clone(),
         parameters: overrides.literals(),
-        scratch: scratch.to_owned(),
     };
     let structs = sources.structs_to_split();
     let mut needs_wrapper =

@@ -11,6 +11,7 @@ mod gate;
 mod install;
 mod library;
 mod manual;
+mod proof;
 mod sandbox;
 mod stored_cases;
 mod sweep;

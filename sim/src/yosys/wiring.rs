@@ -1,0 +1,115 @@
+//! The wires of a Yosys module, as they become nets.
+
+use rustc_hash::FxHashMap;
+
+use super::json::{Bit, Cell};
+use crate::netlist::{Logic, Name, Net, Node};
+
+#[derive(Default)]
+pub(super) struct Wiring {
+    pub logic: Logic,
+    pub names: Vec<String>,
+    /// The net of each wire, and whether a driver has been seen.
+    wires: FxHashMap<u32, (Net, bool)>,
+    /// The index of each name, and how many unknowns have been given it.
+    texts: FxHashMap<String, (u32, i32)>,
+    /// Where the cell that is being read is in the RTL, such as ` at fifo.sv:12`.
+    place: String,
+}
+
+impl Wiring {
+    pub fn name(&mut self, text: &str, bit: Option<i32>) -> Name {
+        if !self.texts.contains_key(text) {
+            self.texts.insert(text.to_owned(), (self.names.len() as u32, 0));
+            self.names.push(text.to_owned());
+        }
+        Name { text: self.texts[text].0, bit }
+    }
+
+    /// Takes a `src` attribute, in which the innermost of several places is the last.
+    pub fn enter(&mut self, source: Option<&str>) {
+        let place = source.and_then(|source| {
+            let (path, span) = source
+                .rsplit('|')
+                .find(|place| !place.contains("stallproof_"))?
+                .rsplit_once(':')?;
+            let line = span.split(['.', '-']).next().filter(|line| *line != "0")?;
+            Some(format!(" at {}:{line}", path.rsplit('/').next()?))
+        });
+        self.place = place.unwrap_or_default();
+    }
+
+    /// A new unknown, which `what` describes.
+    pub fn undefined(&mut self, what: &str) -> Net {
+        let text = format!("{what}{}", self.place);
+        let mut name = self.name(&text, None);
+        self.texts.entry(text).and_modify(|(_, count)| {
+            name.bit = Some(*count);
+            *count += 1;
+        });
+        self.logic.add(Node::Undefined(name))
+    }
+
+    pub fn undefined_word(&mut self, what: &str, width: usize) -> Vec<Net> {
+        (0..width).map(|_| self.undefined(what)).collect()
+    }
+
+    pub fn unmodelled(&mut self, what: &str) -> Net {
+        let name = self.name(&format!("{what}{}", self.place), None);
+        self.logic.add(Node::Unmodelled(name))
+    }
+
+    pub fn net(&mut self, bit: Bit) -> Net {
+        match bit {
+            Bit::Constant(value) => Net::constant(value),
+            Bit::Undefined => self.undefined("the 'x"),
+            Bit::Wire(wire) => {
+                let new = || (self.logic.add(Node::Wire(Net::ZERO)), false);
+                self.wires.entry(wire).or_insert_with(new).0
+            }
+        }
+    }
+
+    pub fn word(&mut self, bits: &[Bit]) -> Vec<Net> {
+        bits.iter().map(|&bit| self.net(bit)).collect()
+    }
+
+    /// A one-bit pin, active high. A cell without that pin gives 0.
+    pub fn control(&mut self, cell: &Cell, pin: &str, index: usize) -> Net {
+        let is_active_low = !cell.flag(&format!("{pin}_POLARITY"));
+        cell.pin(pin).get(index).map_or(Net::ZERO, |&bit| self.net(bit).invert_if(is_active_low))
+    }
+
+    pub fn drive(&mut self, bit: Bit, mut driver: Net) {
+        let Bit::Wire(wire) = bit else { return };
+        let net = self.net(bit);
+        if let Some((_, true)) = self.wires.insert(wire, (net, true)) {
+            driver = self.unmodelled("a wire with two drivers");
+        }
+        self.logic.nodes[net.node()] = Node::Wire(driver);
+    }
+
+    pub fn drive_word(&mut self, bits: &[Bit], word: &[Net]) {
+        bits.iter().zip(word).for_each(|(&bit, &driver)| self.drive(bit, driver));
+    }
+
+    /// The wires that are read and have no driver, in order.
+    pub fn undriven(&self) -> Vec<u32> {
+        let mut wires: Vec<_> = self
+            .wires
+            .iter()
+            .filter(|(_, (_, is_driven))| !is_driven)
+            .map(|(wire, _)| *wire)
+            .collect();
+        wires.sort_unstable();
+        wires
+    }
+
+    /// The net of a bit that something reads or drives.
+    pub fn existing(&self, bit: Bit) -> Option<Net> {
+        match bit {
+            Bit::Wire(wire) => self.wires.get(&wire).map(|(net, _)| *net),
+            _ => bit.known().map(Net::constant),
+        }
+    }
+}

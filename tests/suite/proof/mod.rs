@@ -1,0 +1,3 @@
+//! The proof on a netlist.
+
+mod cells;
