@@ -21,7 +21,7 @@ for source in sim/cpp/harness.cpp bench/peers/sweep.cpp; do
         -isystem "$include" -isystem "$include/vltstd" -isystem target/lint "$source"
 done
 
-shellcheck .ci/run scripts/*.sh
+shellcheck .ci/run scripts/*.sh src/triage/command/stop.sh
 ruff check --no-cache --line-length 100 bench tests
 ruff format --no-cache --line-length 100 --check bench tests
 mypy --strict --cache-dir target/lint/mypy bench

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use regex::RegexSet;
 use serde::{Deserialize, Serialize};
 use stallproof_support::{Result, refuse};
 
@@ -42,8 +43,15 @@ pub struct Regression {
     pub clean: Option<String>,
     /// In seconds.
     pub timeout: Option<f64>,
+    /// A file or a glob.
     pub junit: Option<PathBuf>,
     pub properties: Vec<String>,
+    /// Regular expressions for a line of the log. These replace the built-in ones.
+    pub fail_patterns: Option<Vec<String>>,
+    pub ignore_patterns: Vec<String>,
+    pub pass_patterns: Vec<String>,
+    /// Globs for the files that are kept of a red attempt.
+    pub artifacts: Vec<PathBuf>,
 }
 
 impl Regression {
@@ -57,7 +65,33 @@ impl Regression {
                 "regression.properties names JUnit tests, so regression.junit must name their file"
             );
         }
-        Ok(())
+        let junit = self.junit.iter().map(|glob| ("junit", glob));
+        for (key, glob) in junit.chain(self.artifacts.iter().map(|glob| ("artifacts", glob))) {
+            let glob = glob.to_string_lossy();
+            if let Err(error) = glob::Pattern::new(&glob) {
+                refuse!("regression.{key}: `{glob}` is not a glob: {}", error.msg);
+            }
+        }
+        self.patterns().map(drop)
+    }
+
+    /// The patterns to fail on, to ignore and to require.
+    pub fn patterns(&self) -> Result<[RegexSet; 3]> {
+        let compile = |key: &str, patterns: &[String]| match RegexSet::new(patterns) {
+            Ok(set) => match set.matches("").iter().next() {
+                Some(index) => refuse!(
+                    "regression.{key}: `{}` matches an empty line; give text that a line must have",
+                    patterns[index]
+                ),
+                None => Ok(set),
+            },
+            Err(error) => refuse!("regression.{key} takes regular expressions: {error}"),
+        };
+        Ok([
+            compile("fail_patterns", self.fail_patterns.as_deref().unwrap_or_default())?,
+            compile("ignore_patterns", &self.ignore_patterns)?,
+            compile("pass_patterns", &self.pass_patterns)?,
+        ])
     }
 }
 

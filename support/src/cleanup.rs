@@ -14,8 +14,10 @@ pub struct CleanupGuard(Child);
 impl CleanupGuard {
     /// `script` sees `arguments` as `$1` onwards, so they stay text.
     pub fn new(script: &'static str, arguments: &[&OsStr]) -> Result<Self> {
+        // A scheduler sends SIGTERM to every process of a job, this shell included.
+        let script = format!("trap '' TERM; read -r _ || {{ {script}; }}");
         Command::new("/bin/sh")
-            .args(["-c", &format!("read -r _ || {{ {script}; }}"), "stallproof-lifeline"])
+            .args(["-c", &script, "stallproof-lifeline"])
             .args(arguments)
             .process_group(0) // out of reach of Ctrl-C
             .stdin(Stdio::piped())

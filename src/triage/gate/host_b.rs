@@ -5,11 +5,11 @@ use std::io::{Read, Seek};
 use stallproof_support::{IoContext, Result, files, refuse};
 
 use super::attempt::Attempt;
-use super::command::{self, DEFAULT_TIMEOUT};
 use super::pins::PinnedDesign;
 use super::project::Project;
 use crate::check::Options;
 use crate::triage::classifier::{HostB, Record, vet_host_b};
+use crate::triage::command::{self, DEFAULT_TIMEOUT};
 
 /// The time that host B has to check out and build, beyond the command's own limit, in seconds.
 const SETUP_TIME: f64 = 900.0;

@@ -1,10 +1,8 @@
 //! The gate: pins a run, replays it if it is red, and has it classified.
 
 mod attempt;
-mod command;
 mod git;
 mod host_b;
-mod junit;
 mod lock;
 mod pins;
 mod project;

@@ -1,0 +1,182 @@
+//! Follows a log's meaningful lines, and gives each error to the test that it belongs to.
+
+use super::excerpt::Excerpt;
+use super::rules::{Meaning, Rule, Runner};
+
+/// Memory does not grow with the log, so failures after this many count as one.
+const MOST_FAILURES: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub test: Option<String>,
+    pub error: Excerpt,
+}
+
+/// What a log says.
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// Each failed test's first error, and the first error between two tests' verdicts.
+    pub failures: Vec<Failure>,
+    /// The first failing summary, which is all there is to show if no failure was printed.
+    pub summary: Option<Excerpt>,
+    /// A runner said that a test passed.
+    pub has_passed: bool,
+    pub skipped: usize,
+    /// Such as `Segmentation fault`.
+    pub crash: Option<String>,
+    /// Such as `Error 1`.
+    pub failed_step: Option<String>,
+    /// The lines that show a fault of the set-up.
+    pub interrupted: Option<String>,
+    pub not_found: Option<String>,
+    pub disk_full: Option<String>,
+    /// Whether each of `pass_patterns` was seen.
+    pub pass_lines: Vec<bool>,
+    pub end: Option<Excerpt>,
+}
+
+/// A line of the log, with the text that follows it.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub text: &'a [u8],
+    pub after: &'a [u8],
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub findings: Findings,
+    /// The errors since the last verdict, in order: the first that no runner can excuse, and each
+    /// runner's first own one.
+    pending: Vec<(Option<Runner>, Excerpt)>,
+    /// The number of error lines that an echo may refer to without being one itself.
+    exempt: usize,
+}
+
+impl Tally {
+    pub fn add(&mut self, rule: Rule, line: Line) {
+        let meaning = rule.meaning();
+        let owner = match meaning {
+            Meaning::Logged(runner) => Some(runner),
+            _ => None,
+        };
+        let is_error = matches!(meaning, Meaning::Error | Meaning::ErrorHeading) || owner.is_some();
+        // One fault may print millions of errors.
+        if meaning == Meaning::Harmless || is_error && self.is_pending(owner) {
+            return;
+        }
+        let Some(captures) = rule.captures(line.text) else { return };
+        let group = |name| Some(String::from_utf8_lossy(captures.name(name)?.as_bytes()).into());
+        let count = group("count").map(|count: String| count.parse().unwrap_or(usize::MAX));
+        let start = captures.get_match().start();
+        let excerpt = |start| {
+            Excerpt::of_error(line.text, start, line.after, meaning == Meaning::ErrorHeading)
+        };
+        let quoted = || excerpt(start).text.lines().next().unwrap_or("").to_owned();
+        let findings = &mut self.findings;
+        if meaning != Meaning::Echo {
+            findings.skipped = findings.skipped.saturating_add(count.unwrap_or(0));
+        }
+        match meaning {
+            Meaning::Harmless | Meaning::Skipped => {}
+            Meaning::Error | Meaning::ErrorHeading | Meaning::Logged(_) => {
+                self.pending.push((owner, excerpt(start)));
+            }
+            Meaning::Echo => {
+                let is_explained = !self.pending.is_empty() || count.unwrap_or(1) <= self.exempt;
+                if !is_explained {
+                    findings.summary.get_or_insert_with(|| excerpt(0));
+                }
+                self.exempt = self.exempt.saturating_sub(count.unwrap_or(0));
+            }
+            Meaning::Passed(runner) => self.pass(runner),
+            Meaning::Failed(runner) => {
+                let mut verdict = excerpt(start);
+                // The test's name is in the signature anyway.
+                if runner == Runner::Cocotb && verdict.gist.len() > 1 {
+                    verdict.gist.remove(0);
+                }
+                self.fail(runner, group("test"), verdict);
+            }
+            Meaning::Failure => self.record(group("test"), excerpt(start)),
+            Meaning::FailingSummary => {
+                findings.summary.get_or_insert_with(|| excerpt(start));
+            }
+            Meaning::SimulationEnd => self.end_simulation(),
+            Meaning::FailedStep => {
+                findings.failed_step = findings.failed_step.take().or(group("how"))
+            }
+            Meaning::Crash => findings.crash = findings.crash.take().or(group("how")),
+            Meaning::Interrupted => _ = findings.interrupted.get_or_insert_with(quoted),
+            Meaning::NotFound => _ = findings.not_found.get_or_insert_with(quoted),
+            Meaning::DiskFull => _ = findings.disk_full.get_or_insert_with(quoted),
+        }
+    }
+
+    /// Adds a line that one of `fail_patterns` matches.
+    pub fn add_error(&mut self, line: Line) {
+        if !self.is_pending(None) {
+            self.pending.push((None, Excerpt::of_error(line.text, 0, line.after, false)));
+        }
+    }
+
+    /// Notes a line that one of `ignore_patterns` matches.
+    pub fn exempt(&mut self, rule: Rule) {
+        self.exempt +=
+            usize::from(matches!(rule.meaning(), Meaning::Error | Meaning::ErrorHeading));
+    }
+
+    /// A runner's own errors no longer count, but any other does.
+    pub fn pass(&mut self, runner: Runner) {
+        self.findings.has_passed = true;
+        self.excuse(runner);
+        // Another runner's verdict may yet come, as when OSVVM reports inside a VUnit test.
+        if runner != Runner::Osvvm {
+            self.flush(None);
+        }
+    }
+
+    pub fn excuse(&mut self, runner: Runner) {
+        self.pending.retain(|(owner, _)| *owner != Some(runner));
+    }
+
+    fn fail(&mut self, runner: Runner, test: Option<String>, verdict: Excerpt) {
+        // Only cocotb's verdict has a reason of its own, its traceback.
+        if runner == Runner::Cocotb || self.pending.is_empty() {
+            self.record(test.clone(), verdict);
+        }
+        self.flush(test);
+    }
+
+    /// OSVVM reports before its simulation ends, so the next one's verdict excuses nothing here.
+    fn end_simulation(&mut self) {
+        self.pending.iter_mut().for_each(|(owner, _)| _ = owner.take_if(|r| *r == Runner::Osvvm));
+        // Only the first that cannot be excused is ever shown.
+        let mut is_first = true;
+        self.pending.retain(|(owner, _)| owner.is_some() || std::mem::take(&mut is_first));
+    }
+
+    fn is_pending(&self, owner: Option<Runner>) -> bool {
+        self.pending.iter().any(|(other, _)| *other == owner)
+    }
+
+    fn flush(&mut self, test: Option<String>) {
+        if let Some((_, first)) = std::mem::take(&mut self.pending).into_iter().next() {
+            self.record(test, first);
+        }
+    }
+
+    fn record(&mut self, test: Option<String>, error: Excerpt) {
+        let failures = &mut self.findings.failures;
+        if failures.len() < MOST_FAILURES {
+            failures.push(Failure { test, error });
+        } else if failures.len() == MOST_FAILURES {
+            let error = Excerpt::of_message("more tests failed than are listed");
+            failures.extend(error.map(|error| Failure { test: None, error }));
+        }
+    }
+
+    pub fn finish(mut self) -> Findings {
+        self.flush(None);
+        self.findings
+    }
+}

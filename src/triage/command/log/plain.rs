@@ -1,0 +1,40 @@
+//! Turns what was written for a terminal into plain lines, however it is cut into pieces.
+
+use memchr::memchr3;
+
+const ESCAPE: u8 = 0x1b;
+
+/// Where in a control sequence the last piece ended.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Plain {
+    #[default]
+    Text,
+    Escape,
+    Parameters,
+}
+
+impl Plain {
+    /// Appends `piece` without colour, with each CR as a line's end, and without NULs, which is
+    /// all that UTF-16 needs.
+    pub fn append(&mut self, mut piece: &[u8], text: &mut Vec<u8>) {
+        loop {
+            if *self == Self::Text {
+                let length = memchr3(ESCAPE, b'\r', 0, piece).unwrap_or(piece.len());
+                text.extend_from_slice(&piece[..length]);
+                piece = &piece[length..];
+            }
+            let Some((&byte, rest)) = piece.split_first() else { return };
+            piece = rest;
+            *self = match (*self, byte) {
+                (state, 0) => state,
+                (_, ESCAPE) => Self::Escape,
+                (_, b'\r' | b'\n') => {
+                    text.push(b'\n');
+                    Self::Text
+                }
+                (Self::Escape, b'[' | b'(') | (Self::Parameters, 0x20..0x40) => Self::Parameters,
+                _ => Self::Text,
+            };
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! What simulators, test runners and shells print, and what each line means.
+
+use std::sync::{LazyLock, OnceLock};
+
+use regex::bytes::{Captures, Regex, RegexBuilder, RegexSet, RegexSetBuilder};
+
+/// A test runner that logs errors of its own, and then says whether they were expected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runner {
+    Cocotb,
+    VUnit,
+    Osvvm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    /// It may quote an error, but is none.
+    Harmless,
+    /// An error that no runner can excuse.
+    Error,
+    /// An `Error` whose text may be on the next line.
+    ErrorHeading,
+    /// An error that the runner's own passing verdict excuses.
+    Logged(Runner),
+    /// It follows `count` error lines, or one, so it is no error if those were exempt.
+    Echo,
+    /// The runner's verdict on a test or a run, in which it skipped `count` tests.
+    Passed(Runner),
+    /// The runner's verdict on `test`.
+    Failed(Runner),
+    /// A `test` that failed under a runner with no error lines of its own, or no test at all.
+    Failure,
+    /// A summary that has failures, and `count` skipped tests.
+    FailingSummary,
+    /// `count` tests were skipped.
+    Skipped,
+    SimulationEnd,
+    /// A recipe of `make` failed with `how`, though a pipe may hide that from the exit status.
+    FailedStep,
+    /// A process died, and `how` says of what.
+    Crash,
+    Interrupted,
+    NotFound,
+    DiskFull,
+}
+
+use Meaning::*;
+use Runner::*;
+
+macro_rules! cocotb {
+    ($message:literal) => {
+        // The source line is there unless the log has the reduced format.
+        concat!(r"cocotb\.regression +(\S+:\d+ +in \S+ +)?", $message)
+    };
+}
+
+macro_rules! osvvm {
+    ($message:literal) => {
+        // The error count and the time come first in some versions.
+        concat!(r"%% +([\d.]+ +)*([a-z]+ +)?", $message)
+    };
+}
+
+macro_rules! make {
+    ($message:literal) => {
+        concat!(r"^g?make(\[\d+\])?: ", $message)
+    };
+}
+
+/// The first rule that matches decides. One with no `^` also finds an error after a `$write`.
+pub const RULES: &[(Meaning, &str)] = &[
+    // The machine and the shell
+    (DiskFull, r"No space left on device|Disk quota exceeded"),
+    (NotFound, r"^\S+: \d+: (exec: |eval: )?[^:]+: not found$"),
+    (NotFound, r"^[^:]+: ([^:]+: ){0,2}[Cc]ommand not found\.?$"),
+    (NotFound, r"^(g?make(\[\d+\])?|\S*env): [^\s:*]+: No such file or directory$"),
+    (NotFound, r"^timeout: failed to run command "),
+    (NotFound, r"\*\*\* Unable to locate command |^ERROR: \S+ executable not found!"),
+    (NotFound, make!(r"\*\*\* \[.*\] Error 127$")),
+    (Interrupted, make!(r"\*\*\* \[.*\] (Terminated|Interrupt|Hangup|Error (129|130|143))$")),
+    (Crash, make!(r"\*\*\* \[.*\] (?<how>Error 13\d|[A-DF-Z][a-z ]+[a-z])( \(core dumped\))?$")),
+    // A good run of a CPU's bench may print `Bus error` or `Illegal instruction`.
+    (Crash, r"(^|: line \d+: +\d+ )(?<how>Segmentation fault|Aborted)( +\(core dumped\)|$|  )"),
+    (Crash, r"^(?<how>[A-Z][a-z ]+) \(core dumped\)$"),
+    (Harmless, make!(r"\*\*\* No rule to make target .\w*clean")),
+    (FailedStep, make!(r"\*\*\* (\[.*\] )?(?<how>Error \d+$|No rule to make target|No targets)")),
+    // Messages of a lower severity, and source lines that a compiler echoes
+    (Harmless, r"^(UVM_INFO|UVM_WARNING|\*\* Warning|\s*\d+ \| )"),
+    // Under VHDL-93, this is how a VUnit test passes.
+    (Logged(VUnit), r"(\(report failure\)|Failure):.* Stopping simulation with status 0$"),
+    // Icarus
+    (Error, r"(ERROR|FATAL): [^:]+:\d+:"),
+    // Verilator
+    (Error, r"%(Error|Fatal)(-\w+)?: "),
+    // GHDL
+    (Error, r"\S*:@\w+:\((psl )?(assertion|report) (error|failure)\)"),
+    (Echo, r"^\S+:error: (assertion|report|simulation) failed$"),
+    (Error, r"^\S+:error: |^\S+\.vhdl?:\d+:\d+: |simulation stopped @\w+ by --stop-delta"),
+    // UVM
+    (Echo, r"^\s*UVM_(ERROR|FATAL) *: *(?<count>\d+)\s*$"),
+    (Error, r"UVM_(ERROR|FATAL)(\(\w+\))?( .*\(\d+\))? @|^UVM_(ERROR|FATAL)(\(\w+\))?:? +[^\s:]"),
+    // Questa, ModelSim and NVC
+    (Error, r"\*\* (Error|Fatal|Failure)( \([^)]*\))?:|^Error loading design"),
+    // VCS
+    (ErrorHeading, r#"(Error|Fatal): "[^"]+", \d+:|^(Error|Fatal)-\[[\w-]+\]"#),
+    (Error, r#""[^"]+", \d+: .*: started at \S+ failed at "#),
+    // Xcelium and Incisive
+    (ErrorHeading, r"\w+: \*F,[A-Z]"),
+    (Error, r"\w+(\(64\))?: \*[EF],[A-Z]"),
+    // xsim, and a bench's own lines
+    (Error, r"^(Error|Fatal|Failure):|^\s*(ERROR|FATAL|FATAL_ERROR):"),
+    // Compilers
+    (Error, r"^[^:]+:\d+:(\d+:)? ?(syntax error|(fatal )?error:)"),
+    // cocotb and pyuvm
+    (Passed(Cocotb), cocotb!(r"[^:]+ (passed|xfailed)(:|$)")),
+    (Failed(Cocotb), cocotb!(r"(?<test>[^:\s][^:]*) failed(:|$)")),
+    (Failed(Cocotb), cocotb!(r"Failed to initialize (test )?(?<test>[^\s!]+)")),
+    (Logged(Cocotb), r"^\s*[-\d.]+[a-z]+ +(ERROR|CRITICAL) "),
+    (FailingSummary, r"\*\* TESTS=\d+ PASS=\d+ FAIL=[1-9]\d* SKIP=(?<count>\d+)"),
+    (Passed(Cocotb), r"\*\* TESTS=\d+ PASS=[1-9]\d* FAIL=0 SKIP=(?<count>\d+)"),
+    (Passed(Cocotb), r"\*\* TESTS=\d+ PASS=0 FAIL=0 SKIP=(?<count>\d+) XFAIL=[1-9]"),
+    (Failure, r"TESTS=\d+ PASS=0 FAIL=0 SKIP=(?<count>\d+)"),
+    (Failure, r"No tests (were discovered($| in any)|left after filtering)"),
+    // VUnit
+    (Logged(VUnit), r"^\s*[\d.]+ [a-z]+ - .* - +(ERROR|FAILURE) - "),
+    (Passed(VUnit), r"^pass \(P=\d|^All passed!"),
+    (Failed(VUnit), r"^fail \(P=[^)]*\) (?<test>.+?)( \(\d[^()]*\))?$"),
+    (Skipped, r"^skip (?<count>\d+) of \d+$"),
+    (FailingSummary, r"^(Some failed!|Compile failed)"),
+    (Failure, r"^No tests were run!"),
+    // OSVVM
+    (Logged(Osvvm), osvvm!(r"Alert +(ERROR|FAILURE)")),
+    (Passed(Osvvm), osvvm!(r"DONE +(PASSED|NOCHECKS)")),
+    (Failed(Osvvm), osvvm!(r"DONE +(FAILED|TIMEOUT) +(?<test>\S+)")),
+    (FailingSummary, r"^(Build|Analyze|Simulate)Error: "),
+    (SimulationEnd, r"simulation (finished|stopped) @|^End time: |(STOP|FINISH) called"),
+    // pytest, which often runs cocotb, and the verdicts of UVVM and of benches
+    (Failure, r"^FAILED (?<test>\S+::\S+)"),
+    (FailingSummary, r"^(=+ )?(\d+ \w+, )*\d+ (failed|rerun)(, \d+ \w+)* in [\d.]+s"),
+    (Failure, r"^(=+ )?no tests ran in "),
+    (FailingSummary, r">> Simulation FAILED|^\W*TEST FAILED"),
+];
+
+/// Every line that matters to a rule has one of these, and a search for them alone is many times
+/// quicker than the rules are.
+const KEYWORDS: &str = concat!(
+    r"rror|RROR|Fatal|FATAL|fail|Fail|FAIL|CRITICAL|\*E,|\*F,|\*\*\* |\.vhdl?:\d+:\d+: ",
+    r"|passed|pass \(|skip |DONE |o tests|rerun|simulation [fs]|End time|P called|H called",
+    r"|not found|No s[pu]|quota|Segmentation|Aborted|dumped",
+);
+
+static KEYWORD: LazyLock<Regex> = LazyLock::new(|| compile(KEYWORDS));
+static ANY_RULE: LazyLock<RegexSet> = LazyLock::new(|| {
+    let patterns = RULES.iter().map(|(_, pattern)| pattern);
+    RegexSetBuilder::new(patterns).unicode(false).build().expect("the rules are valid")
+});
+static EACH_RULE: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
+
+/// A pattern of this program's, for text in any encoding.
+pub fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid")
+}
+
+/// The first place at or after `start` that a rule could match.
+pub fn next_keyword(text: &[u8], start: usize) -> Option<usize> {
+    KEYWORD.find_at(text, start).map(|keyword| keyword.start())
+}
+
+/// An index into [`RULES`].
+#[derive(Clone, Copy)]
+pub struct Rule(pub usize);
+
+impl Rule {
+    pub fn of(line: &[u8]) -> Option<Self> {
+        ANY_RULE.matches(line).iter().next().map(Self)
+    }
+
+    pub fn meaning(self) -> Meaning {
+        RULES[self.0].0
+    }
+
+    pub fn captures(self, line: &[u8]) -> Option<Captures<'_>> {
+        EACH_RULE[self.0].get_or_init(|| compile(RULES[self.0].1)).captures(line)
+    }
+}

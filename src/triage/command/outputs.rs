@@ -1,0 +1,75 @@
+//! Finds the files that a command wrote. One that an earlier run left is not among them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+
+use stallproof_support::{IoContext, Result, files};
+use walkdir::WalkDir;
+
+/// The inode, the size and the time of the last change.
+type Stamp = (u64, u64, i64, i64);
+
+pub struct Outputs<'a> {
+    directory: &'a Path,
+    /// This program's own results, which a wide glob could take in.
+    results: &'a Path,
+    globs: Vec<&'a Path>,
+    before: BTreeMap<PathBuf, Stamp>,
+}
+
+impl<'a> Outputs<'a> {
+    /// Notes what `globs` match in `directory` before the command runs.
+    pub fn watch(directory: &'a Path, results: &'a Path, globs: Vec<&'a Path>) -> Self {
+        let mut outputs = Self { directory, results, globs, before: BTreeMap::new() };
+        outputs.before = outputs.stamps();
+        outputs
+    }
+
+    pub fn written(&self) -> Vec<PathBuf> {
+        let stamps = self.stamps().into_iter();
+        stamps
+            .filter(|(path, stamp)| self.before.get(path) != Some(stamp))
+            .map(|file| file.0)
+            .collect()
+    }
+
+    /// Copies what was written into `folder`, and says whether there was anything.
+    pub fn keep(&self, folder: &Path) -> Result<bool> {
+        let written = self.written();
+        for file in &written {
+            let parts = self.label(file).components();
+            let kept = folder.join(PathBuf::from_iter(
+                parts.filter(|part| matches!(part, Component::Normal(_))),
+            ));
+            files::create_output_directory(kept.parent().unwrap_or(folder))?;
+            fs::copy(file, &kept).cannot("write", &kept)?;
+        }
+        Ok(!written.is_empty())
+    }
+
+    /// A file as the config would name it.
+    pub fn label<'p>(&self, file: &'p Path) -> &'p Path {
+        file.strip_prefix(self.directory).unwrap_or(file)
+    }
+
+    fn stamps(&self) -> BTreeMap<PathBuf, Stamp> {
+        let escaped = PathBuf::from(glob::Pattern::escape(&self.directory.to_string_lossy()));
+        let mut matches = BTreeSet::new();
+        for pattern in &self.globs {
+            let found = glob::glob(&escaped.join(pattern).to_string_lossy());
+            let is_ours = |path: &PathBuf| {
+                path.starts_with(self.results) && !self.directory.starts_with(self.results)
+            };
+            matches.extend(found.into_iter().flatten().flatten().filter(|path| !is_ours(path)));
+            // A name may have brackets of its own.
+            matches.insert(self.directory.join(pattern));
+        }
+        let stamp = |entry: walkdir::DirEntry| {
+            let file = entry.path().metadata().ok().filter(fs::Metadata::is_file)?;
+            Some((entry.into_path(), (file.ino(), file.size(), file.ctime(), file.ctime_nsec())))
+        };
+        matches.iter().flat_map(WalkDir::new).flatten().filter_map(stamp).collect()
+    }
+}

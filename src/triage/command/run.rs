@@ -1,0 +1,132 @@
+//! One run of a design's command: its environment, its log, and the files that it leaves.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use stallproof_support::files::{self, from_here};
+use stallproof_support::{Error, IoContext, Result, refuse};
+
+use super::junit::{self, Junit};
+use super::log::{Patterns, Scanner};
+use super::outputs::Outputs;
+use super::process::{self, DEFAULT_TIMEOUT};
+use super::report::Ending;
+use super::verdict::{Evidence, Verdict};
+use crate::design::{Design, Regression};
+
+pub struct Run<'a> {
+    design: &'a Design,
+    regression: &'a Regression,
+    directory: &'a Path,
+    log: &'a Path,
+    file: File,
+}
+
+impl<'a> Run<'a> {
+    /// Starts the log of a run in `directory`. All else that is kept is named after the log.
+    pub fn start(
+        design: &'a Design,
+        regression: &'a Regression,
+        directory: &'a Path,
+        log: &'a Path,
+    ) -> Result<Self> {
+        let file = files::draft(log)?.persist(log).cannot("write", log)?;
+        Ok(Self { design, regression, directory, log, file })
+    }
+
+    /// Runs the script of `regression.clean`, whose output is kept but not judged.
+    pub fn clean(&self, script: &str) -> Result<()> {
+        let ending = self.shell(script, |_| {})?;
+        if !ending.is_success() {
+            refuse!(
+                "regression.clean failed ({ending}), so the attempt would not start clean; see {}",
+                self.log.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// Runs the command and judges it. `results` is the folder of this program's own outputs.
+    pub fn finish(self, results: &Path) -> Result<Verdict> {
+        let Self { regression, directory, .. } = self;
+        // `make` would take an old file for its finished target. A glob deletes nothing.
+        if let Some(stale) = regression.junit.as_ref().map(|junit| directory.join(junit)) {
+            if_found(fs::remove_file(&stale)).cannot("remove", &stale)?;
+        }
+        let watch = |globs| Outputs::watch(directory, results, globs);
+        let junit_files = watch(regression.junit.as_deref().into_iter().collect());
+        let artifacts = watch(regression.artifacts.iter().map(AsRef::as_ref).collect());
+
+        let patterns = Patterns::new(regression)?;
+        let mut scanner = Scanner::new(&patterns);
+        let ending = self.shell(&regression.command, |output| scanner.feed(output))?;
+        self.require_space()?;
+        let junit = self.read_junit(&junit_files, &patterns)?;
+        let evidence = Evidence { regression, directory, ending, log: scanner.finish(), junit };
+        let mut verdict = evidence.judge().map_err(|error| self.with_log(error))?;
+
+        let folder = self.log.with_extension("artifacts");
+        if_found(fs::remove_dir_all(&folder)).cannot("remove", &folder)?;
+        if !verdict.signatures.is_empty() && artifacts.keep(&folder)? {
+            verdict.report.artifacts = Some(folder);
+        }
+        Ok(verdict)
+    }
+
+    fn shell(&self, script: &str, mut scan: impl FnMut(&[u8]) + Send) -> Result<Ending> {
+        let Self { design, log, .. } = self;
+        let mut command = process::shell(script);
+        command.current_dir(self.directory);
+        // cocotb seeds itself from the clock unless it is told otherwise.
+        let seeds = ["STALLPROOF_SEED", "COCOTB_RANDOM_SEED", "RANDOM_SEED"];
+        command.envs(seeds.map(|name| (name, design.seed.to_string())));
+        command.env("STALLPROOF_DESIGN", &design.name).env("STALLPROOF_PROJECT", &design.root);
+        for (name, value) in &design.settings.build.parameters {
+            command.env(format!("STALLPROOF_PARAMETER_{name}"), &value.0);
+        }
+        let mut file = &self.file;
+        let seconds = self.regression.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        let ending = process::capture(command, seconds, |output| {
+            scan(output);
+            file.write_all(output).cannot("write", log)
+        });
+        ending.map_err(|error| self.with_log(error))
+    }
+
+    /// Most simulators say nothing when they cannot write a file.
+    fn require_space(&self) -> Result<()> {
+        let probe = tempfile::tempfile_in(self.directory);
+        match probe.and_then(|mut probe| probe.write_all(&[1; 1 << 13])) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) =>
+            {
+                Err(Error::Machine(format!(
+                    "the command ran out of disk space in {}: {error}",
+                    self.directory.display()
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn read_junit(&self, outputs: &Outputs, patterns: &Patterns) -> Result<Option<Junit>> {
+        let mut junit = None::<Junit>;
+        for (path, number) in outputs.written().iter().zip(1..) {
+            let text = files::read(path, junit::LIMIT_MIB)?;
+            // The copy of the project that it is in is about to go.
+            let extension = if number == 1 { "xml".to_owned() } else { format!("{number}.xml") };
+            files::write(&self.log.with_extension(extension), &text)?;
+            junit.get_or_insert_default().add(&text, outputs.label(path), patterns)?;
+        }
+        Ok(junit)
+    }
+
+    fn with_log(&self, error: Error) -> Error {
+        error.context(from_here(self.log).display())
+    }
+}
+
+fn if_found(removal: io::Result<()>) -> io::Result<()> {
+    removal.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,211 @@
+//! Decides from the log, the JUnit files and the exit status whether a run is red, and why.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use stallproof_support::{Error, Result};
+
+use super::junit::{Case, Junit};
+use super::log::{Excerpt, Failure, Findings};
+use super::process::interrupted;
+use super::report::{Ending, Report, Test, TestStatus};
+use super::signature::normalise;
+use crate::design::Regression;
+
+/// A shell's exit statuses for a command that it cannot execute, and for one that it cannot find.
+const CANNOT_RUN: [Ending; 2] = [Ending::ExitStatus(126), Ending::ExitStatus(127)];
+
+pub struct Verdict {
+    /// Green if there are none.
+    pub signatures: BTreeSet<String>,
+    pub property_failed: bool,
+    pub report: Report,
+}
+
+/// All that one run of the command left behind.
+pub struct Evidence<'a> {
+    pub regression: &'a Regression,
+    pub directory: &'a Path,
+    pub ending: Ending,
+    pub log: Findings,
+    /// `None` if the command wrote no file.
+    pub junit: Option<Junit>,
+}
+
+impl Evidence<'_> {
+    /// An error if the run says nothing of the design.
+    pub fn judge(mut self) -> Result<Verdict> {
+        let mut junit = self.junit.take();
+        let cases =
+            junit.as_mut().map(|junit| std::mem::take(&mut junit.cases)).unwrap_or_default();
+        let junit_tests = cases.len();
+        let (tests, mut failures) = merge(cases, std::mem::take(&mut self.log.failures));
+        let loose = junit.iter().flat_map(|junit| &junit.errors).cloned();
+        failures.extend(loose.map(|error| (None, Some(error))));
+        if failures.is_empty() {
+            failures.extend(self.log.summary.take().map(|summary| (None, Some(summary))));
+        }
+        let listed = &tests[..junit_tests];
+        let has_run = listed.iter().any(|test| test.status != TestStatus::Skipped);
+        let unmet = self.unmet_pass_pattern(junit.as_ref());
+        let has_passed = has_run
+            || self.log.has_passed
+            || !self.regression.pass_patterns.is_empty() && unmet.is_none();
+        self.require_sound_set_up(!failures.is_empty(), has_passed)?;
+
+        let how = self.how_it_ended();
+        let sign = |what: String| match (what.as_str(), &how) {
+            (_, None) => what,
+            ("", Some(how)) => how.clone(),
+            (_, Some(how)) => format!("{what} ({how})"),
+        };
+        let gist = |error: Option<&Excerpt>| error.map(|error| normalise(error, self.directory));
+        let mut signatures: BTreeSet<_> = failures
+            .iter()
+            .map(|(test, error)| {
+                let parts =
+                    [test.as_ref().map(|test| format!("test {test}")), gist(error.as_ref())];
+                sign(parts.into_iter().flatten().collect::<Vec<_>>().join(": "))
+            })
+            .collect();
+        let mut first_error =
+            failures.iter().find_map(|(_, error)| Some(error.as_ref()?.text.clone()));
+
+        let end = self.log.end.as_ref();
+        if signatures.is_empty() && how.is_some() {
+            signatures.insert(sign(gist(end).unwrap_or_default()));
+        }
+        let damage = junit.iter().flat_map(|junit| &junit.damage).next();
+        let lack = match (damage, &junit) {
+            (Some(damage), _) => Some(("a JUnit file is damaged".to_owned(), damage.clone())),
+            _ if !signatures.is_empty() => None,
+            (_, None) if self.regression.junit.is_some() => {
+                self.regression.junit.as_ref().map(|glob| {
+                    ("no JUnit file".to_owned(), format!("the command wrote no {}", glob.display()))
+                })
+            }
+            (_, Some(_)) if !has_run => {
+                Some(("no test ran".to_owned(), "the JUnit file has no test that ran".to_owned()))
+            }
+            _ => unmet.map(|pattern| {
+                let lack = format!("no line matches the pass pattern `{pattern}`");
+                (lack.clone(), lack)
+            }),
+        };
+        if !signatures.is_empty() || lack.is_some() {
+            let (signature, reason) = lack.unzip();
+            signatures.extend(signature.map(sign));
+            let parts: Vec<_> = reason.into_iter().chain(end.map(|end| end.text.clone())).collect();
+            first_error = first_error.or((!parts.is_empty()).then(|| parts.join("\n")));
+        }
+
+        let is_property =
+            |test: &Test| self.regression.properties.iter().any(|name| test.matches(name));
+        let skipped = listed.iter().filter(|test| test.status == TestStatus::Skipped).count();
+        Ok(Verdict {
+            signatures,
+            property_failed: tests
+                .iter()
+                .any(|test| test.status == TestStatus::Failed && is_property(test)),
+            report: Report {
+                ending: Some(self.ending),
+                first_error,
+                skipped: if junit.is_some() { skipped } else { self.log.skipped },
+                tests,
+                seeds: junit.map(|junit| junit.seeds).unwrap_or_default(),
+                artifacts: None,
+            },
+        })
+    }
+
+    fn require_sound_set_up(&self, has_failure: bool, has_passed: bool) -> Result<()> {
+        // After a time-out, the signal was the gate's own.
+        if let Some(line) = self.log.interrupted.as_ref().filter(|_| self.ending != Ending::Timeout)
+        {
+            return Err(interrupted(line));
+        }
+        if let Some(line) = &self.log.disk_full {
+            return Err(Error::Machine(format!("the command ran out of disk space: {line}")));
+        }
+        // A simulation that did not compile is not found either, and there the error is the cause.
+        if has_failure {
+            return Ok(());
+        }
+        let last_line = self.log.end.as_ref().and_then(|end| end.gist.last());
+        let cause = match &self.log.not_found {
+            // A pipe hides the exit status, so the line counts unless something is seen to pass.
+            Some(line) if !(has_passed && self.how_it_ended().is_none()) => line.clone(),
+            _ if CANNOT_RUN.contains(&self.ending) => {
+                last_line.cloned().unwrap_or(self.ending.to_string())
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Machine(format!(
+            "the command needs a program that it cannot run: {cause}; install it or put it on PATH, or if it is not needed add the line to regression.ignore_patterns"
+        )))
+    }
+
+    /// `None` if it ended well.
+    fn how_it_ended(&self) -> Option<String> {
+        if self.ending == Ending::Timeout {
+            return Some(self.ending.to_string());
+        }
+        let status = (!self.ending.is_success()).then(|| self.ending.to_string());
+        let step = self.log.failed_step.as_ref().map(|how| format!("make: {how}"));
+        let parts: Vec<_> = status.into_iter().chain(self.log.crash.clone().or(step)).collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
+    fn unmet_pass_pattern(&self, junit: Option<&Junit>) -> Option<&String> {
+        let is_met = |index: usize| {
+            self.log.pass_lines[index]
+                || junit.is_some_and(|junit| junit.pass_lines.contains(&index))
+        };
+        let mut patterns = self.regression.pass_patterns.iter().enumerate();
+        patterns.find_map(|(index, pattern)| (!is_met(index)).then_some(pattern))
+    }
+}
+
+/// A failed test's full name, an error, or both.
+type Reason = (Option<String>, Option<Excerpt>);
+
+/// Joins the two accounts of a run. The tests of `cases` come first, and then those that only the
+/// log names.
+fn merge(cases: Vec<Case>, logged: Vec<Failure>) -> (Vec<Test>, Vec<Reason>) {
+    let (mut tests, mut reasons) = (Vec::new(), Vec::new());
+    let mut claimed = HashSet::new();
+    for Case { mut test, printed, message } in cases {
+        if test.status == TestStatus::Failed {
+            let full_name = test.full_name();
+            // cocotb 1.9 logs a test's name without its module.
+            let is_about_it = |failure: &Failure| match &failure.test {
+                Some(name) => *name == full_name || *name == test.name,
+                None => printed.as_ref().is_some_and(|printed| printed.gist == failure.error.gist),
+            };
+            let own: Vec<_> =
+                (0..logged.len()).filter(|&index| is_about_it(&logged[index])).collect();
+            let errors: Vec<_> = match (printed, own.is_empty()) {
+                (None, false) => {
+                    own.iter().map(|&index| Some(logged[index].error.clone())).collect()
+                }
+                (printed, _) => vec![printed.or(message)],
+            };
+            claimed.extend(own);
+            test.error = errors[0].as_ref().map(|error| error.text.clone());
+            reasons.extend(errors.into_iter().map(|error| (Some(full_name.clone()), error)));
+        }
+        tests.push(test);
+    }
+    let mut named = HashSet::new();
+    for (index, Failure { test, error }) in logged.into_iter().enumerate() {
+        if claimed.contains(&index) {
+            continue;
+        }
+        if let Some(name) = test.clone().filter(|name| named.insert(name.clone())) {
+            let (status, error) = (TestStatus::Failed, Some(error.text.clone()));
+            tests.push(Test { class: String::new(), name, status, seconds: None, error });
+        }
+        reasons.push((test, Some(error)));
+    }
+    (tests, reasons)
+}
