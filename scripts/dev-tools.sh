@@ -7,7 +7,8 @@ tools=target/tools
 
 scripts/toolchain.sh
 missing=""
-for pair in make:make /usr/bin/time:time iverilog:iverilog yosys:yosys slurmctld:slurmctld slurmd:slurmd \
+for pair in make:make /usr/bin/time:time iverilog:iverilog ghdl:ghdl pgrep:procps \
+    yosys:yosys slurmctld:slurmctld slurmd:slurmd \
     sbatch:slurm-client chromium:chromium shellcheck:shellcheck npm:npm python3:python3; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
@@ -19,7 +20,10 @@ if [ -n "$missing" ]; then
 fi
 
 python3 -m venv $tools/python
-$tools/python/bin/pip install --quiet 'cocotb~=2.1.0' 'playwright~=1.66' 'ruff~=0.17.8' 'mypy~=2.5.0'
+$tools/python/bin/pip install --quiet 'cocotb~=2.1.0' 'vunit_hdl~=4.7.0' \
+    'playwright~=1.66' 'ruff~=0.17.8' 'mypy~=2.5.0'
+python3 -m venv $tools/cocotb-1.9
+$tools/cocotb-1.9/bin/pip install --quiet 'cocotb~=1.9.2'
 npm install --silent --no-save --no-package-lock --prefix $tools/node typescript@5 oxlint@1.14
 
 if [ ! -x $tools/verilator-5.052/bin/verilator ]; then

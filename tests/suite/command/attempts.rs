@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, any_process_has, eventually, repo};
+use crate::sandbox::{Sandbox, any_process_has, eventually};
 
 /// A project whose command runs one line of `$OUTSIDE/plan` for each attempt, and then `true`.
 pub fn scripted(keys: &str) -> Sandbox {
@@ -97,11 +97,7 @@ fn the_junit_file_decides_as_well_as_the_exit_status() {
         sandbox.plan(&["red tb slow", "red props order", "green"]).class(""),
         "property_fail"
     );
-    sandbox
-        .plan(&["junit '<testcase'"])
-        .run("gate")
-        .exits(2)
-        .says("results.xml is not well-formed");
+    sandbox.plan(&["echo '<html/>' > results.xml"]).run("gate").exits(2).says("not a JUnit file");
     sandbox.plan(&["truncate -s 257M results.xml"]).run("gate").exits(2).says("limit of 256 MiB");
     let seeded = |seed| format!("junit \"<property name='random_seed' value='{seed}'/>\"");
     sandbox.plan(&[&seeded(1), &seeded(2)]).run("gate").exits(2).says("different seeds");
@@ -202,28 +198,4 @@ fn host_b_is_asked_only_after_every_attempt_and_has_no_ledger() {
     assert_eq!(sandbox.plan(&["false"; 3]).class(""), "regression");
     assert_eq!(sandbox.read("../asked"), "0\n");
     sandbox.run("probe --design slot --patch-id a --oracle-hash b --fixture-epoch c --seed 1 --ledger l.db").exits(2).says("possible values: none");
-}
-
-#[test]
-#[ignore = "needs cocotb and Icarus"]
-fn a_real_cocotb_run_is_triaged_through_its_junit_file() {
-    let sandbox = Sandbox::new();
-    sandbox.write("run.py", std::fs::read(repo("tests/cocotb/run.py")).unwrap());
-    sandbox.write("counter.v", "module counter(input clk, output reg [7:0] count = 0);\n  always @(posedge clk) count <= count + 1;\nendmodule\n");
-    sandbox.write("stallproof.toml", "[design.counter]\nsources = ['counter.v']\noracle = ['run.py']\nregression = { command = 'python3 run.py', junit = 'results.xml' }\n");
-    sandbox.run("lock").exits(0);
-    assert_eq!(sandbox.class("--seed 2"), "pass");
-    sandbox
-        .run("gate --seed 3")
-        .exits(1)
-        .says("class: regression")
-        .says("✗ ✗ ✗")
-        .says("failing   test run.fails_on_odd_seeds");
-    sandbox
-        .write("../once", "")
-        .run("gate --seed 2")
-        .exits(1)
-        .says("class: flake_candidate")
-        .says("flipped   test run.fails_once");
-    sandbox.sh("FORGET_THE_SEED=1 stallproof gate").exits(2).says("different seeds");
 }

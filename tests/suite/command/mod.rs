@@ -1,4 +1,7 @@
 //! Running a design's own simulator command, here and on Slurm.
 
 pub mod attempts;
+mod bench;
+mod simulators;
 mod slurm;
+mod verdicts;

@@ -29,5 +29,6 @@ if __name__ == "__main__":
     if "FORGET_THE_SEED" in os.environ:
         os.environ["COCOTB_RANDOM_SEED"] = str(2 * os.getpid() + 1)
     runner = get_runner("icarus")
-    runner.build(sources=["counter.v"], hdl_toplevel="counter", timescale=("1ns", "1ps"))
-    runner.test("run", "counter", results_xml=str(Path("results.xml").resolve()))
+    runner.build(sources=["counter.sv"], hdl_toplevel="counter", timescale=("1ns", "1ps"))
+    results = str(Path("results.xml").resolve())
+    runner.test("flaky_cocotb", "counter", results_xml=results)
