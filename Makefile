@@ -8,7 +8,7 @@ test: toolchain
 
 # The tests that need cocotb, Slurm or Chromium, or that install the crate. See docs/architecture.md.
 test-all: toolchain
-	PATH="$(CURDIR)/target/tools/python/bin:$$PATH" cargo test --workspace -- --include-ignored
+	PATH="$(CURDIR)/target/tools/python/bin:$$PATH:$(CURDIR)/target/tools/nextest/bin" cargo test --workspace -- --include-ignored
 
 lint:
 	scripts/lint.sh

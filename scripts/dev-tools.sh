@@ -8,7 +8,7 @@ tools=target/tools
 scripts/toolchain.sh
 missing=""
 for pair in make:make /usr/bin/time:time iverilog:iverilog ghdl:ghdl pgrep:procps \
-    yosys:yosys slurmctld:slurmctld slurmd:slurmd \
+    clang++:clang ccache:ccache yosys:yosys slurmctld:slurmctld slurmd:slurmd \
     sbatch:slurm-client chromium:chromium shellcheck:shellcheck npm:npm python3:python3; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
@@ -32,4 +32,7 @@ if [ ! -x $tools/verilator-5.052/bin/verilator ]; then
         exit 3
     }
     micromamba create --yes --quiet --prefix "$PWD/$tools/verilator-5.052" --channel conda-forge verilator=5.052
+fi
+if ! command -v cargo-nextest >/dev/null && [ ! -x $tools/nextest/bin/cargo-nextest ]; then
+    micromamba create --yes --quiet --prefix "$PWD/$tools/nextest" --channel conda-forge cargo-nextest
 fi

@@ -4,6 +4,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <new>
 
 namespace stallproof {
 namespace {
@@ -64,7 +65,10 @@ void Harness::open_waveform() {
     for (int power = context.timeprecision(); power < context.timeunit(); ++power) {
         self->ticks_per_unit *= 10;
     }
-    if (vcd) vcd->open(self->waveform.c_str());
+    if (!vcd) return;
+    // The design has set its timescale only since the waveform was made.
+    vcd->set_time_resolution(context.timeprecisionString());
+    vcd->open(self->waveform.c_str());
 }
 
 void Harness::close_waveform() {
@@ -137,6 +141,14 @@ void Harness::load(const std::uint8_t* snapshot) {
         std::memcpy(span.begin, snapshot, span.size);
         snapshot += span.size;
     }
+}
+
+void* allocate_zeroed(std::size_t size, std::size_t alignment) {
+    // Whichever form `delete` will pair with.
+    void* const memory = alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__
+                             ? ::operator new(size, std::align_val_t{alignment})
+                             : ::operator new(size);
+    return std::memset(memory, 0, size);
 }
 
 int print(const char* format, ...) {

@@ -74,6 +74,9 @@ void read_memory(bool hex, int bits, QData depth, int lsb, const std::string& fi
     VL_READMEM_N(hex, bits, depth, lsb, file, std::forward<Rest>(rest)...);
 }
 
+// Memory for the design's state. It starts as zeros, so that a snapshot has no undefined padding.
+void* allocate_zeroed(std::size_t size, std::size_t alignment);
+
 }  // namespace stallproof
 
 #endif

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use stallproof_support::{IoContext, Result};
+use stallproof_support::{Error, IoContext, Result};
 
 use crate::Port;
 use crate::header::Classes;
@@ -38,13 +38,23 @@ pub(crate) fn unit(
     code: &[(String, String)],
     ports: &[(Port, String)],
     classes: &Classes,
-) -> String {
+) -> Result<String> {
     let mut unit = String::from("#define VL_READMEM_N stallproof::read_memory\n");
     for (_, text) in code {
         let text = INITIAL_FUNCTION.replace_all(text, "$0 stallproof::InitialBlock initial_block;");
         // A design's own $dumpvars would have every instance write to one file.
         unit += &text.replace("vlSymsp->_traceDumpOpen();", ";");
     }
+    let (state, allocation) = (format!("{PREFIX}__Syms"), format!("new {PREFIX}__Syms"));
+    if !unit.contains(&allocation) {
+        return Err(Error::Internal(
+            "cannot find where Verilator's model allocates its state".into(),
+        ));
+    }
+    let zeroed =
+        format!("new (stallproof::allocate_zeroed(sizeof({state}), alignof({state}))) {state}");
+    let unit = unit.replace(&allocation, &zeroed);
+    let widths = Port::widths(ports.iter().map(|(port, _)| port));
 
     let mut body = String::new();
     for (_, member) in ports {
@@ -56,8 +66,9 @@ pub(crate) fn unit(
             "        add_state(&all.{instance}.{first}, &all.{instance}.{last} + 1);"
         );
     }
-    unit + &format!(
-        r#"
+    Ok(unit
+        + &format!(
+            r#"
 namespace {{
 struct Adapter final : stallproof::Harness {{
     {PREFIX} top;
@@ -75,6 +86,8 @@ extern "C" __attribute__((visibility("default")))
 stallproof::Model* stallproof_create(int seed, const char* waveform) {{
     return new Adapter{{seed, waveform}};
 }}
+
+extern "C" __attribute__((visibility("default"))) const char stallproof_widths[] = "{widths}";
 "#
-    )
+        ))
 }

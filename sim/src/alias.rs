@@ -1,43 +1,80 @@
-//! Links with plain names, for paths that Verilator would misread: it expands `$` in them, and
-//! pastes them unescaped into C++ strings and format strings.
+//! Links that make Verilator read the files that the user meant.
+//!
+//! It expands `$` in a path, and pastes paths unescaped into C++ strings and format strings. It
+//! also looks in the include path first, both for a file that is named and for one that is included.
 
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use stallproof_support::{IoContext, Result};
 
 use crate::Sources;
+use crate::includes::Shadowed;
 
-/// Each link, with the path that it stands for.
-pub(crate) struct Aliases(Vec<(PathBuf, PathBuf)>);
+pub(crate) struct Aliases {
+    root: PathBuf,
+    scratch: PathBuf,
+    /// Each link, with the path that it stands for.
+    links: Vec<(PathBuf, PathBuf)>,
+}
 
 fn is_misread(c: char) -> bool {
     c.is_control() || "$%\"\\".contains(c)
 }
 
+fn has_odd_characters(path: &Path) -> bool {
+    path.to_string_lossy().contains(is_misread)
+}
+
 impl Aliases {
     /// The same sources, with a link in `scratch` for each path that needs one.
-    pub fn of(sources: &Sources, scratch: &Path) -> Result<(Sources, Self)> {
-        let needs_alias = |path: &Path| path.to_string_lossy().contains(is_misread);
+    pub fn of(sources: &Sources, shadowed: &Shadowed, scratch: &Path) -> Result<(Sources, Self)> {
+        let mut aliases =
+            Self { root: sources.root.clone(), scratch: scratch.to_owned(), links: Vec::new() };
         let mut plain = sources.clone();
-        // An aliased file still finds the includes beside it.
-        let homes =
-            sources.files.iter().filter(|file| needs_alias(file)).filter_map(|file| file.parent());
-        plain
-            .include_dirs
-            .extend(homes.filter(|home| !home.as_os_str().is_empty()).map(Path::to_owned));
-
-        let mut links = Vec::new();
-        let paths =
-            plain.files.iter_mut().chain(&mut plain.libraries).chain(&mut plain.include_dirs);
-        for path in paths.filter(|path| needs_alias(path)) {
-            let extension =
-                path.extension().unwrap_or_default().to_string_lossy().replace(is_misread, "");
-            let link = scratch.join(format!("alias{:05}", links.len())).with_extension(extension);
-            symlink(sources.root.join(&path), &link).cannot("create", &link)?;
-            links.push((link.clone(), std::mem::replace(path, link)));
+        for file in plain.files.iter_mut().chain(&mut plain.libraries) {
+            let (Some(home), Some(name)) = (file.parent(), file.file_name()) else { continue };
+            if has_odd_characters(name.as_ref()) {
+                // The link is in another folder, and must still find the includes beside the file.
+                plain.include_dirs.push(Path::new(".").join(home));
+                *file = aliases.link(file)?;
+            } else if has_odd_characters(home) || has_namesake(sources, file) {
+                *file = aliases.link(home)?.join(name);
+            }
         }
-        Ok((plain, Self(links)))
+        for folder in plain.include_dirs.iter_mut().filter(|folder| has_odd_characters(folder)) {
+            *folder = aliases.link(folder)?;
+        }
+        if !shadowed.is_empty() {
+            plain.include_dirs.insert(0, aliases.redirect(shadowed)?);
+        }
+        Ok((plain, aliases))
+    }
+
+    fn link(&mut self, path: &Path) -> Result<PathBuf> {
+        let extension =
+            path.extension().unwrap_or_default().to_string_lossy().replace(is_misread, "");
+        let link = self.scratch.join(format!("alias{:05}", self.links.len()));
+        let link = link.with_extension(extension);
+        symlink(self.root.join(path), &link).cannot("create", &link)?;
+        self.links.push((link.clone(), path.strip_prefix(".").unwrap_or(path).to_owned()));
+        Ok(link)
+    }
+
+    /// Makes a folder to be searched first, where each shadowed name includes the right file.
+    fn redirect(&mut self, shadowed: &Shadowed) -> Result<PathBuf> {
+        // Deep enough that a name such as `../defs.svh` stays inside it.
+        let depth = shadowed.keys().map(|name| name.matches("..").count()).max().unwrap_or(0);
+        let folder = self.scratch.join("first/".repeat(depth + 1));
+        for (name, home) in shadowed {
+            let (stub, real) = (folder.join(name), self.link(home)?.join(name));
+            fs::create_dir_all(&folder)
+                .and_then(|()| stub.parent().map_or(Ok(()), fs::create_dir_all))
+                .and_then(|()| fs::write(&stub, format!("`include \"{}\"\n", real.display())))
+                .cannot("write", &stub)?;
+        }
+        Ok(folder)
     }
 
     /// The path that Verilator would have read if there were no aliases.
@@ -45,15 +82,33 @@ impl Aliases {
         let through = |(link, real): &(PathBuf, PathBuf)| {
             Some(real.components().chain(path.strip_prefix(link).ok()?.components()).collect())
         };
-        self.0.iter().find_map(through).unwrap_or(path)
+        self.links.iter().find_map(through).unwrap_or(path)
     }
 
     /// A message or generated code with the user's paths back in, their odd characters as `_`.
     pub fn restore(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, (link, real)| {
+        self.links.iter().fold(text.to_owned(), |text, (link, real)| {
             let shown = real.to_string_lossy().replace(is_misread, "_").replace("*/", "_/");
-            let name = link.file_name().unwrap_or_default();
-            text.replace(&*link.to_string_lossy(), &shown).replace(&*name.to_string_lossy(), &shown)
+            let name = link.file_name().unwrap_or_default().to_string_lossy();
+            let slash = if shown.is_empty() { "/" } else { "" };
+            text.replace(&format!("{}{slash}", link.display()), &shown).replace(&*name, &shown)
         })
     }
+}
+
+/// Whether Verilator, which tries each extension in each folder, would find another file first.
+fn has_namesake(sources: &Sources, file: &Path) -> bool {
+    let own = ["", ".v", ".sv"].into_iter();
+    let extensions = own.chain(sources.extensions.iter().map(String::as_str));
+    let exists = |(folder, extension): (&PathBuf, &str)| {
+        let mut path = sources.root.join(folder).join(file).into_os_string();
+        path.push(extension);
+        Path::new(&path).exists()
+    };
+    file.is_relative()
+        && extensions
+            .flat_map(|extension| {
+                sources.include_dirs.iter().map(move |folder| (folder, extension))
+            })
+            .any(exists)
 }

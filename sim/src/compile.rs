@@ -2,8 +2,7 @@
 
 use std::fs;
 use std::io::Read;
-use std::path::Path;
-use std::time::SystemTime;
+use std::path::{Path, PathBuf};
 
 use stallproof_support::tool::{failure, run, succeed};
 use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
@@ -11,6 +10,7 @@ use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 use crate::cache::Entry;
 use crate::inputs::Inputs;
 use crate::runtime::Runtime;
+use crate::sources::FileKind;
 use crate::translate::{Translation, translate};
 use crate::{Cache, Manifest, Sources, Toolchain, yosys};
 
@@ -24,9 +24,11 @@ const PIPELINE: &[&str] = &[
     include_str!("alias.rs"),
     include_str!("assertions.rs"),
     include_str!("compile.rs"),
+    include_str!("dpi.rs"),
     include_str!("edges.rs"),
     include_str!("header.rs"),
     include_str!("hidden.rs"),
+    include_str!("includes.rs"),
     include_str!("outline.rs"),
     include_str!("syntax_tree.rs"),
     include_str!("syntax_tree/json.rs"),
@@ -57,8 +59,12 @@ impl Build {
 /// Compiles a design, or finds it in the cache without starting a process. `announce` hears of
 /// each slow step.
 pub fn compile(sources: &Sources, cache: &Cache, announce: &dyn Fn(&str)) -> Result<Build> {
-    let contents: Vec<_> =
-        sources.files.iter().map(|file| vet(&sources.root, file)).collect::<Result<_>>()?;
+    let contents: Vec<_> = sources
+        .files
+        .iter()
+        .chain(&sources.libraries)
+        .map(|file| vet(&sources.root, file))
+        .collect::<Result<_>>()?;
     let toolchain = Toolchain::find()?;
     let recipe = serde_json::to_string(sources)
         .map_err(|_| Error::Input("a path is not valid UTF-8; rename it".into()))?;
@@ -76,8 +82,8 @@ pub fn compile(sources: &Sources, cache: &Cache, announce: &dyn Fn(&str)) -> Res
         let runtime = Runtime::get(&toolchain, cache, announce)?;
         announce("compiling");
         let scratch = directory.join("scratch");
-        let inputs = compile_object(&runtime, sources, &scratch, directory)?;
-        link_library(&runtime, &scratch.join(OBJECT), &directory.join(LIBRARY))?;
+        let (inputs, objects) = compile_object(&runtime, sources, &scratch, directory)?;
+        link_library(&runtime, &objects, &directory.join(LIBRARY))?;
         fs::remove_dir_all(&scratch).cannot("remove", &scratch)?;
         inputs.store(directory).cannot("write to", directory)
     })?;
@@ -93,14 +99,17 @@ pub fn link(sources: &Sources, out_dir: &Path) -> Result<()> {
     let toolchain = Toolchain::find()?;
     let runtime = Runtime::get(&toolchain, &Cache::at(out_dir.to_owned()), &|_| ())?;
     let scratch = out_dir.join("scratch");
-    compile_object(&runtime, sources, &scratch, out_dir)?;
+    let (_, objects) = compile_object(&runtime, sources, &scratch, out_dir)?;
     for file in read_manifest(out_dir)?.files.keys().chain([&toolchain.verilator_binary()]) {
         println!("cargo::rerun-if-changed={}", sources.root.join(file).display());
     }
     yosys::rerun_if_changed();
+    if let Some(name) = runtime.library() {
+        println!("cargo::rustc-link-lib={name}");
+    }
     cc::Build::new()
         .cpp(true)
-        .object(scratch.join(OBJECT))
+        .objects(objects)
         .objects(runtime.objects())
         .try_compile("stallproof-design")
         .map_err(|error| Error::Machine(error.to_string()))
@@ -114,10 +123,11 @@ pub(crate) fn read_manifest(directory: &Path) -> Result<Manifest> {
 /// Refuses a file that Verilator would misread, and returns its digest.
 fn vet(root: &Path, file: &Path) -> Result<String> {
     let name = file.display();
-    if file.extension().is_some_and(|extension| {
-        ["c", "cc", "cpp", "vhd", "vhdl"].iter().any(|other| extension == *other)
-    }) {
-        refuse!("{name} is not Verilog or SystemVerilog, which is all that stallproof compiles");
+    if FileKind::of(file) == FileKind::Vhdl {
+        refuse!(
+            "{name} is VHDL; turn it into Verilog with `ghdl --synth --std=08 --out=verilog FILES -e ENTITY > ENTITY.v`, \
+             and check that file"
+        );
     }
     let mut start = Vec::new();
     let opened = fs::File::open(root.join(file)).cannot_read(file)?;
@@ -128,22 +138,15 @@ fn vet(root: &Path, file: &Path) -> Result<String> {
     digest_file(&root.join(file)).cannot_read(file)
 }
 
-/// Leaves the design's object file in `scratch`, and its manifest in `directory`.
+/// Leaves the design's object files in `scratch` and its manifest in `directory`.
 fn compile_object(
     runtime: &Runtime,
     sources: &Sources,
     scratch: &Path,
     directory: &Path,
-) -> Result<Inputs> {
-    let Translation { manifest, inputs, unit, elaboration } = loop {
-        let start = SystemTime::now();
-        let _ = fs::remove_dir_all(scratch);
-        fs::create_dir_all(scratch).cannot("create", scratch)?;
-        let translation = translate(runtime, sources, scratch)?;
-        if !translation.inputs.edited_since(&sources.root, start) {
-            break translation;
-        }
-    };
+) -> Result<(Inputs, Vec<PathBuf>)> {
+    let Translation { manifest, inputs, unit, dpi_objects, elaboration } =
+        translate(runtime, sources, scratch)?;
     // Verilator's output is not ours to keep free of warnings.
     let mut compiler = runtime.compiler();
     compiler.args(["-w", "-c"]).arg(unit).arg("-o").arg(scratch.join(OBJECT));
@@ -154,15 +157,16 @@ fn compile_object(
     })?;
     let text = serde_json::to_vec(&manifest).cannot("write to", directory)?;
     fs::write(directory.join(MANIFEST), text).cannot("write to", directory)?;
-    Ok(inputs)
+    Ok((inputs, [dpi_objects, vec![scratch.join(OBJECT)]].concat()))
 }
 
-fn link_library(runtime: &Runtime, object: &Path, library: &Path) -> Result<()> {
+fn link_library(runtime: &Runtime, objects: &[PathBuf], library: &Path) -> Result<()> {
     let mut command = runtime.toolchain.compiler();
     command
         .args(["-shared", "-pthread"])
-        .arg(object)
+        .args(objects)
         .args(runtime.objects())
+        .args(runtime.library().map(|name| format!("-l{name}")))
         .arg("-o")
         .arg(library);
     if cfg!(target_os = "linux") {
@@ -174,8 +178,8 @@ fn link_library(runtime: &Runtime, object: &Path, library: &Path) -> Result<()> 
         said.lines().find_map(|line| line.split_once("undefined reference to "))
     {
         refuse!(
-            "the RTL calls {missing}, a DPI or simulator function that stallproof does not link; \
-             leave the call out with a define, such as -D SYNTHESIS"
+            "the design calls {missing}, which no source defines; add the C or C++ file that does, \
+             or leave the call out with a define, such as -D SYNTHESIS"
         );
     }
     if !output.status.success() {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use stallproof_support::{IoContext, Result};
+use stallproof_support::{Error, IoContext, Result};
 
 use crate::verilator::PREFIX;
 use crate::{Direction, Port};
@@ -25,6 +25,12 @@ static PORT: LazyLock<Regex> = LazyLock::new(|| {
 /// `VlUnpacked<CData/*7:0*/, 4> name;`
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(.*[\s&*])([A-Za-z0-9_]+)(?: = .*|\{.*\})?;$"));
+/// `void configure(bool first);`. A macro may declare a variable, so only one is known not to.
+static METHOD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:(?:[A-Za-z0-9_:<>*& ]+ [a-z_]|(?:[a-z]+ )?~?Vdut)[A-Za-z0-9_]*|VL_UNCOPYABLE)\(.*\)[a-z ]*;$",
+    )
+});
 static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"/\*(-?[0-9]+):(-?[0-9]+)\*/"));
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern("__0([0-9A-Fa-f]{2})"));
 
@@ -92,16 +98,16 @@ impl Classes {
                 }
             }
         }
-        let class = |text: &str| {
+        let class = |text: &str| -> Vec<_> {
             bodies(text, "class ").flat_map(|(_, body)| members(body, &plain)).collect()
         };
-        Ok(Self {
-            model: class(&read(PREFIX)?),
-            instances: headers
-                .iter()
-                .map(|(instance, text)| (instance.clone(), class(text)))
-                .collect(),
-        })
+        let instances: Vec<_> =
+            headers.iter().map(|(instance, text)| (instance.clone(), class(text))).collect();
+        // Every class has at least a pointer to the others.
+        if instances.is_empty() || instances.iter().any(|(_, members)| members.is_empty()) {
+            return Err(Error::Internal("cannot read the classes of Verilator's model".into()));
+        }
+        Ok(Self { model: class(&read(PREFIX)?), instances })
     }
 
     /// The ports, sorted by name, each with the C++ that names it. `None` unless all are vectors.
@@ -150,7 +156,7 @@ fn members(body: &str, plain: &HashSet<&str>) -> Vec<Member> {
         })
         .filter_map(|line| match PORT.captures(line) {
             Some(found) => Some(port(line, &found)),
-            None if line.contains('(') => None,
+            None if METHOD.is_match(line) => None,
             None => Some(variable(line, plain)),
         })
         .collect()
@@ -185,7 +191,7 @@ fn variable(line: &str, plain: &HashSet<&str>) -> Member {
         bare.contains('*') && (bare.starts_with(PREFIX) || bare.starts_with("const char"));
     let storage = if is_wiring || identifier == "__Vm_traceActivity" {
         Storage::Scaffold
-    } else if !bare.contains('*') && words.all(|word| plain.contains(word)) {
+    } else if !bare.contains(['*', '(']) && words.all(|word| plain.contains(word)) {
         Storage::Plain
     } else {
         Storage::Opaque
@@ -194,7 +200,7 @@ fn variable(line: &str, plain: &HashSet<&str>) -> Member {
         identifier: identifier.to_owned(),
         storage,
         vector_port: None,
-        is_reference: bare.contains('&'),
+        is_reference: bare.contains('&') && !line.ends_with(");"),
     }
 }
 
@@ -226,6 +232,20 @@ mod tests {
         assert_eq!(storage("VlUnpacked<std::string, 2> names;"), Storage::Opaque);
         assert_eq!(storage("void* handle;"), Storage::Opaque);
         assert_eq!(storage("SomethingNew thing[3];"), Storage::Opaque);
+    }
+
+    #[test]
+    fn parentheses_do_not_make_a_variable_a_method() {
+        for line in [
+            "std::function<void(int)> f;",
+            "VL_SIG8(x,0,0);",
+            "IData x = next(1);",
+            "CData (*p)[2];",
+        ] {
+            assert_eq!(storage(line), Storage::Opaque, "{line}");
+        }
+        let methods = "void __Vconfigure(bool first);\n~Vdut_sub();\nVL_UNCOPYABLE(Vdut_sub);\nconst char* name() const;";
+        assert!(members(methods, &HashSet::new()).is_empty());
     }
 
     #[test]

@@ -8,6 +8,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::header::{Classes, Storage};
+use crate::toolchain::NEWEST_VERILATOR;
 use crate::verilator::PREFIX;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,10 +31,14 @@ pub enum HiddenKind {
 
 /// Calls into Verilator's runtime whose results are no function of the design's registers.
 const CALLS: &[(&str, HiddenKind, &str)] = &[
-    (r"\b(VL_U?RANDOM|VL_DIST_|VlRNG|vl_rand)", HiddenKind::Random, "$urandom or $random"),
+    (
+        r"\b(VL_U?RANDOM|VL_DIST_|VlRNG|vl_rand|vl_[a-z]+_rng|shuffle\()",
+        HiddenKind::Random,
+        "$urandom or $random",
+    ),
     (r"\b(VL_TIME_|vl_time_stamp)", HiddenKind::Instance, "$time"),
     (
-        r"\b(VL_F(OPEN|GET|SCANF|READ|SEEK|TELL|ERROR)|VL_WRITEMEM|fgetc|feof)",
+        r"\b(VL_F(OPEN|GET|SCANF|READ|SEEK|TELL|ERROR)|VL_WRITEMEM|fgetc|ungetc|feof)",
         HiddenKind::Outside,
         "files",
     ),
@@ -55,10 +60,17 @@ pub(crate) fn find(
     directory: &Path,
     code: &[(String, String)],
     classes: &Classes,
+    version: &str,
 ) -> Vec<HiddenState> {
     let mut found = Vec::new();
     let mut add = |kind, what: &str| found.push(HiddenState { kind, what: what.to_owned() });
 
+    if version > NEWEST_VERILATOR {
+        let what = format!(
+            "Verilator {version}, and only the state of {NEWEST_VERILATOR} or older is known"
+        );
+        add(HiddenKind::Instance, &what);
+    }
     let logic = code
         .iter()
         .filter(|(name, _)| *name != format!("{PREFIX}.cpp") && !name.contains("__Syms"));

@@ -1,6 +1,7 @@
 //! A compiled design, and running copies of it.
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::fmt::Display;
 use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -61,15 +62,21 @@ impl Model {
     pub fn load(directory: &Path) -> Result<Self> {
         let manifest = Arc::new(read_manifest(directory)?);
         let path = directory.join(LIBRARY);
-        let failed = |error| {
+        let damaged = |cause: &dyn Display| {
             let path = path.display();
-            Error::Machine(format!("cannot load {path}: {error}; run `stallproof cache --clear`"))
+            Error::Machine(format!("cannot load {path}: {cause}; run `stallproof cache --clear`"))
         };
-        // SAFETY: `compile` built this library around the adapter, which defines this function.
-        let create = unsafe {
+        let failed = |error| damaged(&error);
+        // SAFETY: only the adapter defines these symbols, and it gives them these types.
+        let (create, widths) = unsafe {
             let library = Box::leak(Box::new(libloading::Library::new(&path).map_err(failed)?));
-            *library.get::<Create>(c"stallproof_create").map_err(failed)?
+            let widths = *library.get::<*const c_char>(c"stallproof_widths").map_err(failed)?;
+            (*library.get::<Create>(c"stallproof_create").map_err(failed)?, CStr::from_ptr(widths))
         };
+        // Every read and write of a port trusts the manifest for its size.
+        if widths.to_bytes() != Port::widths(&manifest.ports).as_bytes() {
+            return Err(damaged(&"its ports are not those of its manifest"));
+        }
         let path = directory.join(yosys::FILE);
         let stored_netlist = std::fs::read(&path).cannot("load", &path)?.into();
         Ok(Self { manifest, create, stored_netlist, netlist: Arc::default() })
@@ -100,6 +107,9 @@ impl Model {
     }
 
     /// Makes an instance, and evaluates time 0 with every input low but those that `drive` sets.
+    ///
+    /// Power-ups take turns, and `drive` is called once this one has its turn. A watchdog on the
+    /// design should start there.
     pub fn power_up(
         &self,
         power_up: PowerUp,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use stallproof_support::text::list;
 
 use crate::HiddenState;
 
@@ -57,6 +58,11 @@ impl Direction {
 }
 
 impl Port {
+    /// Text that is compiled into a model, to show which manifest it belongs to.
+    pub(crate) fn widths<'a>(ports: impl IntoIterator<Item = &'a Self>) -> String {
+        list(ports.into_iter().map(|port| port.width))
+    }
+
     /// How many 64-bit words hold its value.
     pub fn words(&self) -> usize {
         self.width.div_ceil(64) as usize

@@ -36,12 +36,13 @@ const FLAGS: &[&str] = &[
     "-pthread",
 ];
 
-const ABOUT: &str = "verilator.json";
+const ABOUT: &str = "tools.json";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct About {
     pub version: String,
     pub root: PathBuf,
+    is_clang: bool,
 }
 
 pub(crate) struct Runtime {
@@ -53,7 +54,7 @@ pub(crate) struct Runtime {
 impl Runtime {
     /// Names all that the runtime is made from.
     pub fn key(toolchain: &Toolchain) -> Result<String> {
-        Ok(digest(format!("{} {HEADERS:?} {UNITS:?} {FLAGS:?}", toolchain.identity()?)))
+        Ok(digest(format!("{} {ABOUT} {HEADERS:?} {UNITS:?} {FLAGS:?}", toolchain.identity()?)))
     }
 
     pub fn get(toolchain: &Toolchain, cache: &Cache, announce: &dyn Fn(&str)) -> Result<Self> {
@@ -80,14 +81,29 @@ impl Runtime {
         command
     }
 
+    /// A compiler command that only knows where Verilator's headers are.
+    pub fn plain_compiler(&self) -> Command {
+        plain_compiler(&self.toolchain, &self.about.root)
+    }
+
+    /// The system library that the objects need: clang does not inline all of their atomics.
+    pub fn library(&self) -> Option<&'static str> {
+        (self.about.is_clang && cfg!(target_os = "linux")).then_some("atomic")
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = PathBuf> {
         UNITS.iter().map(|(unit, _)| self.entry.path.join(format!("{unit}.o")))
     }
 }
 
 fn compiler(toolchain: &Toolchain, verilator_root: &Path) -> Command {
-    let mut command = toolchain.compiler();
+    let mut command = plain_compiler(toolchain, verilator_root);
     command.args(FLAGS);
+    command
+}
+
+fn plain_compiler(toolchain: &Toolchain, verilator_root: &Path) -> Command {
+    let mut command = toolchain.compiler();
     for directory in ["include", "include/vltstd"] {
         command.arg("-isystem").arg(verilator_root.join(directory));
     }
@@ -95,26 +111,39 @@ fn compiler(toolchain: &Toolchain, verilator_root: &Path) -> Command {
 }
 
 fn build(toolchain: &Toolchain, directory: &Path) -> Result<()> {
-    let about =
-        About { version: toolchain.verilator_version()?, root: toolchain.verilator_root()? };
+    let about = About {
+        version: toolchain.verilator_version()?,
+        root: toolchain.verilator_root()?,
+        is_clang: toolchain.is_clang()?,
+    };
     let write = |name: &str, text: &str| {
         fs::write(directory.join(name), text).cannot("write to", directory)
     };
     for (name, text) in HEADERS {
         write(name, text)?;
     }
-    // The precompiled header gets its name last, so that no unit reads half of it.
-    let mut jobs = vec![["-xc++-header", "harness.h", "-o", "precompiled"].map(String::from)];
+    let compile = |arguments: &[&str]| {
+        let mut command = compiler(toolchain, &about.root);
+        command.arg("-c").args(arguments).current_dir(directory);
+        command
+    };
+    let mut jobs = Vec::new();
     for (unit, text) in UNITS {
         write(&format!("{unit}.cc"), text)?;
-        jobs.push(["-c".into(), format!("{unit}.cc"), "-o".into(), format!("{unit}.o")]);
+        jobs.push(compile(&[&format!("{unit}.cc"), "-o", &format!("{unit}.o")]));
     }
+    let mut precompile = compile(&["-xc++-header", "harness.h", "-o", "precompiled"]);
+    if about.is_clang {
+        // Or it looks for the headers in this directory, which is about to be renamed.
+        precompile.args(["-Xclang", "-fmodules-embed-all-files"]);
+    }
+    jobs.push(precompile);
+
     std::thread::scope(|scope| {
-        let compile =
-            |job| succeed(compiler(toolchain, &about.root).args(job).current_dir(directory));
-        let running: Vec<_> = jobs.iter().map(|job| scope.spawn(move || compile(job))).collect();
+        let running: Vec<_> = jobs.iter_mut().map(|job| scope.spawn(|| succeed(job))).collect();
         running.into_iter().try_for_each(|job| job.join().expect("no panic").map(drop))
     })?;
+    // The precompiled header gets its name last, so that no unit reads half of it.
     fs::rename(directory.join("precompiled"), directory.join("harness.h.gch"))
         .cannot("write to", directory)?;
     write(ABOUT, &serde_json::json!(about).to_string())

@@ -1,7 +1,7 @@
 //! What to compile.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -10,6 +10,7 @@ pub struct Sources {
     /// Where Verilator runs. Other paths are relative to it, so a copy shares its cache entry.
     #[serde(skip)]
     pub root: PathBuf,
+    /// Verilog, `.vlt` files that configure Verilator, and C or C++ for DPI.
     pub files: Vec<PathBuf>,
     /// Files whose modules are used only if something instantiates them.
     pub libraries: Vec<PathBuf>,
@@ -18,18 +19,51 @@ pub struct Sources {
     /// File extensions for that search, beyond `.v` and `.sv`.
     pub extensions: Vec<String>,
     pub defines: BTreeMap<String, String>,
+    /// Macros that Verilator would otherwise define itself.
+    pub undefines: BTreeSet<String>,
     /// `PORT.NAME` sets a parameter of an interface port.
     pub parameters: BTreeMap<String, String>,
     /// Inferred if absent.
     pub top: Option<String>,
     pub timescale: Option<String>,
+    /// The standard, such as `1364-2005`, of files that do not end in `.sv`.
+    pub language: Option<String>,
+    /// The standard of the files with each extension.
+    pub languages_by_extension: BTreeMap<String, String>,
+    /// `-I` and `-D` flags for the C and C++ files.
+    pub c_flags: Vec<String>,
     /// Names that the user gave to ports. One such as `s_beat.last` makes a packed struct, and
     /// every other of its type, appear as a port for each member.
     #[serde(skip)]
     pub split: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Verilog,
+    VerilatorConfig,
+    C,
+    CHeader,
+    Vhdl,
+}
+
+impl FileKind {
+    pub fn of(file: &Path) -> Self {
+        match &*file.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            "vlt" => Self::VerilatorConfig,
+            "c" | "cc" | "cpp" | "cxx" => Self::C,
+            "hh" | "hpp" => Self::CHeader,
+            "vhd" | "vhdl" => Self::Vhdl,
+            _ => Self::Verilog,
+        }
+    }
+}
+
 impl Sources {
+    pub(crate) fn files_of(&self, kind: FileKind) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(move |file| FileKind::of(file) == kind)
+    }
+
     /// What the names in `split` are members of: `a` and `a.b` for `a[1].b.c`.
     pub(crate) fn structs_to_split(&self) -> BTreeSet<String> {
         let mut parents = BTreeSet::new();

@@ -6,6 +6,7 @@ use regex::Regex;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let skipped = r"/\*(?s:.*?)\*/|//.*|\(\*\s*[A-Za-z_](?s:.*?)\*\)";
+    let skipped = format!(r"{skipped}|`verilator_config(?s:.*?)(?:`verilog\b|\z)");
     let string = r#""(?:[^"\\\n]|\\(?s:.))*""#;
     let word = r"\\\S+|[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?|[A-Za-z0-9_$`]+";
     let operator = r"<<<?|>>>?|[=!]=[=?]?|[<>]=|\*\*|&&|\|\||[-+:]:|~[&|^]|\^~|\S";

@@ -1,6 +1,8 @@
 //! Finding Verilator and a C++ compiler, and running them.
 
+use std::ffi::OsString;
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,9 +10,13 @@ use stallproof_support::tool::succeed;
 use stallproof_support::{Error, IoContext, Result, digest};
 
 const OLDEST_VERILATOR: &str = "5.006";
-const INSTALL_VERILATOR: &str = "Install Verilator 5.006 or later (`apt-get install verilator`, \
-    `dnf install verilator`, `brew install verilator`, or `verilator` from conda-forge), \
-    or set VERILATOR to its executable.";
+/// The last release whose generated C++ was examined for state that a snapshot would miss.
+pub(crate) const NEWEST_VERILATOR: &str = "5.052";
+const INSTALL_VERILATOR: &str = "Install Verilator 5.006 or later (`apt-get install verilator` \
+    from Debian 12 or Ubuntu 24.04 on, `dnf install verilator`, `brew install verilator`, or \
+    `verilator` from conda-forge), or set VERILATOR to its executable.";
+pub(crate) const UPGRADE_VERILATOR: &str = "Get a recent one (`micromamba create -n verilator \
+    -c conda-forge verilator`, or `brew install verilator`), and set VERILATOR to its executable.";
 const INSTALL_COMPILER: &str = "Install one (`apt-get install g++`, `dnf install gcc-c++`, \
     `xcode-select --install`), or set CXX to its executable.";
 
@@ -18,15 +24,24 @@ const INSTALL_COMPILER: &str = "Install one (`apt-get install g++`, `dnf install
 pub struct Toolchain {
     verilator: PathBuf,
     compiler: PathBuf,
+    /// The rest of a `CXX` such as `ccache g++`.
+    compiler_arguments: Vec<String>,
 }
 
 impl Toolchain {
     /// Looks at `VERILATOR`, `CXX` and `PATH`, and starts no process.
     pub fn find() -> Result<Self> {
-        Ok(Self {
-            verilator: locate("VERILATOR", "verilator", "Verilator", INSTALL_VERILATOR)?,
-            compiler: locate("CXX", "c++", "A C++ compiler", INSTALL_COMPILER)?,
-        })
+        let named = |variable| std::env::var_os(variable).filter(|name| !name.is_empty());
+        let verilator =
+            locate("VERILATOR", named("VERILATOR"), "verilator", "Verilator", INSTALL_VERILATOR)?;
+        // As for make, `CXX` is a command line, unless all of it is one path.
+        let whole = named("CXX");
+        let line = whole.as_ref().filter(|whole| !Path::new(whole).is_file());
+        let mut words =
+            line.and_then(|line| shlex::split(line.to_str()?)).unwrap_or_default().into_iter();
+        let program = words.next().map(Into::into).or(whole);
+        let compiler = locate("CXX", program, "c++", "A C++ compiler", INSTALL_COMPILER)?;
+        Ok(Self { verilator, compiler, compiler_arguments: words.collect() })
     }
 
     pub fn verilator_path(&self) -> &Path {
@@ -40,7 +55,7 @@ impl Toolchain {
         match banner.split_whitespace().nth(1) {
             Some(version) if number(version) >= number(OLDEST_VERILATOR) => Ok(version.to_owned()),
             _ => Err(Error::Machine(format!(
-                "{} says that it is `{banner}`. {INSTALL_VERILATOR}",
+                "{} says that it is `{banner}`, and stallproof needs Verilator {OLDEST_VERILATOR} or later. {UPGRADE_VERILATOR}",
                 self.verilator.display()
             ))),
         }
@@ -48,6 +63,11 @@ impl Toolchain {
 
     pub(crate) fn verilator_root(&self) -> Result<PathBuf> {
         self.ask(&["--getenv", "VERILATOR_ROOT"]).map(PathBuf::from)
+    }
+
+    pub(crate) fn is_clang(&self) -> Result<bool> {
+        let banner = succeed(self.compiler().arg("--version"))?.stdout;
+        Ok(String::from_utf8_lossy(&banner).contains("clang"))
     }
 
     fn ask(&self, arguments: &[&str]) -> Result<String> {
@@ -58,8 +78,12 @@ impl Toolchain {
     /// Tells toolchains apart by path, size and time, since asking them would cost more than a
     /// warm check does.
     pub(crate) fn identity(&self) -> Result<String> {
-        let mut identity = format!("{:?}", std::env::var_os("VERILATOR_ROOT"));
-        for tool in [&self.verilator, &self.verilator_binary(), &self.compiler] {
+        let root = std::env::var_os("VERILATOR_ROOT");
+        let mut identity = format!("{root:?} {:?}", self.compiler_arguments);
+        let wrapped = self.compiler_arguments.first().and_then(|name| which::which(name).ok());
+        for tool in
+            [&self.verilator, &self.verilator_binary(), &self.compiler].into_iter().chain(&wrapped)
+        {
             identity += &Self::fingerprint(tool)?;
         }
         Ok(digest(identity))
@@ -87,17 +111,40 @@ impl Toolchain {
         let mut command = Command::new(self.verilator_binary());
         if command.get_program() != self.verilator {
             command.env("VERILATOR_ROOT", root);
+            // SAFETY: the function makes only system calls, which a child may do before `exec`.
+            unsafe { command.pre_exec(raise_stack_limit) };
         }
         command
     }
 
     pub(crate) fn compiler(&self) -> Command {
-        Command::new(&self.compiler)
+        let mut command = Command::new(&self.compiler);
+        command.args(&self.compiler_arguments);
+        command
     }
 }
 
-fn locate(variable: &str, default: &str, what: &str, advice: &str) -> Result<PathBuf> {
-    let named = std::env::var_os(variable).filter(|name| !name.is_empty());
+/// Verilator recurses once for each term of an expression. Its script raises the limit too.
+fn raise_stack_limit() -> std::io::Result<()> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls get a valid `rlimit`. If either fails, the limit stays as it was.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_STACK, &mut limit) == 0 {
+            limit.rlim_cur = limit.rlim_max;
+            libc::setrlimit(libc::RLIMIT_STACK, &limit);
+        }
+    }
+    Ok(())
+}
+
+/// Finds the tool that `variable` has `named`, or else `default`.
+fn locate(
+    variable: &str,
+    named: Option<OsString>,
+    default: &str,
+    what: &str,
+    advice: &str,
+) -> Result<PathBuf> {
     let found = which::which(named.as_deref().unwrap_or(default.as_ref()));
     let found = found.map_err(|_| {
         Error::Machine(match &named {

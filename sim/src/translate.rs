@@ -3,18 +3,21 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use stallproof_support::{Error, IoContext, Result};
 
 use crate::alias::Aliases;
 use crate::elaboration::Elaboration;
 use crate::header::Classes;
+use crate::includes::{self, Shadowed};
 use crate::inputs::Inputs;
 use crate::outline::Outline;
 use crate::runtime::Runtime;
+use crate::sources::FileKind;
 use crate::verilator::Verilator;
 use crate::wrapper::{self, Overrides, Wrapper};
-use crate::{Manifest, Sources, adapter, assertions, edges, hidden};
+use crate::{Manifest, Sources, adapter, assertions, dpi, edges, hidden};
 
 /// Always traceable: a second build for waveforms would power up with other random bits, and might
 /// not fail at all.
@@ -25,22 +28,48 @@ pub(crate) struct Translation {
     pub inputs: Inputs,
     /// The C++ file.
     pub unit: PathBuf,
+    pub dpi_objects: Vec<PathBuf>,
     pub elaboration: Elaboration,
 }
 
+/// Empties `scratch`, and leaves its files there.
 pub(crate) fn translate(
     runtime: &Runtime,
     sources: &Sources,
     scratch: &Path,
 ) -> Result<Translation> {
-    let (plain, aliases) = &Aliases::of(sources, scratch)?;
+    let mut shadowed = includes::shadowed(sources, &[])?;
+    loop {
+        let start = SystemTime::now();
+        let _ = fs::remove_dir_all(scratch);
+        fs::create_dir_all(scratch).cannot("create", scratch)?;
+        let translation = translate_once(runtime, sources, &shadowed, scratch)?;
+        // A module that Verilator found by its name has includes of its own.
+        let known = shadowed.len();
+        shadowed.extend(includes::shadowed(sources, &translation.elaboration.found)?);
+        if shadowed.len() == known && !translation.inputs.edited_since(&sources.root, start) {
+            return Ok(translation);
+        }
+    }
+}
+
+fn translate_once(
+    runtime: &Runtime,
+    sources: &Sources,
+    shadowed: &Shadowed,
+    scratch: &Path,
+) -> Result<Translation> {
+    let (plain, aliases) = &Aliases::of(sources, shadowed, scratch)?;
     let verilator = &Verilator { runtime, sources: plain, aliases };
     let outline = &Outline::read(verilator)?;
     let top = outline.top();
     let overrides = &Overrides::sort(outline, &sources.parameters)?;
 
     let mut elaboration = Elaboration {
-        sources: plain.clone(),
+        sources: Sources {
+            files: plain.files_of(FileKind::Verilog).cloned().collect(),
+            ..plain.clone()
+        },
         found: Vec::new(),
         wrapper: None,
         top: top.name.clone(),
@@ -69,15 +98,17 @@ pub(crate) fn translate(
         fs::remove_dir_all(generated).cannot("remove", generated)?;
     };
 
-    let read = verilator.files_read(generated, scratch)?;
-    let inputs = Inputs::of(sources, &read);
+    let mut read = verilator.files_read(generated, scratch)?;
     let is_named =
         |file: &&PathBuf| sources.files.contains(file) || sources.libraries.contains(file);
     elaboration.found = read.iter().filter(|file| !is_named(file)).cloned().collect();
+    let dpi = dpi::compile(runtime, sources, &top.name, generated)?;
+    read.extend(dpi.read);
+    let inputs = Inputs::of(sources, &read);
 
     let code = adapter::generated_code(generated)?;
     let unit = generated.join("unit.cc");
-    fs::write(&unit, aliases.restore(&adapter::unit(&code, &ports, &classes)))
+    fs::write(&unit, aliases.restore(&adapter::unit(&code, &ports, &classes)?))
         .cannot("write", &unit)?;
     let ports: Vec<_> = ports.into_iter().map(|(port, _)| port).collect();
     let manifest = Manifest {
@@ -88,12 +119,12 @@ pub(crate) fn translate(
             .into_iter()
             .filter_map(|file| Some((file.clone(), inputs.digest_of(&file)?)))
             .collect(),
-        hidden: hidden::find(generated, &code, &classes),
+        hidden: hidden::find(generated, &code, &classes, &runtime.about.version),
         assertions: assertions::count(&code),
         verilator: runtime.about.version.clone(),
         warnings,
     };
-    Ok(Translation { manifest, inputs, unit, elaboration })
+    Ok(Translation { manifest, inputs, unit, dpi_objects: dpi.objects, elaboration })
 }
 
 fn flags(Elaboration { wrapper, parameters, .. }: &Elaboration) -> Vec<OsString> {

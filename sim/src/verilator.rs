@@ -12,6 +12,8 @@ use stallproof_support::{IoContext, Result, refuse};
 use crate::Sources;
 use crate::alias::Aliases;
 use crate::runtime::Runtime;
+use crate::sources::FileKind;
+use crate::toolchain::{NEWEST_VERILATOR, UPGRADE_VERILATOR};
 
 /// The name of the model's C++ class, and the start of every generated file's name.
 pub(crate) const PREFIX: &str = "Vdut";
@@ -40,15 +42,25 @@ pub(crate) struct Verilator<'a> {
 impl Verilator<'_> {
     /// The text of `files` with includes and macros expanded.
     pub fn preprocess(&self, files: &[PathBuf]) -> Result<String> {
-        let output = self.run(self.command(files).args(["-E", "-P"]))?;
+        let verilog = files.iter().filter(|file| FileKind::of(file) == FileKind::Verilog);
+        let output = self.run(self.command(verilog).args(["-E", "-P"]))?;
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     /// Writes what `extra` asks for into `directory`, and returns the lint warnings.
     pub fn elaborate(&self, top: &str, extra: &[OsString], directory: &Path) -> Result<String> {
-        let mut command = self.command(&self.sources.files);
+        // A `.vlt` file applies only to the files after it.
+        let files =
+            [FileKind::VerilatorConfig, FileKind::Verilog].map(|kind| self.sources.files_of(kind));
+        let mut command = self.command(files.into_iter().flatten());
         command.args(FLAGS).args(["--top-module", top, "--Mdir"]).arg(directory).args(extra);
         command.args(["--timescale", self.sources.timescale.as_deref().unwrap_or("1ns/1ps")]);
+        if let Some(language) = &self.sources.language {
+            command.args(["--default-language", language, "+1800-2017ext+sv"]);
+        }
+        for (extension, language) in &self.sources.languages_by_extension {
+            command.arg(format!("+{language}ext+{extension}"));
+        }
         for library in &self.sources.libraries {
             command.arg("-v").arg(as_argument(library));
         }
@@ -73,7 +85,7 @@ impl Verilator<'_> {
             .collect())
     }
 
-    fn command(&self, files: &[PathBuf]) -> Command {
+    fn command<'a>(&self, files: impl Iterator<Item = &'a PathBuf>) -> Command {
         let mut command = self.runtime.toolchain.verilator(&self.runtime.about.root);
         command.current_dir(&self.sources.root);
         // Finds an include beside the file that names it, as other simulators do.
@@ -85,8 +97,9 @@ impl Verilator<'_> {
         }
         command
             .args(self.sources.extensions.iter().map(|extension| format!("+libext+{extension}")));
+        command.args(self.sources.undefines.iter().map(|name| format!("-U{name}")));
         command.args(self.sources.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        command.args(files.iter().map(|file| as_argument(file)));
+        command.args(files.map(|file| as_argument(file)));
         command
     }
 
@@ -102,11 +115,19 @@ impl Verilator<'_> {
         {
             return Err(failure(command, &output));
         }
-        refuse!("Verilator {} rejects the RTL:\n{errors}", self.runtime.about.version)
+        let version = &self.runtime.about.version;
+        let limits = ["syntax error", "UNSUPPORTED", "Unsupported", "Internal Error", "dotted ref"];
+        if version.as_str() < NEWEST_VERILATOR && limits.iter().any(|sign| errors.contains(sign)) {
+            refuse!(
+                "Verilator {version} rejects the RTL:\n{errors}\n\
+                 If other tools accept this RTL, a newer Verilator may too. {UPGRADE_VERILATOR}"
+            );
+        }
+        refuse!("Verilator {version} rejects the RTL:\n{errors}")
     }
 }
 
-/// Verilator looks for a bare name in the include path first, and takes `-x` or `+x` for a flag.
+/// Verilator would take a name such as `-x` or `+x` for a flag.
 fn as_argument(file: &Path) -> PathBuf {
     match file.as_os_str().as_encoded_bytes() {
         [b'-' | b'+', ..] => Path::new(".").join(file),

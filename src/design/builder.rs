@@ -88,6 +88,11 @@ impl Design {
         })
     }
 
+    /// Sets the standard, such as `"1364-2005"`, of the files that do not end in `.sv`.
+    pub fn language(self, standard: &str) -> Self {
+        self.set(|settings| settings.build.language = Some(standard.into()))
+    }
+
     /// Defines a macro.
     pub fn define(self, name: &str, value: impl Display) -> Self {
         self.set(|settings| {

@@ -5,9 +5,24 @@ use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
 use stallproof_sim::Sources;
+use stallproof_support::text::list;
 use stallproof_support::{Error, Result, files, refuse};
 
 use super::Settings;
+
+const LANGUAGES: &str =
+    "1364-1995 1364-2001 1364-2005 1800-2005 1800-2009 1800-2012 1800-2017 1800-2023";
+
+/// Options that say how another tool builds and runs its simulation, and not what the design is.
+const IGNORED: &str = "O0 O3 assert autoflush binary build cc coverage exe full64 lint-only main \
+    no-timing public public-flat-rw quiet relative-includes sc stats sv sverilog timing trace \
+    trace-fst trace-params trace-structs trace-vcd vpi";
+const IGNORED_WITH_VALUE: &str = "LDFLAGS MAKEFLAGS Mdir compiler j o output-split prefix threads \
+    trace-depth trace-max-array trace-max-width trace-threads x-assign x-initial";
+
+fn is_among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|known| known == word)
+}
 
 /// The sources, and the lists that named them.
 pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf>)> {
@@ -20,6 +35,7 @@ pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf
             Some((flag @ ("-f" | "-F"), list)) => {
                 reader.list(list.trim_start().into(), flag == "-F")?
             }
+            Some(("-v", library)) => reader.sources.libraries.push(library.trim_start().into()),
             _ => reader.file(source.into())?,
         }
     }
@@ -33,6 +49,8 @@ pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf
         settings.build.parameters.iter().map(|(name, value)| (name.clone(), value.to_string())),
     );
     sources.top = settings.build.top.clone().or(sources.top);
+    sources.language =
+        settings.build.language.as_deref().map(language).transpose()?.or(sources.language);
     sources.split = named_ports(settings);
     if sources.files.is_empty() {
         refuse!("no source file is named");
@@ -43,7 +61,7 @@ pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf
 /// Every name that the user gave to a port, since one may be a member of a struct.
 fn named_ports(Settings { ports, .. }: &Settings) -> Vec<String> {
     let roles = ports.roles.values().flat_map(|names| &names.0);
-    let names = roles.chain(ports.tie.keys()).chain(&ports.ignore);
+    let names = roles.chain(ports.tie.keys()).chain(&ports.ignore).chain(&ports.free);
     names.map(|name| name.trim_start_matches('!').to_owned()).collect()
 }
 
@@ -61,7 +79,8 @@ impl Reader {
     }
 
     fn file(&mut self, path: PathBuf) -> Result<()> {
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("f")) {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if extension == "f" || extension == "vc" {
             return self.list(path, true);
         }
         if self.is_new(&path) {
@@ -99,52 +118,107 @@ impl Reader {
         argument: impl FnOnce() -> Result<String>,
         base: &Path,
     ) -> Result<()> {
-        let sources = &mut self.sources;
-        let parts = |prefix| {
-            word.strip_prefix(prefix)
-                .into_iter()
-                .flat_map(|rest: &str| rest.split('+'))
-                .filter(|part| !part.is_empty())
-        };
-        let flag = word.strip_prefix('-').map(|flag| flag.trim_start_matches('-'));
-        match flag {
-            Some(flag @ ("f" | "F")) => self.list(base.join(argument()?), flag == "F")?,
-            Some("y" | "I") => sources.include_dirs.push(base.join(argument()?)),
-            Some("v") => sources.libraries.push(base.join(argument()?)),
-            Some("top" | "top-module") => sources.top = Some(argument()?),
-            Some("timescale") => sources.timescale = Some(argument()?),
-            Some(flag) if flag.starts_with('I') => sources.include_dirs.push(base.join(&flag[1..])),
-            Some(flag) if flag.starts_with('D') => sources.defines.extend([assignment(&flag[1..])]),
-            Some(flag) if flag.starts_with('G') => {
-                sources.parameters.extend([assignment(&flag[1..])])
-            }
-            // Language and lint switches, which change nothing here.
-            Some(flag)
-                if ["sv", "sverilog", "assert", "trace"].contains(&flag)
-                    || flag.starts_with('W') => {}
-            _ if word.starts_with("+incdir+") => {
-                sources.include_dirs.extend(parts("+incdir+").map(|part| base.join(part)))
-            }
-            _ if word.starts_with("+define+") => {
-                sources.defines.extend(parts("+define+").map(assignment))
-            }
-            _ if word.starts_with("+libext+") => {
-                sources.extensions.extend(parts("+libext+").map(String::from))
-            }
-            _ if word.starts_with(['-', '+']) => refuse!(
-                "`{word}` is not an option that a file list may have; they are -f, -F, -I, -y, -v, -D, -G, \
-                 --top, --timescale, +incdir+, +define+ and +libext+"
-            ),
-            _ if !sources.root.join(base).join(word).exists() => {
-                refuse!(
-                    "there is no file {}; paths are relative to the list under -F, and to the project under -f",
-                    base.join(word).display()
-                )
-            }
-            _ => self.file(base.join(word))?,
+        if let Some(flag) = word.strip_prefix('-') {
+            return self
+                .flag(flag.trim_start_matches('-'), argument, base)
+                .and_then(|known| expect_option(known, word));
         }
-        Ok(())
+        if let Some(option) = word.strip_prefix('+') {
+            return expect_option(self.plus_option(option, base)?, word);
+        }
+        let path = base.join(word);
+        if !self.sources.root.join(&path).exists() {
+            refuse!(
+                "there is no file {}; paths are relative to the list under -F, and to the project under -f",
+                path.display()
+            );
+        }
+        self.file(path)
     }
+
+    /// Takes an option that starts with a dash, and returns whether it is a known one.
+    fn flag(
+        &mut self,
+        flag: &str,
+        argument: impl FnOnce() -> Result<String>,
+        base: &Path,
+    ) -> Result<bool> {
+        let sources = &mut self.sources;
+        match (flag, flag.split_at_checked(1).unwrap_or_default()) {
+            ("f" | "F", _) => self.list(base.join(argument()?), flag == "F")?,
+            ("y" | "I" | "incdir", _) => sources.include_dirs.push(base.join(argument()?)),
+            ("v", _) => sources.libraries.push(base.join(argument()?)),
+            ("top" | "top-module", _) => sources.top = Some(argument()?),
+            ("timescale", _) => sources.timescale = Some(argument()?),
+            _ if flag.starts_with("timescale=") => sources.timescale = Some(assignment(flag).1),
+            ("language" | "default-language", _) => {
+                sources.language = Some(language(&argument()?)?)
+            }
+            ("CFLAGS", _) => {
+                sources.c_flags.extend(argument()?.split_whitespace().filter_map(|flag| {
+                    match flag.split_at_checked(2)? {
+                        ("-I", folder) => Some(format!("-I{}", base.join(folder).display())),
+                        (kind, _) => (kind == "-D").then(|| flag.to_owned()),
+                    }
+                }))
+            }
+            _ if is_among(IGNORED, flag) || flag.starts_with('W') => {}
+            _ if is_among(IGNORED_WITH_VALUE, flag) => drop(argument()?),
+            (_, ("I", folder)) => sources.include_dirs.push(base.join(folder)),
+            (_, ("D", define)) => sources.defines.extend([assignment(define)]),
+            (_, ("G", parameter)) => sources.parameters.extend([assignment(parameter)]),
+            (_, ("U", name)) if !name.is_empty() => {
+                sources.defines.remove(name);
+                sources.undefines.insert(name.to_owned());
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// The same for an option such as `+incdir+a+b`.
+    fn plus_option(&mut self, option: &str, base: &Path) -> Result<bool> {
+        let sources = &mut self.sources;
+        let mut values = option.split('+').filter(|part| !part.is_empty());
+        match values.next().unwrap_or_default() {
+            "incdir" => sources.include_dirs.extend(values.map(|folder| base.join(folder))),
+            "define" => sources.defines.extend(values.map(assignment)),
+            "libext" => sources.extensions.extend(values.map(String::from)),
+            "v2k" | "sv" | "librescan" | "notimingchecks" | "nospecify" => {}
+            name => {
+                let standard = match name.strip_suffix("ext") {
+                    Some("systemverilog") => "1800-2017",
+                    Some("verilog1995") => "1364-1995",
+                    Some("verilog2001") => "1364-2001",
+                    Some(standard) => standard,
+                    None => return Ok(false),
+                };
+                let standard = language(standard)?;
+                let each = |extension: &str| {
+                    (extension.trim_start_matches('.').to_owned(), standard.clone())
+                };
+                sources.languages_by_extension.extend(values.map(each));
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn expect_option(is_known: bool, word: &str) -> Result<()> {
+    if !is_known {
+        refuse!(
+            "`{word}` is not an option that a file list may have; they are -f, -F, -I, -y, -v, -D, -U, -G, \
+             --top, --timescale, --language, -CFLAGS, +incdir+, +define+ and +libext+"
+        );
+    }
+    Ok(())
+}
+
+fn language(standard: &str) -> Result<String> {
+    if !is_among(LANGUAGES, standard) {
+        refuse!("`{standard}` is not a language; they are {}", list(LANGUAGES.split(' ')));
+    }
+    Ok(standard.to_owned())
 }
 
 fn assignment(text: &str) -> (String, String) {

@@ -24,6 +24,7 @@ keys! {
         "parameters" => parameters: BTreeMap<String, Scalar>,
         "include_dirs" => include_dirs: Vec<PathBuf>,
         "defines" => defines: BTreeMap<String, Scalar>,
+        "language" => language: Option<String>,
         "matrix" => matrix: BTreeMap<String, Vec<Scalar>>,
     }
 

@@ -41,7 +41,7 @@ fn an_installed_binary_outlives_its_sources() {
 }
 
 #[test]
-#[ignore = "builds the crate and its dependencies again"]
+#[ignore = "builds the crate and its dependencies again, and needs cargo-nextest"]
 fn a_new_crate_needs_only_the_dev_dependency() {
     let sandbox = with_source();
     sandbox.write("Cargo.toml", "[package]\nname = 'user'\nedition = '2024'\n[dev-dependencies]\nstallproof = { path = '../source', default-features = false }\n");
@@ -63,12 +63,10 @@ fn a_new_crate_needs_only_the_dev_dependency() {
         assert!(!built.exits(0).err.contains(unwanted), "{built}");
     }
     cargo("test --lib").exits(0).says("2 passed");
-    if sandbox.sh("cargo nextest --version").code == Some(0) {
-        sandbox
-            .sh(&format!("{CARGO}; env -u NEXTEST_PROFILE cargo nextest run"))
-            .exits(0)
-            .says("2 passed");
-    }
+    sandbox
+        .sh(&format!("{CARGO}; env -u NEXTEST_PROFILE cargo nextest run"))
+        .exits(0)
+        .says("2 passed");
     sandbox.prepend("ring.sv", "`define TAKES_ONE_TOO_MANY");
     cargo("test --lib")
         .exits(101)

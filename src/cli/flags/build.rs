@@ -10,7 +10,7 @@ use crate::design::{Scalar, Settings};
 #[derive(Args)]
 #[command(next_help_heading = "Build")]
 pub struct BuildFlags {
-    /// RTL files, packages first
+    /// RTL files, packages first, with any .vlt files and C or C++ files for DPI
     files: Vec<String>,
     /// A file list whose paths are relative to the working directory
     #[arg(short = 'f', value_name = "LIST")]
@@ -18,6 +18,9 @@ pub struct BuildFlags {
     /// A file list whose paths are relative to the list
     #[arg(short = 'F', value_name = "LIST")]
     relative_lists: Vec<String>,
+    /// A file whose modules are used only if something instantiates them
+    #[arg(short = 'v', value_name = "FILE")]
+    libraries: Vec<String>,
     /// The top module, if the files have several
     #[arg(long, alias = "top-module", value_name = "MODULE")]
     top: Option<String>,
@@ -30,6 +33,9 @@ pub struct BuildFlags {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    /// The standard of files that do not end in .sv, such as 1364-2005
+    #[arg(long, alias = "default-language", value_name = "STANDARD")]
+    language: Option<String>,
 }
 
 impl BuildFlags {
@@ -39,6 +45,7 @@ impl BuildFlags {
             ("files", "", &self.files),
             ("lists", "-f ", &self.lists),
             ("relative_lists", "-F ", &self.relative_lists),
+            ("libraries", "-v ", &self.libraries),
         ];
         let mut sources = Vec::new();
         for (id, flag, paths) in groups {
@@ -53,6 +60,7 @@ impl BuildFlags {
     /// `root` is what the settings' paths are relative to.
     pub fn apply(&self, settings: &mut Settings, here: &Path, root: &Path) {
         settings.build.top = self.top.clone().or(settings.build.top.take());
+        settings.build.language = self.language.clone().or(settings.build.language.take());
         settings.build.parameters.extend(
             self.parameters.iter().map(|(name, value)| (name.clone(), Scalar(value.clone()))),
         );

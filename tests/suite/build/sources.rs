@@ -46,10 +46,10 @@ fn flags_and_lists_build_the_same_design() {
         .says("top.f:1: the environment variable SOURCES is not set");
     sandbox.run("check -f rtl/all.f").exits(2).says("rtl/all.f:6: there is no file sizes.sv");
     sandbox
-        .write("odd.f", "--exe\n")
+        .write("odd.f", "--hierarchical\n")
         .run("check -f odd.f")
         .exits(2)
-        .says("`--exe` is not an option");
+        .says("`--hierarchical` is not an option");
 }
 
 #[test]
