@@ -38,7 +38,7 @@ pub struct Regress {
     /// Run the shards as a Slurm job array, and merge them
     #[arg(long, conflicts_with = "shard")]
     slurm: bool,
-    /// How many tasks the array has [default: 16, or one for each design if that is fewer]
+    /// How many tasks the array has [default: 16, or one for each run if that is fewer]
     #[arg(long, value_name = "N", requires = "slurm", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     shards: Option<u32>,
     /// Options for sbatch
@@ -59,7 +59,7 @@ impl Regress {
             self.seed.unwrap_or(project.policy().seed),
             self.seeds,
         )?;
-        let shards = self.shards.unwrap_or(suite.designs.len().min(DEFAULT_SHARDS) as u32);
+        let shards = self.shards.unwrap_or(suite.runs(None).len().min(DEFAULT_SHARDS) as u32);
         self.flags.run(console, &project, (suite, self.shard, self.resume), |runner| {
             match self.slurm {
                 true => regression::run_on_slurm(runner, shards, &self.sbatch_options),

@@ -1,31 +1,20 @@
-//! Runs a night's shards as a Slurm job array.
+//! Runs a regression's shards as a Slurm job array.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::Duration;
+mod job;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use stallproof_support::text::quote;
-use stallproof_support::{CleanupGuard, Error, IoContext, Result, files};
+use stallproof_support::{Error, IoContext, Result, files};
 
 use super::merge::{merge, open_shards, results};
 use super::{Folder, RunResult, Runner, Shard, in_parallel};
+use job::{COMPLETED, Job};
 
 pub const SHARDS: &str = "shards";
-/// The states that a task never leaves.
-const ENDED: &[&str] = &[
-    "COMPLETED",
-    "FAILED",
-    "CANCELLED",
-    "TIMEOUT",
-    "NODE_FAIL",
-    "OUT_OF_MEMORY",
-    "BOOT_FAIL",
-    "DEADLINE",
-    "PREEMPTED",
-];
-/// A busy controller may miss a question, but not this many in a row.
-const MISSES: u32 = 20;
+/// How late a file from another host may appear. NFS remembers for a minute that one is missing.
+const LATE_FILES: Duration = Duration::from_secs(90);
 
 /// Submits `count` shards with the user's `sbatch` options, waits for them, and merges them.
 pub fn run_on_slurm(
@@ -34,65 +23,89 @@ pub fn run_on_slurm(
     sbatch_options: &[String],
 ) -> Result<Vec<RunResult>> {
     let directory = runner.folder.path.join(SHARDS);
+    // A regression that is resumed stays divided as it was.
+    let started = directory.read_dir().into_iter().flatten().flatten();
+    let earlier = started.filter_map(|entry| Folder::open(&entry.path()).ok()?.shard).next();
+    let count = earlier.map_or(count, |shard| shard.count);
     let folders: Vec<_> = (1..=count).map(|index| directory.join(index.to_string())).collect();
-    let is_whole = |path: &PathBuf| Folder::open(path).and_then(|shard| results(&shard)).is_ok();
-    let unfinished: Vec<_> = (1..=count)
-        .zip(&folders)
-        .filter(|(_, path)| !is_whole(path))
-        .map(|(index, _)| index)
-        .collect();
+    let folder = |index: u32| &folders[index as usize - 1];
+    let mut unfinished: Vec<_> =
+        (1..=count).filter(|&index| progress(folder(index)) != Progress::Finished).collect();
 
     if !unfinished.is_empty() {
-        // Nodes that share the cache then build nothing. A design that does not build is reported by its runs.
-        in_parallel(runner.options.jobs, &runner.folder.suite.designs, |design, _| {
-            Ok(runner.gate.pinned(design, &runner.options).is_ok())
-        })?;
-        let script = directory.join("task.sh");
-        files::write(&script, task_script(runner, count)?)?;
-        let mut sbatch = Command::new("sbatch");
-        sbatch.arg("--job-name=stallproof").args(sbatch_options).args([
-            "--parsable",
-            "--no-requeue",
-            "--output=/dev/null",
-        ]);
-        let submitted = slurm(sbatch.arg(format!("--array={}", ranges(&unfinished))).arg(&script))?;
-        // `--parsable` prints `job` or `job;cluster`.
-        let job = submitted
-            .lines()
-            .last()
-            .unwrap_or("")
-            .split(';')
-            .next()
-            .unwrap_or("")
-            .trim()
-            .to_owned();
-        let cancel = CleanupGuard::new(r#"scancel "$1""#, &[job.as_ref()])?;
+        let job = submit(runner, &unfinished, count, sbatch_options)?;
+        let (id, total) = (job.id.clone(), runner.folder.suite.runs(None).len());
+        runner.progress.status(&format!("Slurm job {id}"));
+        let states = job.wait(|| runner.progress.runs(count_results(&folders), total))?;
 
-        let total = runner.folder.suite.runs(None).len();
-        runner.progress.status(&format!("Slurm job {job}"));
-        let states = wait(&job, || {
-            runner.progress.runs(folders.iter().map(|path| Folder::count(path)).sum(), total)
-        })?;
-        cancel.release();
-
-        let lost =
-            (1..=count).zip(&folders).filter(|(_, path)| !is_whole(path)).map(|(index, path)| {
-                let state = states.get(&index.to_string()).map_or("ended", String::as_str);
-                format!(
-                    "task {job}_{index} ({state}) did not finish shard {}; see {}",
-                    Shard { index, count },
-                    path.with_extension("log").display()
-                )
-            });
-        let lost: Vec<_> = lost.collect();
+        let deadline = Instant::now() + LATE_FILES;
+        unfinished.retain(|index| {
+            let may_have_finished = states.get(index).is_none_or(|state| state == COMPLETED);
+            let is_missing = || progress(folder(*index)) == Progress::Missing;
+            while may_have_finished && Instant::now() < deadline && is_missing() {
+                runner.progress.status(&format!("waiting for the files of task {id}_{index}"));
+                std::thread::sleep(Duration::from_millis(500));
+            }
+            progress(folder(*index)) != Progress::Finished
+        });
+        let lost = unfinished.iter().map(|&index| {
+            let state = states.get(&index).map_or("ended", String::as_str);
+            let cause = match progress(folder(index)) {
+                Progress::Stopped(cause) => format!(": {cause}"),
+                _ if state == COMPLETED => ": its node may not share the --out folder".to_owned(),
+                _ => String::new(),
+            };
+            let (shard, log) = (Shard { index, count }, folder(index).with_extension("log"));
+            format!(
+                "task {id}_{index} ({state}) did not finish shard {shard}{cause}; see {}\n",
+                log.display()
+            )
+        });
+        let lost: String = lost.collect();
         if !lost.is_empty() {
-            let lost = lost.join("\n");
             return Err(Error::Machine(format!(
-                "a Slurm task died or was cancelled, which says nothing of the designs:\n{lost}\nRun the same command with --resume to finish the night."
+                "a Slurm task died or was cancelled, which says nothing of the designs:\n{lost}Run the same command with --resume to finish the regression."
             )));
         }
     }
     merge(runner, &open_shards(&folders)?)
+}
+
+#[derive(PartialEq)]
+enum Progress {
+    Finished,
+    /// Some results are not there.
+    Missing,
+    /// A run was interrupted, or met another fault of its node.
+    Stopped(String),
+}
+
+fn progress(shard: &Path) -> Progress {
+    // Opening a folder makes an NFS client look again for the files that it knew to be missing.
+    shard.ancestors().take(2).for_each(|folder| drop(folder.read_dir()));
+    let Ok(results) = Folder::open(shard).and_then(|shard| results(&shard)) else {
+        return Progress::Missing;
+    };
+    let fault = results.into_iter().find_map(|result| match result {
+        RunResult::Failed { is_machine_fault: true, error, .. } => Some(error),
+        _ => None,
+    });
+    fault.map_or(Progress::Finished, Progress::Stopped)
+}
+
+fn count_results(shards: &[PathBuf]) -> usize {
+    shards.iter().map(|shard| Folder::count(shard)).sum()
+}
+
+fn submit(runner: &Runner, indices: &[u32], count: u32, options: &[String]) -> Result<Job> {
+    // Nodes that share the cache then build nothing. A design that does not build is reported by
+    // its runs.
+    in_parallel(runner.options.jobs, &runner.folder.suite.designs, |design, _| {
+        Ok(runner.gate.pinned(design, &runner.options).is_ok())
+    })?;
+    let script = runner.folder.path.join(SHARDS).join("task.sh");
+    files::write(&script, task_script(runner, count)?)?;
+    Job::submit(&script, indices, options)
 }
 
 /// Every word that comes from the user is quoted, and none is in an `#SBATCH` line.
@@ -112,10 +125,15 @@ fn task_script(runner: &Runner, count: u32) -> Result<String> {
     }
     let command = words.iter().map(quote).collect::<Vec<_>>().join(" ");
     let shards = quote(runner.folder.path.join(SHARDS).display());
+    let patience = LATE_FILES.as_secs();
     Ok(format!(
         r#"#!/bin/sh
+# A shared file system may show a new folder late.
+for _ in $(seq {patience}); do [ -d {shards} ] && break; sleep 1; done
 shard={shards}/"$SLURM_ARRAY_TASK_ID"
 exec >"$shard.log" 2>&1
+# Slurm kills all that is left once this script ends, so a cancelled task gets time to clean up.
+trap 'sleep 2; exit 143' TERM
 # A node measures under its own name.
 unset STALLPROOF_HOST_ID
 {command} --shard "$SLURM_ARRAY_TASK_ID/{count}" --jobs "${{SLURM_CPUS_PER_TASK:-1}}" --out "$shard"
@@ -124,61 +142,4 @@ status=$?
 [ "$status" -le 1 ] || exit "$status"
 "#
     ))
-}
-
-/// `1-3,7`, since Slurm limits the length of the list.
-fn ranges(indices: &[u32]) -> String {
-    let range = |run: &[u32]| format!("{}-{}", run[0], run[run.len() - 1]);
-    indices.chunk_by(|a, b| a + 1 == *b).map(range).collect::<Vec<_>>().join(",")
-}
-
-/// Polls until every task has ended, and returns the last state seen of each, by index.
-fn wait(job: &str, report_progress: impl Fn()) -> Result<BTreeMap<String, String>> {
-    let (mut states, mut misses, mut pause) = (BTreeMap::new(), 0, Duration::from_millis(250));
-    loop {
-        match slurm(Command::new("squeue").args([
-            "--noheader",
-            "--array",
-            "--states=all",
-            "--format=%K %T",
-            "--jobs",
-            job,
-        ])) {
-            Ok(listing) => {
-                misses = 0;
-                let tasks: Vec<_> =
-                    listing.lines().filter_map(|line| line.trim().split_once(' ')).collect();
-                states.extend(
-                    tasks.iter().map(|(index, state)| ((*index).to_owned(), (*state).to_owned())),
-                );
-                if tasks.iter().all(|(_, state)| ENDED.contains(state)) {
-                    return Ok(states);
-                }
-            }
-            // The controller forgets a job some minutes after its end.
-            Err(error) if error.to_string().contains("Invalid job id") => return Ok(states),
-            Err(error) if misses == MISSES => return Err(error),
-            Err(_) => misses += 1,
-        }
-        report_progress();
-        std::thread::sleep(pause);
-        pause = pause.mul_f32(1.1).min(Duration::from_secs(30));
-    }
-}
-
-fn slurm(command: &mut Command) -> Result<String> {
-    let name = command.get_program().display().to_string();
-    let output = command.stdin(Stdio::null()).output();
-    let output = output.map_err(|error| {
-        Error::Machine(format!(
-            "cannot run {name}: {error}; --slurm needs Slurm's client commands on PATH"
-        ))
-    })?;
-    if !output.status.success() {
-        return Err(Error::Machine(format!(
-            "{name} refused: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        )));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
