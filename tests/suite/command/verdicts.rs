@@ -189,3 +189,23 @@ fn artifacts_are_kept_of_a_red_attempt_only() {
     assert_eq!(bench.0.read(format!("{KEPT}/coverage/line.txt")), "80\n");
     assert!(bench.green(write)["artifacts"].is_null() && !bench.0.root.join(KEPT).exists());
 }
+
+#[test]
+#[ignore = "mounts a small file system"]
+fn a_full_disk_is_no_result_and_resume_makes_the_run_again() {
+    let sandbox = Bench::new("").0;
+    // The command fills the disk in silence, prints more than a page, and exits 0.
+    const FILL: &str = "cat /dev/zero > $OUTSIDE/disk/filler 2> /dev/null; seq 5000";
+    for (variable, out) in [("TMPDIR=$OUTSIDE/disk", "../roomy"), ("", "../disk/out")] {
+        let regress = format!("{variable} stallproof regress --out {out} --resume");
+        let steps = format!(
+            "mkdir -p ../disk && mount -t tmpfs -o size=2m small ../disk
+             SCRIPT='{FILL}' {regress}; echo first: $?
+             rm ../disk/filler; SCRIPT=true {regress}"
+        );
+        let ran =
+            sandbox.write("../steps", steps).sh("unshare --map-root-user --mount sh ../steps");
+        ran.exits(0).says("first: 3").says("No space left on device").says("1 green");
+    }
+    assert!(sandbox.run("ledger --json").lines().iter().all(|row| row["class"] == "pass"));
+}

@@ -82,6 +82,7 @@ pub const RULES: &[(Meaning, &str)] = &[
     // A good run of a CPU's bench may print `Bus error` or `Illegal instruction`.
     (Crash, r"(^|: line \d+: +\d+ )(?<how>Segmentation fault|Aborted)( +\(core dumped\)|$|  )"),
     (Crash, r"^(?<how>[A-Z][a-z ]+) \(core dumped\)$"),
+    (Crash, r"^(?<how>Killed)$"),
     (Harmless, make!(r"\*\*\* No rule to make target .\w*clean")),
     (FailedStep, make!(r"\*\*\* (\[.*\] )?(?<how>Error \d+$|No rule to make target|No targets)")),
     // Messages of a lower severity, and source lines that a compiler echoes
@@ -90,6 +91,8 @@ pub const RULES: &[(Meaning, &str)] = &[
     (Logged(VUnit), r"(\(report failure\)|Failure):.* Stopping simulation with status 0$"),
     // Icarus
     (Error, r"(ERROR|FATAL): [^:]+:\d+:"),
+    // Under cocotb, a line from Python can cut Icarus's first word in two.
+    (Error, r"^(R?RO|O)?R: \S+\.s?vh?:\d+:|^ERROR +[\d.]+[a-z]+ +[A-Z]+ "),
     // Verilator
     (Error, r"%(Error|Fatal)(-\w+)?: "),
     // GHDL
@@ -146,7 +149,7 @@ pub const RULES: &[(Meaning, &str)] = &[
 const KEYWORDS: &str = concat!(
     r"rror|RROR|Fatal|FATAL|fail|Fail|FAIL|CRITICAL|\*E,|\*F,|\*\*\* |\.vhdl?:\d+:\d+: ",
     r"|passed|pass \(|skip |DONE |o tests|rerun|simulation [fs]|End time|P called|H called",
-    r"|not found|No s[pu]|quota|Segmentation|Aborted|dumped",
+    r"|not found|No s[pu]|quota|Segmentation|Aborted|dumped|Killed|\n(R?O)?R: ",
 );
 
 static KEYWORD: LazyLock<Regex> = LazyLock::new(|| compile(KEYWORDS));
@@ -161,9 +164,9 @@ pub fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid")
 }
 
-/// The first place at or after `start` that a rule could match.
+/// Where the first keyword at or after `start` has its last byte.
 pub fn next_keyword(text: &[u8], start: usize) -> Option<usize> {
-    KEYWORD.find_at(text, start).map(|keyword| keyword.start())
+    KEYWORD.find_at(text, start).map(|keyword| keyword.end() - 1)
 }
 
 /// An index into [`RULES`].

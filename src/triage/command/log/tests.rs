@@ -17,6 +17,7 @@ const OTHER_LINES: &[(&str, &str)] = &[
     ("make: *** [Makefile:2: sim] Error 130", "interrupted"),
     ("make: *** [Makefile:2: sim] Segmentation fault (core dumped)", "Segmentation fault"),
     ("make: *** [Makefile:2: sim] Error 139", "Error 139"),
+    ("Killed", "Killed"),
     ("Aborted (core dumped)", "Aborted"),
     ("run.sh: line 3:  4711 Segmentation fault      ./simv", "Segmentation fault"),
     ("Bus error (core dumped)", "Bus error"),
@@ -104,7 +105,7 @@ fn every_rule_has_a_sample_that_the_keywords_find() {
     for line in lines.map(|line| bare(line.as_bytes())) {
         if let Some(rule) = Rule::of(line) {
             unused[rule.0] = false;
-            let is_found = rules::next_keyword(line, 0).is_some();
+            let is_found = rules::next_keyword(&[b"\n", line].concat(), 0).is_some();
             assert!(is_found || rule.meaning() == Meaning::Harmless, "{}", line.escape_ascii());
         }
     }
