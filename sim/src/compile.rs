@@ -3,12 +3,14 @@
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use stallproof_support::tool::{failure, run, succeed};
+use stallproof_support::tool::{failure, run};
 use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
 use crate::cache::Entry;
 use crate::inputs::Inputs;
+use crate::limits::limit_cpu;
 use crate::runtime::Runtime;
 use crate::sources::FileKind;
 use crate::translate::{Translation, translate};
@@ -17,6 +19,7 @@ use crate::{Cache, Manifest, Sources, Toolchain, yosys};
 pub(crate) const LIBRARY: &str = "model.so";
 const MANIFEST: &str = "manifest.json";
 const OBJECT: &str = "model.o";
+const MOST_CPU_SECONDS: u64 = 600;
 
 /// A change to any of these changes what a design compiles to, so it empties the cache.
 const PIPELINE: &[&str] = &[
@@ -151,13 +154,27 @@ fn compile_object(
     let mut compiler = runtime.compiler();
     compiler.args(["-w", "-c"]).arg(unit).arg("-o").arg(scratch.join(OBJECT));
     std::thread::scope(|scope| {
-        let compiling = scope.spawn(|| succeed(&mut compiler));
+        let compiling = scope.spawn(|| run_compiler(&mut compiler));
         yosys::extract(&elaboration, &manifest, directory)?;
         compiling.join().expect("no panic")
     })?;
     let text = serde_json::to_vec(&manifest).cannot("write to", directory)?;
     fs::write(directory.join(MANIFEST), text).cannot("write to", directory)?;
     Ok((inputs, [dpi_objects, vec![scratch.join(OBJECT)]].concat()))
+}
+
+fn run_compiler(command: &mut Command) -> Result<()> {
+    let output = run(limit_cpu(command.env("LC_ALL", "C"), MOST_CPU_SECONDS))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    // The limit ends the compiler's child, so only its message tells.
+    if String::from_utf8_lossy(&output.stderr).contains("CPU time limit exceeded") {
+        refuse!(
+            "the C++ compiler did not finish in {MOST_CPU_SECONDS} s; check the design at a smaller size"
+        );
+    }
+    Err(failure(command, &output))
 }
 
 fn link_library(runtime: &Runtime, objects: &[PathBuf], library: &Path) -> Result<()> {

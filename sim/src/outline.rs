@@ -10,7 +10,7 @@ use stallproof_support::{Result, nearest, refuse};
 
 use crate::Direction;
 use crate::tokens::{
-    after_subscripts, declarator, dimensions, group, is_identifier, spell, split, statements,
+    after_subscripts, declarator, dimensions, group, spell, split, starts_instance, statements,
     tokenize,
 };
 use crate::verilator::Verilator;
@@ -24,12 +24,12 @@ pub(crate) struct Outline {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Unit {
     pub name: String,
-    is_interface: bool,
+    pub is_interface: bool,
     /// The imports and the parameter list that stand between the name and the ports.
     pub preamble: String,
     pub parameters: Vec<Parameter>,
     pub ports: Vec<DeclaredPort>,
-    body: Vec<String>,
+    pub body: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,12 +46,14 @@ pub(crate) struct DeclaredPort {
     /// The interface's name, if this is an interface port.
     pub interface: Option<String>,
     pub modport: Option<String>,
+    /// The one word before its name, which may be an interface that these files do not define.
+    pub type_name: Option<String>,
 }
 
 impl Outline {
     pub fn read(verilator: &Verilator) -> Result<Self> {
         let sources = verilator.sources;
-        let mut units = parse(&verilator.preprocess(&sources.files)?);
+        let mut units = parse(&tokenize(&verilator.preprocess(&sources.files)?));
         let top = choose_top(&units, sources.top.as_deref())?.clone();
         for name in top.ports.iter().filter_map(|port| port.interface.as_ref()) {
             if name == "interface" {
@@ -69,7 +71,7 @@ impl Outline {
                 };
                 units = verilator
                     .preprocess(&[&sources.files, by_name].concat())
-                    .map(|text| parse(&text))
+                    .map(|text| parse(&tokenize(&text)))
                     .unwrap_or(units);
             }
         }
@@ -153,13 +155,9 @@ fn choose_top<'a>(units: &'a [Unit], named: Option<&str>) -> Result<&'a Unit> {
     // A module with no ports is a testbench or a stub: it is no top, and makes no other a part.
     let has_ports = modules().any(|unit| !unit.ports.is_empty());
     let blocks = || modules().filter(|unit| unit.ports.is_empty() != has_ports);
-    // An instance is `module #(`, `module name (` or `module name [`.
     let instantiated: HashSet<&str> = blocks()
         .flat_map(|unit| unit.body.windows(3).filter(|tokens| tokens[0] != unit.name))
-        .filter(|tokens| {
-            tokens[1] == "#"
-                || is_identifier(&tokens[1]) && ["(", "["].contains(&tokens[2].as_str())
-        })
+        .filter(|tokens| starts_instance(tokens))
         .map(|tokens| tokens[0].as_str())
         .collect();
     let mut tops: Vec<_> =
@@ -177,10 +175,9 @@ fn choose_top<'a>(units: &'a [Unit], named: Option<&str>) -> Result<&'a Unit> {
     }
 }
 
-fn parse(text: &str) -> Vec<Unit> {
-    let tokens = tokenize(text);
+pub(crate) fn parse(tokens: &[String]) -> Vec<Unit> {
     let mut found = Vec::new();
-    let mut rest = &tokens[..];
+    let mut rest = tokens;
     while let [keyword, after @ ..] = rest {
         let end = match keyword.as_str() {
             "module" | "macromodule" => "endmodule",
@@ -267,6 +264,9 @@ fn ports(list: &[String], interfaces: &[&str]) -> Vec<DeclaredPort> {
             [interface, _] if interface == "interface" || interfaces.contains(&interface) => {
                 of(interface, None)
             }
+            [word, _] => {
+                DeclaredPort { type_name: Some(word.to_owned()), ..DeclaredPort::default() }
+            }
             _ => DeclaredPort::default(),
         };
         let name = head[head.len() - 1].to_owned();
@@ -290,7 +290,7 @@ mod tests {
 
     #[test]
     fn the_top_is_the_module_that_nothing_instantiates() {
-        assert_eq!(choose_top(&parse(RTL), None).unwrap().name, "top");
+        assert_eq!(choose_top(&parse(&tokenize(RTL)), None).unwrap().name, "top");
     }
 
     #[test]
@@ -298,13 +298,13 @@ mod tests {
         let names = |unit: &Unit| {
             unit.parameters.iter().map(|p| format!("{}:{}", p.name, p.is_type)).collect::<Vec<_>>()
         };
-        assert_eq!(names(&parse(RTL)[1]), ["N:false", "M:false"]);
-        assert_eq!(names(&parse(RTL)[2]), ["A:false", "B:false", "T:true"]);
+        assert_eq!(names(&parse(&tokenize(RTL))[1]), ["N:false", "M:false"]);
+        assert_eq!(names(&parse(&tokenize(RTL))[2]), ["A:false", "B:false", "T:true"]);
     }
 
     #[test]
     fn interface_ports_have_their_directions() {
-        let units = parse(RTL);
+        let units = parse(&tokenize(RTL));
         let ports =
             units[2].ports.iter().map(|port| (port.name.as_str(), port.interface.is_some()));
         assert!(ports.eq([

@@ -29,6 +29,11 @@ pub(crate) fn is_identifier(token: &str) -> bool {
         && token.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c))
 }
 
+/// Whether `tokens` start as an instance does: `module #(`, `module name (` or `module name [`.
+pub(crate) fn starts_instance(tokens: &[String]) -> bool {
+    matches!(tokens, [_, second, third, ..] if second == "#" || is_identifier(second) && (third == "(" || third == "["))
+}
+
 /// Each token with the number of brackets around it. A bracket counts as inside itself.
 fn depths(tokens: &[String]) -> impl Iterator<Item = (usize, &str)> {
     tokens.iter().scan(0_usize, |depth, token| {

@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use stallproof_support::tool::succeed;
 use stallproof_support::{Error, IoContext, Result, digest};
+
+use crate::limits::raise_stack_limit;
 
 const OLDEST_VERILATOR: &str = "5.006";
 /// The last release whose generated C++ was examined for state that a snapshot would miss.
@@ -111,8 +112,8 @@ impl Toolchain {
         let mut command = Command::new(self.verilator_binary());
         if command.get_program() != self.verilator {
             command.env("VERILATOR_ROOT", root);
-            // SAFETY: the function makes only system calls, which a child may do before `exec`.
-            unsafe { command.pre_exec(raise_stack_limit) };
+            // As the script does, since Verilator recurses once for each term of an expression.
+            raise_stack_limit(&mut command);
         }
         command
     }
@@ -122,19 +123,6 @@ impl Toolchain {
         command.args(&self.compiler_arguments);
         command
     }
-}
-
-/// Verilator recurses once for each term of an expression. Its script raises the limit too.
-fn raise_stack_limit() -> std::io::Result<()> {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: both calls get a valid `rlimit`. If either fails, the limit stays as it was.
-    unsafe {
-        if libc::getrlimit(libc::RLIMIT_STACK, &mut limit) == 0 {
-            limit.rlim_cur = limit.rlim_max;
-            libc::setrlimit(libc::RLIMIT_STACK, &limit);
-        }
-    }
-    Ok(())
 }
 
 /// Finds the tool that `variable` has `named`, or else `default`.

@@ -3,20 +3,24 @@
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use stallproof_support::tool::{failure, run};
-use stallproof_support::{IoContext, Result, refuse};
+use stallproof_support::{Error, IoContext, Result, refuse};
 
 use crate::Sources;
 use crate::alias::Aliases;
+use crate::limits::limit_cpu;
 use crate::runtime::Runtime;
 use crate::sources::FileKind;
 use crate::toolchain::{NEWEST_VERILATOR, UPGRADE_VERILATOR};
 
 /// The name of the model's C++ class, and the start of every generated file's name.
 pub(crate) const PREFIX: &str = "Vdut";
+
+const MOST_CPU_SECONDS: u64 = 120;
 
 const FLAGS: &[&str] = &[
     "--assert",
@@ -104,9 +108,17 @@ impl Verilator<'_> {
     }
 
     fn run(&self, command: &mut Command) -> Result<Output> {
-        let output = run(command)?;
-        if output.status.success() {
-            return Ok(output);
+        let output = run(limit_cpu(command, MOST_CPU_SECONDS))?;
+        let version = &self.runtime.about.version;
+        match output.status.signal() {
+            _ if output.status.success() => return Ok(output),
+            Some(libc::SIGXCPU) => refuse!(
+                "Verilator did not finish in {MOST_CPU_SECONDS} s; check the design at a smaller size"
+            ),
+            Some(libc::SIGSEGV) => refuse!(
+                "Verilator {version} crashes on this RTL, and another release may not. {UPGRADE_VERILATOR}"
+            ),
+            _ => {}
         }
         let errors = errors(&self.aliases.restore(&String::from_utf8_lossy(&output.stderr)));
         if errors.is_empty()
@@ -115,7 +127,6 @@ impl Verilator<'_> {
         {
             return Err(failure(command, &output));
         }
-        let version = &self.runtime.about.version;
         let limits = ["syntax error", "UNSUPPORTED", "Unsupported", "Internal Error", "dotted ref"];
         if version.as_str() < NEWEST_VERILATOR && limits.iter().any(|sign| errors.contains(sign)) {
             refuse!(
@@ -125,6 +136,24 @@ impl Verilator<'_> {
         }
         refuse!("Verilator {version} rejects the RTL:\n{errors}")
     }
+}
+
+/// Whether Verilator refused a design for the values of its parameters, as many do at their defaults.
+pub fn is_about_parameters(error: &Error) -> bool {
+    const SIGNS: &[&str] = &[
+        "-USERERROR",
+        "-USERFATAL",
+        "Parameter without",
+        "Parameter type without",
+        "Size of range is",
+        "Width of bit range is huge",
+        "Replication value of",
+        "ZEROREPL",
+        // A type parameter that defaults to `logic`, where a struct is meant.
+        "Member selection of non-struct",
+        "Unsupported: Member call on object",
+    ];
+    matches!(error, Error::Input(message) if SIGNS.iter().any(|sign| message.contains(sign)))
 }
 
 /// Verilator would take a name such as `-x` or `+x` for a flag.

@@ -9,7 +9,7 @@ mod wiring;
 mod words;
 
 use std::fs;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -17,6 +17,7 @@ use stallproof_support::tool::run;
 use stallproof_support::{IoContext, Result};
 
 use crate::elaboration::Elaboration;
+use crate::limits::limit_cpu;
 use crate::netlist::Netlist;
 use crate::{Manifest, Toolchain};
 use script::{FrontEnd, Script};
@@ -121,8 +122,10 @@ fn read(
             }
             let mut command = Command::new(yosys);
             command.current_dir(design.sources.root.join(".")).args(["-q", "-p"]);
-            let output =
-                run(limit_cpu(command.arg(script.commands(front_end, defines_synthesis, &json))))?;
+            let output = run(limit_cpu(
+                command.arg(script.commands(front_end, defines_synthesis, &json)),
+                MOST_CPU_SECONDS,
+            ))?;
             if output.status.success() {
                 return Ok(import(&json, front_end, manifest).map_err(NoNetlist::because));
             } else if output.status.signal() == Some(libc::SIGXCPU) {
@@ -151,20 +154,6 @@ fn read(
         "Yosys cannot read the design: {}{advice}",
         error.trim_end_matches('.')
     ))))
-}
-
-fn limit_cpu(command: &mut Command) -> &mut Command {
-    let limits =
-        [(libc::RLIMIT_CPU, MOST_CPU_SECONDS, 2 * MOST_CPU_SECONDS), (libc::RLIMIT_CORE, 0, 0)];
-    // SAFETY: `setrlimit` may be called between a fork and an exec. If it fails, a lower limit holds.
-    unsafe {
-        command.pre_exec(move || {
-            for (resource, rlim_cur, rlim_max) in limits {
-                libc::setrlimit(resource, &libc::rlimit { rlim_cur, rlim_max });
-            }
-            Ok(())
-        })
-    }
 }
 
 fn first_error_line(output: &Output) -> String {

@@ -1,5 +1,6 @@
 //! Compiling the user's RTL.
 
+mod discovery;
 mod lookup;
 mod model;
 mod ports;

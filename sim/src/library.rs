@@ -1,0 +1,226 @@
+//! A folder of RTL: the modules that it defines, and the files that each of them needs.
+//!
+//! The files are read as they are, since none can be preprocessed before its includes are found.
+//! So every branch of a conditional counts.
+
+mod file;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use stallproof_support::{Error, IoContext, Result, files};
+use walkdir::{DirEntry, WalkDir};
+
+use self::file::{File, Symbol};
+use crate::outline::DeclaredPort;
+
+const SOURCES: &[&str] = &["v", "sv"];
+const HEADERS: &[&str] = &["vh", "svh", "h", "inc", "svi", "vinc"];
+const TEST_FOLDERS: &[&str] = &[
+    "tb",
+    "test",
+    "tests",
+    "testing",
+    "testbench",
+    "testbenches",
+    "bench",
+    "dv",
+    "formal",
+    "verif",
+];
+
+pub struct Library {
+    files: Vec<File>,
+    /// The files that define each symbol.
+    definitions: HashMap<Symbol, Vec<usize>>,
+    by_file_name: HashMap<PathBuf, Vec<usize>>,
+    /// The files that could not be read, and why.
+    pub unread: Vec<(PathBuf, Error)>,
+}
+
+/// A module that is not a testbench.
+pub struct Module {
+    pub name: String,
+    pub file: PathBuf,
+    /// The names of its ports, as `port.signal` for an interface. `None` if a macro or a missing
+    /// interface hides some.
+    pub ports: Option<Vec<String>>,
+    index: usize,
+}
+
+/// What compiles a module.
+#[derive(Debug, Default)]
+pub struct Needs {
+    /// Each file comes after those that it uses.
+    pub files: Vec<PathBuf>,
+    pub include_dirs: Vec<PathBuf>,
+}
+
+impl Library {
+    /// Reads the RTL under `folders`. They, and all the paths that come back, are relative to `root`.
+    pub fn scan(root: &Path, folders: &[PathBuf]) -> Result<Self> {
+        let (mut files, mut unread, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
+        for folder in folders {
+            let top = root.join(folder);
+            top.read_dir().cannot_read(folder)?;
+            let walk = WalkDir::new(&top).follow_links(true).sort_by_file_name().into_iter();
+            // An error here is a link that leads nowhere, or in a circle.
+            for entry in walk.filter_entry(is_searched).flatten() {
+                let inside = entry.path().strip_prefix(&top).unwrap_or(entry.path());
+                let is_source = has_extension(inside, SOURCES);
+                if !entry.file_type().is_file()
+                    || !is_source && !has_extension(inside, HEADERS)
+                    || !seen.insert(entry.path().canonicalize().ok())
+                {
+                    continue;
+                }
+                let path = folder.strip_prefix(".").unwrap_or(folder).join(inside);
+                let is_test = inside.iter().any(|part| is_among(TEST_FOLDERS, part));
+                match files::read(entry.path(), files::LIMIT_MIB) {
+                    Ok(text) => files.push(File::new(path, &text, is_source, is_test)),
+                    Err(error) if is_source && !is_test => unread.push((path, error)),
+                    Err(_) => {}
+                }
+            }
+        }
+        let (mut definitions, mut by_file_name) =
+            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for (index, file) in files.iter().enumerate() {
+            for symbol in &file.defines {
+                definitions.entry(symbol.clone()).or_default().push(index);
+            }
+            by_file_name
+                .entry(file.path.file_name().unwrap_or_default().into())
+                .or_default()
+                .push(index);
+        }
+        Ok(Self { files, definitions, by_file_name, unread })
+    }
+
+    /// Every module with ports that neither its name nor its folder marks as a testbench.
+    pub fn modules(&self) -> Vec<Module> {
+        let mut modules = Vec::new();
+        for (index, file) in
+            self.files.iter().enumerate().filter(|(_, file)| file.is_source && !file.is_test)
+        {
+            for (name, ports) in
+                file.modules.iter().filter(|(name, ports)| !ports.is_empty() && !is_testbench(name))
+            {
+                let names = ports.iter().map(|port| self.names_in(port, index));
+                let ports = names.collect::<Option<Vec<_>>>().map(|names| names.concat());
+                modules.push(Module { name: name.clone(), file: file.path.clone(), ports, index });
+            }
+        }
+        modules
+    }
+
+    fn names_in(&self, port: &DeclaredPort, user: usize) -> Option<Vec<String>> {
+        let signals = port.interface.as_ref().or(port.type_name.as_ref()).and_then(|interface| {
+            let home = self.definition(&Symbol::Interface(interface.clone()), user)?;
+            self.files[home].interface_words.get(interface)
+        });
+        match signals {
+            Some(signals) => {
+                Some(signals.iter().map(|signal| format!("{}.{signal}", port.name)).collect())
+            }
+            None if port.name.starts_with('`') || port.interface.is_some() => None,
+            None => Some(vec![port.name.clone()]),
+        }
+    }
+
+    pub fn needs(&self, module: &Module) -> Needs {
+        let mut needs = Needs::default();
+        self.add(module.index, &mut BTreeSet::new(), &mut needs);
+        needs
+    }
+
+    fn add(&self, index: usize, added: &mut BTreeSet<usize>, needs: &mut Needs) {
+        if !added.insert(index) {
+            return;
+        }
+        let text = self.with_includes(index, &mut needs.include_dirs);
+        let is_own = |symbol| text.iter().any(|&part| self.files[part].defines.contains(symbol));
+        // In the order of `Symbol`, so that macros and packages come first.
+        let used: BTreeSet<_> = text.iter().flat_map(|&part| &self.files[part].uses).collect();
+        for symbol in used.into_iter().filter(|symbol| !is_own(symbol)) {
+            let rivals = self.definitions.get(symbol).into_iter().flatten();
+            if !rivals.into_iter().any(|rival| added.contains(rival))
+                && let Some(home) = self.definition(symbol, index)
+            {
+                self.add(home, added, needs);
+            }
+        }
+        needs.files.push(self.files[index].path.clone());
+    }
+
+    /// A file and all that it includes. Adds the folders in which those are found.
+    fn with_includes(&self, index: usize, folders: &mut Vec<PathBuf>) -> Vec<usize> {
+        let mut text = vec![index];
+        let mut next = 0;
+        while let Some(&user) = text.get(next) {
+            next += 1;
+            for name in &self.files[user].includes {
+                let tail: PathBuf =
+                    name.iter().filter(|part| *part != ".." && *part != ".").collect();
+                let namesakes =
+                    self.by_file_name.get(Path::new(name.file_name().unwrap_or_default()));
+                let fitting = namesakes
+                    .into_iter()
+                    .flatten()
+                    .filter(|&&one| self.files[one].path.ends_with(&tail));
+                let Some(header) = self.nearest(fitting, user) else { continue };
+                let folder = self.files[header].path.ancestors().nth(tail.iter().count());
+                if let Some(folder) = folder.filter(|_| !name.starts_with(".."))
+                    && Some(folder) != self.files[user].path.parent()
+                    && !folder.as_os_str().is_empty()
+                    && !folders.iter().any(|known| known == folder)
+                {
+                    folders.push(folder.to_owned());
+                }
+                if !text.contains(&header) {
+                    text.push(header);
+                }
+            }
+        }
+        text
+    }
+
+    fn definition(&self, symbol: &Symbol, user: usize) -> Option<usize> {
+        // A file of modules is not compiled just for a macro that it happens to define.
+        let can_serve = |&&home: &&usize| {
+            !matches!(symbol, Symbol::Macro(_)) || self.files[home].modules.is_empty()
+        };
+        self.nearest(self.definitions.get(symbol)?.iter().filter(can_serve), user)
+    }
+
+    /// Of several files that would do, the one that is not for tests and is closest to its user.
+    fn nearest<'a>(&self, rivals: impl Iterator<Item = &'a usize>, user: usize) -> Option<usize> {
+        let from = &self.files[user].path;
+        rivals.copied().min_by_key(|&rival| {
+            let File { path, is_test, .. } = &self.files[rival];
+            let shared = path.iter().zip(from).take_while(|(a, b)| a == b).count();
+            (*is_test, std::cmp::Reverse(shared), path.iter().count())
+        })
+    }
+}
+
+/// Leaves out hidden folders, and those that tools write.
+fn is_searched(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    entry.depth() == 0
+        || !name.as_encoded_bytes().starts_with(b".")
+            && !is_among(&[files::DEFAULT_OUT, "obj_dir", "sim_build"], name)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| is_among(extensions, extension))
+}
+
+fn is_among(names: &[&str], name: &std::ffi::OsStr) -> bool {
+    names.iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
+fn is_testbench(module: &str) -> bool {
+    let name = module.to_lowercase();
+    name.split('_').any(|word| word == "tb" || word == "testbench")
+}

@@ -1,0 +1,88 @@
+//! What one file of a library defines and uses.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use crate::includes::included_names;
+use crate::outline::{self, DeclaredPort};
+use crate::tokens::{is_identifier, starts_instance, tokenize};
+
+/// In the order in which they must be compiled.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Symbol {
+    Macro(String),
+    Package(String),
+    Interface(String),
+    Module(String),
+}
+
+pub(super) struct File {
+    pub path: PathBuf,
+    /// As against a header.
+    pub is_source: bool,
+    pub is_test: bool,
+    pub modules: Vec<(String, Vec<DeclaredPort>)>,
+    /// The identifiers in each interface, among which are its signals.
+    pub interface_words: HashMap<String, BTreeSet<String>>,
+    pub includes: Vec<PathBuf>,
+    pub defines: BTreeSet<Symbol>,
+    /// More than it uses, since only the library can tell an interface's name from a type's.
+    pub uses: BTreeSet<Symbol>,
+}
+
+impl File {
+    pub fn new(path: PathBuf, text: &str, is_source: bool, is_test: bool) -> Self {
+        let tokens = without_conditionals(tokenize(text));
+        let (mut defines, mut uses) = (BTreeSet::new(), BTreeSet::new());
+        for at in 0..tokens.len() {
+            let name = || tokens[at].clone();
+            match &tokens[at..] {
+                [keyword, name, ..] if keyword == "`define" => {
+                    _ = defines.insert(Symbol::Macro(format!("`{name}")))
+                }
+                [keyword, lifetime, name, ..]
+                    if keyword == "package" && lifetime == "automatic" =>
+                {
+                    defines.insert(Symbol::Package(name.clone()));
+                }
+                [keyword, name, ..] if keyword == "package" => {
+                    _ = defines.insert(Symbol::Package(name.clone()))
+                }
+                [word, ..] if word.starts_with('`') => _ = uses.insert(Symbol::Macro(name())),
+                [word, ..] if !is_identifier(word) => {}
+                [_, next, ..] if next == "::" => _ = uses.insert(Symbol::Package(name())),
+                rest if starts_instance(rest) => {
+                    uses.extend([Symbol::Module(name()), Symbol::Interface(name())])
+                }
+                [_, next, ..] if next == "." || is_identifier(next) => {
+                    _ = uses.insert(Symbol::Interface(name()))
+                }
+                _ => {}
+            }
+        }
+
+        let (mut modules, mut interface_words) = (Vec::new(), HashMap::new());
+        for unit in outline::parse(&tokens).into_iter().filter(|unit| is_identifier(&unit.name)) {
+            if unit.is_interface {
+                defines.insert(Symbol::Interface(unit.name.clone()));
+                let words = unit.body.into_iter().filter(|word| is_identifier(word));
+                interface_words.insert(unit.name, words.collect());
+            } else if defines.insert(Symbol::Module(unit.name.clone())) {
+                modules.push((unit.name, unit.ports));
+            }
+        }
+        let includes = included_names(text).map(Into::into).collect();
+        Self { path, is_source, is_test, modules, interface_words, includes, defines, uses }
+    }
+}
+
+/// Leaves every branch in, and takes out the directives that would split a list of ports.
+fn without_conditionals(tokens: Vec<String>) -> Vec<String> {
+    let mut is_condition = false;
+    let keep = |token: &String| {
+        let was_condition = is_condition;
+        is_condition = ["`ifdef", "`ifndef", "`elsif"].contains(&token.as_str());
+        !(was_condition || is_condition || token == "`else" || token == "`endif")
+    };
+    tokens.into_iter().filter(keep).collect()
+}
