@@ -117,6 +117,7 @@ impl Check {
 
     fn with_flags(&self, console: &Console, mut design: Design) -> Design {
         self.build.apply(&mut design.settings, &console.here, &design.root);
+        design = design.follow_parameters();
         self.contract.apply(&mut design.settings);
         self.search.apply(&mut design.settings);
         design.seed = self.seed.unwrap_or(design.seed);

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use stallproof_support::Error;
 
+use super::formula::Formula;
 use super::{
     Behaviour, Clocks, Config, CycleModel, DEFAULT_SEED, Drops, Function, Item, Kind, Rate, Role,
     Rule, Scalar, Settings, Value,
@@ -33,6 +34,8 @@ pub struct Design {
     pub(crate) settings: Settings,
     pub(crate) seed: u64,
     pub(crate) functions: BTreeMap<String, Function>,
+    /// The keys that the config gave as the name of a parameter.
+    pub(super) formulas: Vec<Formula>,
     /// Why `from_config` could not find it.
     pub(crate) error: Option<Error>,
 }
@@ -63,7 +66,28 @@ impl Design {
     }
 
     pub(crate) fn with(name: String, root: PathBuf, settings: Settings) -> Self {
-        Self { name, root, settings, seed: DEFAULT_SEED, functions: BTreeMap::new(), error: None }
+        Self {
+            name,
+            root,
+            settings,
+            seed: DEFAULT_SEED,
+            functions: BTreeMap::new(),
+            formulas: Vec::new(),
+            error: None,
+        }
+    }
+
+    /// Brings the keys that name a parameter up to date, after a parameter has changed.
+    pub(crate) fn follow_parameters(mut self) -> Self {
+        let applied =
+            self.formulas.iter().try_for_each(|formula| formula.apply(&mut self.settings));
+        self.error = self.error.or(applied.err());
+        self
+    }
+
+    fn without_formula(mut self, key: &str) -> Self {
+        self.formulas.retain(|formula| formula.key != key);
+        self
     }
 
     fn set(mut self, change: impl FnOnce(&mut Settings)) -> Self {
@@ -86,6 +110,7 @@ impl Design {
         self.set(|settings| {
             settings.build.parameters.extend([(name.into(), Scalar(value.to_string()))])
         })
+        .follow_parameters()
     }
 
     /// Sets the standard, such as `"1364-2005"`, of the files that do not end in `.sv`.
@@ -167,12 +192,12 @@ impl Design {
 
     /// Declares that the block holds exactly this many items.
     pub fn capacity(self, items: u32) -> Self {
-        self.set(|settings| settings.contract.capacity = Some(items))
+        self.without_formula("capacity").set(|settings| settings.contract.capacity = Some(items))
     }
 
     /// Declares that an item shows this many edges after the empty block accepts it.
     pub fn latency(self, edges: u32) -> Self {
-        self.set(|settings| settings.contract.latency = Some(edges))
+        self.without_formula("latency").set(|settings| settings.contract.latency = Some(edges))
     }
 
     /// Declares whether data comes on the edge of a read (0) or on the next (1).

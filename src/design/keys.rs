@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 pub trait KeyValue {
     /// An unset key is never written, so that adding one changes no locked contract.
     fn is_unset(&self) -> bool;
-    /// Lays a flag over the config: a value replaces, and a list or a table extends.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    /// Lays a flag over the config, or a design over the defaults: a value replaces, and a list or a table extends.
     fn overlay(&mut self, over: Self);
 }
 
@@ -88,7 +87,6 @@ macro_rules! keys {
 
         impl Settings {
             /// Takes each key that `over` sets.
-            #[cfg(feature = "cli")]
             pub fn overlay(&mut self, over: Self) {
                 $($(super::keys::KeyValue::overlay(&mut self.$group.$field, over.$group.$field);)*)*
             }

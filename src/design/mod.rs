@@ -5,6 +5,7 @@ mod builder;
 mod ci;
 mod config;
 mod file_list;
+mod formula;
 mod function;
 mod keys;
 mod kind;

@@ -51,7 +51,7 @@ fn a_bad_config_is_named_with_its_line_and_cause() {
         ("capacty = 2", "stallproof.toml:3: unknown key `capacty`; did you mean `capacity`?"),
         ("Top = 'a'", "did you mean `top`?"),
         ("waive = ['hodl']", "did you mean `hold`?"),
-        ("capacity = 'two'", "stallproof.toml:3: invalid type"),
+        ("max_packet = 'two'", "stallproof.toml:3: invalid type"),
         ("waive = ['halt']", "cannot be waived"),
         ("matrix = { A = [] }", "at least one value"),
         ("matrix = { A = [1, 1] }", "two designs are named"),
