@@ -17,6 +17,7 @@ function all(parent, selector, type) {
  * @param {HTMLElement} map
  */
 function drawMap(map) {
+  if (map.hasChildNodes()) return;
   const passes = [...(map.dataset.cells ?? "")].map((cell) => cell === "1");
   const edges = Number(map.dataset.edges);
   const [readout] = all(map.parentElement ?? map, "output", HTMLOutputElement);
@@ -58,25 +59,49 @@ async function copyCommand(button) {
     // A page that is served over plain HTTP has no clipboard.
     button.textContent = "Selected";
   }
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+const failures = all(document, ".failure", HTMLDetailsElement);
+const designs = all(document, ".design", HTMLTableSectionElement);
+const [filter, onlyRed] = all(document, "#filter, #only-red", HTMLInputElement);
+
+function applyFilter() {
+  const words = filter.value.toLowerCase().split(/\s+/);
+  for (const item of [...failures, ...designs]) {
+    const text = (item.dataset.words ?? "").toLowerCase();
+    // "new" is a tag, and must not match every name or error that has those letters.
+    /** @param {string} word */
+    const has = (word) => (word === "new" ? item.querySelector(".tag.new") : text.includes(word));
+    item.hidden = !words.every(has) || (onlyRed.checked && !item.matches(".red"));
+  }
+  for (const section of all(document, ".symptom", HTMLElement)) {
+    section.hidden = !section.querySelector(".failure:not([hidden])");
+  }
+  const [shown] = all(document, "#shown", HTMLOutputElement);
+  shown.value = `${designs.filter((design) => !design.hidden).length} of ${designs.length} designs`;
+}
+
+/** Keeps the filter in the address, so that it can be linked to and survives going back. */
+function changeFilter() {
+  applyFilter();
+  const url = new URL(location.href);
+  for (const [key, value] of [["filter", filter.value], ["red", onlyRed.checked ? "1" : ""]]) {
+    if (value) url.searchParams.set(key, value);
+    else url.searchParams.delete(key);
+  }
+  history.replaceState(null, "", url);
+}
+
+function restoreFilter() {
+  const query = new URLSearchParams(location.search);
+  filter.value = query.get("filter") ?? "";
+  onlyRed.checked = query.has("red");
+  applyFilter();
 }
 
 /** @param {HTMLTableElement} table */
-function enliven(table) {
-  const rows = [...table.tBodies[0].rows];
-  const [filter, onlyRed] = all(document, "#filter, #only-red", HTMLInputElement);
-  const [shown] = all(document, "#shown", HTMLOutputElement);
-  const applyFilter = () => {
-    const words = filter.value.toLowerCase().split(/\s+/);
-    for (const row of rows) {
-      const text = [...row.cells].slice(0, 3).map((cell) => cell.textContent).join(" ").toLowerCase();
-      row.hidden = !words.every((word) => text.includes(word)) || (onlyRed.checked && !row.matches(".red"));
-    }
-    shown.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} shown`;
-  };
-  filter.addEventListener("input", applyFilter);
-  onlyRed.addEventListener("input", applyFilter);
-  applyFilter();
-
+function makeSortable(table) {
   const { compare } = new Intl.Collator("en", { numeric: true });
   const headers = all(table, "th", HTMLTableCellElement);
   for (const header of headers) {
@@ -84,25 +109,83 @@ function enliven(table) {
       const sign = header.ariaSort === "ascending" ? -1 : 1;
       for (const other of headers) other.ariaSort = null;
       header.ariaSort = sign > 0 ? "ascending" : "descending";
-      /** @param {HTMLTableRowElement} row */
-      const text = (row) => row.cells[header.cellIndex].textContent ?? "";
-      table.tBodies[0].append(...rows.sort((a, b) => sign * compare(text(a), text(b))));
+      /** @param {HTMLTableSectionElement} design */
+      const text = (design) => design.rows[0].cells[header.cellIndex].textContent ?? "";
+      table.append(...designs.sort((a, b) => sign * compare(text(a), text(b))));
     });
   }
 }
 
-function openLinkedFailure() {
-  const target = document.getElementById(location.hash.slice(1));
-  const failure = target instanceof HTMLDetailsElement ? target : target?.querySelector("details");
-  if (failure) failure.open = true;
+/**
+ * @param {Element} design
+ * @param {boolean} open
+ */
+function setOpen(design, open) {
+  design.classList.toggle("open", open);
+  design.querySelector(".name")?.setAttribute("aria-expanded", String(open));
 }
 
-for (const failure of all(document, "details", HTMLDetailsElement)) {
-  failure.addEventListener("toggle", () => all(failure, ".map", HTMLElement).forEach(drawMap), { once: true });
+/**
+ * Opens what a link names. A failure that has gone leads to its design, and a notice says so.
+ * @param {string} id
+ */
+function reveal(id) {
+  const [notice] = all(document, "#gone", HTMLElement);
+  const found = document.getElementById(id);
+  notice.hidden = Boolean(found) || !/^(failure|symptom|design)-/.test(id);
+  notice.textContent = `This report does not have the ${id.split("-")[0]} that the link names.`;
+  const target = found ?? document.getElementById(id.replace(/^failure-(.*)\..*/, "design-$1"));
+  if (!target) return;
+  if (target.closest("[hidden]")) {
+    filter.value = "";
+    onlyRed.checked = false;
+    changeFilter();
+  }
+  if (target.matches(".design")) setOpen(target, true);
+  const failure = target instanceof HTMLDetailsElement ? target : target.querySelector("details");
+  if (failure) failure.open = true;
+  target.scrollIntoView();
 }
-for (const button of all(document, ".copy", HTMLButtonElement)) {
-  button.addEventListener("click", () => copyCommand(button));
+
+/** @param {MouseEvent} event */
+function followClick(event) {
+  if (!(event.target instanceof Element) || event.ctrlKey || event.metaKey) return;
+  const button = event.target.closest(".copy");
+  if (button instanceof HTMLButtonElement) copyCommand(button);
+  const link = event.target.closest('a[href^="#"]');
+  if (!(link instanceof HTMLAnchorElement)) return;
+  const design = link.matches(".name") ? link.closest(".design") : null;
+  if (design) {
+    event.preventDefault();
+    setOpen(design, !design.matches(".open"));
+    history.replaceState(null, "", link.hash);
+  } else {
+    // A link to where the page already is changes no hash, so no other event comes.
+    reveal(link.hash.slice(1));
+  }
 }
-all(document, "#designs", HTMLTableElement).forEach(enliven);
-addEventListener("hashchange", openLinkedFailure);
-openLinkedFailure();
+
+/** @type {HTMLDetailsElement[]} */
+let openedForPrint = [];
+addEventListener("beforeprint", () => {
+  openedForPrint = failures.filter((failure) => !failure.open);
+  for (const failure of openedForPrint) failure.open = true;
+  all(document, ".map", HTMLElement).forEach(drawMap);
+});
+addEventListener("afterprint", () => {
+  for (const failure of openedForPrint) failure.open = false;
+});
+
+for (const failure of failures) {
+  failure.addEventListener("toggle", () => all(failure, ".map", HTMLElement).forEach(drawMap));
+}
+for (const design of designs) setOpen(design, design.matches(".open"));
+all(document, "#designs", HTMLTableElement).forEach(makeSortable);
+document.body.classList.add("scripted");
+filter.addEventListener("input", changeFilter);
+onlyRed.addEventListener("input", changeFilter);
+addEventListener("click", followClick);
+addEventListener("hashchange", () => reveal(location.hash.slice(1)));
+addEventListener("popstate", restoreFilter);
+restoreFilter();
+reveal(location.hash.slice(1));

@@ -69,6 +69,16 @@ impl Console {
         }
     }
 
+    /// Prints text that is no result. Under `--json` it goes to standard error.
+    pub fn aside(&self, text: &str) -> Result<()> {
+        if !self.json {
+            return self.write(text);
+        }
+        // If standard error is gone there is nowhere left to say it.
+        let _ = self.bar.suspend(|| anstream::stderr().write_all(text.as_bytes()));
+        Ok(())
+    }
+
     /// A reader that has gone changes nothing: the exit code is still the verdict.
     pub fn write(&self, text: &str) -> Result<()> {
         match self.bar.suspend(|| anstream::stdout().write_all(text.as_bytes())) {

@@ -11,12 +11,15 @@ use stallproof_support::{Error, Result};
 use super::Exit;
 use super::console::Console;
 use super::flags::{DesignFlags, HostFlags, LedgerFlags, ReviewFlags, RunFlags, SearchFlags};
-use crate::check::{Options, Report, Trace};
+use super::publish;
+use crate::check::{Options, Trace};
 use crate::design::{CONFIG_FILE, Config};
 use crate::render::terminal;
 use crate::triage::classifier::{Class, HostB, Record, classify};
-use crate::triage::gate::{self, LOCK_FILE, LockEntry, PinnedDesign, Project, Review};
-use crate::triage::regression::in_parallel;
+use crate::triage::gate::{self, GateRun, LOCK_FILE, Locking, PinnedDesign, Project, Review};
+use crate::triage::ledger::Ledger;
+use crate::triage::out::{self, Claim};
+use crate::triage::regression::{History, Overview, RunResult};
 
 #[derive(Args)]
 pub struct Demo {
@@ -41,8 +44,9 @@ impl Demo {
         let project = Project::of(
             config,
             gate::Lock::parse(include_str!("../../rtl/stallproof.lock"), LOCK_FILE.as_ref())?,
-        );
-        let mut pinned = PinnedDesign::bundled(&project.config.designs[0])?;
+        )?;
+        let design = &project.config.designs[0];
+        let mut pinned = PinnedDesign::bundled(design, project.locked(&design.name))?;
         pinned.design.seed = self.seed.unwrap_or(project.policy().seed);
         self.search.apply(&mut pinned.design.settings);
         pinned.design.settings.validate()?;
@@ -54,9 +58,13 @@ impl Demo {
         if let Ok(compiled) = &pinned.stream {
             console.say(PatternZero(compiled.pattern_zero(design, &options)?))?;
         }
-        let gate =
-            gate::Gate { project: &project, host_id: &self.host.id()?, only_measures: false };
-        let mut outcome = gate.judge(&design.name, Some(&pinned), design.seed, &options)?;
+        let gate = gate::Gate {
+            project: &project,
+            host_id: &self.host.id()?,
+            named_ledger: None,
+            only_measures: false,
+        };
+        let mut outcome = gate.judge(&design.name, Some(&pinned), design.seed, None, &options)?;
         outcome.reproduce = format!(
             "{} demo --seed {}",
             stallproof_support::text::quote(&options.program),
@@ -87,56 +95,34 @@ pub struct Lock {
 impl Lock {
     pub fn run(&self, console: &Console) -> Result<Exit> {
         let config = Config::find(&console.here)?;
-        let mut lock = gate::Lock::read(&config.root)?;
-        let (designs, options) =
-            (config.select(&self.designs.wanted)?, self.run.options(console, &config.root));
-        let results = in_parallel(options.jobs, &designs, |design, jobs| {
-            let progress = |line: &str| console.progress(&design.name, line);
-            Ok(entry(design, &Options { jobs, progress: &progress, ..options.clone() }))
-        })?;
-
-        let before = lock.clone();
-        lock.design.retain(|name, _| {
-            config.designs.binary_search_by_key(&name, |design| &design.name).is_ok()
-        });
+        let options = self.run.options(console, &config.root);
+        let progress = |design: &str, line: &str| console.progress(design, line);
         let mut exit = Exit::Success;
-        for (name, result) in designs.iter().map(|design| &design.name).zip(results) {
-            match result {
-                Ok(Ok((entry, how))) => {
-                    let json = serde_json::json!({"design": name, "oracle_hash": entry.oracle_hash, "fixture_epoch": entry.fixture_epoch});
-                    console.show(json, printable(&format!("{name}: locked; {how}")))?;
-                    lock.design.insert(name.clone(), entry);
+        for (name, locking) in
+            gate::lock_designs(&config, &self.designs.wanted, &options, &progress)?
+        {
+            match locking {
+                Ok(Locking::Locked(locked)) => {
+                    let json = serde_json::json!({
+                        "design": name,
+                        "oracle_hash": locked.entry.oracle_hash,
+                        "fixture_epoch": locked.entry.fixture_epoch,
+                        "named": Vec::from_iter(locked.entry.named.keys()),
+                    });
+                    console.show(json, format_args!("{}: {locked:#}", printable(&name)))?;
                 }
-                Ok(Err(report)) => {
+                Ok(Locking::Failed(report)) => {
                     console.show(&report, &report)?;
+                    let why = if report.failure().is_some() { "fails" } else { "is no proof" };
                     console
-                        .say(printable(&format!("{name}: not locked, since its check fails")))?;
+                        .say(printable(&format!("{name}: not locked, since its check {why}")))?;
                     exit = exit.max(Exit::Finding);
                 }
-                Err(error) => exit = exit.max(console.refuse(name, &error)?),
+                Err(error) => exit = exit.max(console.refuse(&name, &error)?),
             }
-        }
-        if lock != before {
-            lock.write(&config.root)?;
         }
         Ok(exit)
     }
-}
-
-/// A design's entry for the lock with a word on its check, or else the report of its failure.
-fn entry(
-    design: &crate::Design,
-    options: &Options,
-) -> Result<Result<(LockEntry, String), Box<Report>>> {
-    let pinned = PinnedDesign::new(design, None, options.progress)?;
-    let (loaded, how) = match &pinned.stream {
-        Ok(compiled) => match compiled.check(design, options)? {
-            report if report.failure().is_some() => return Ok(Err(report.into())),
-            report => (report.loaded.clone(), report.verdict().to_string()),
-        },
-        Err(reason) => (Vec::new(), format!("no stream is checked: {reason}")),
-    };
-    Ok(Ok((pinned.into_lock_entry(&loaded)?, how)))
 }
 
 #[derive(Args)]
@@ -159,35 +145,60 @@ pub struct Gate {
 impl Gate {
     pub fn run(&self, console: &Console) -> Result<Exit> {
         let project = Project::open(&console.here, &self.review.review())?;
-        let (names, options) =
-            (project.names(&self.designs.wanted)?, self.run.options(console, &project.config.root));
-        let gate =
-            gate::Gate { project: &project, host_id: &self.host.id()?, only_measures: false };
+        let names = project.names(&self.designs.wanted)?;
+        let (host_id, named_ledger) = (self.host.id()?, self.ledger.named(console));
+        let gate = gate::Gate {
+            project: &project,
+            host_id: &host_id,
+            named_ledger: named_ledger.as_deref(),
+            only_measures: false,
+        };
         let mut ledger = self.ledger.open(console, &project)?;
-        let mut exit = Exit::Success;
-        for name in &names {
-            let path = options.path(name, "record.json");
-            // An earlier run's record must not pass for that of a run that ends in an error.
-            let _ = std::fs::remove_file(&path);
-            let progress = |line: &str| console.progress(name, line);
-            let seed = self.seed.unwrap_or(project.policy().seed);
-            let mut outcome =
-                match gate.run(name, seed, &Options { progress: &progress, ..options.clone() }) {
-                    Ok(outcome) => outcome,
-                    Err(error) => {
-                        exit = exit.max(console.refuse(name, &error)?);
-                        continue;
-                    }
-                };
-            // Nothing is reported before it is in the ledger.
-            ledger.iter_mut().try_for_each(|ledger| ledger.record(&mut outcome))?;
-            files::write_json(&path, &versioned(outcome.brief()))?;
-            console.show(&outcome, &outcome)?;
-            console.say(printable(&format!("record: {}", from_here(&path).display())))?;
-            exit = exit.max(Exit::of(outcome.is_green()));
+        if let Some(ledger) = &ledger {
+            names.iter().try_for_each(|name| ledger.require_sound(name))?;
         }
-        Ok(exit)
+        let asked = self.run.options(console, &project.config.root);
+        let claim = Claim::new(&asked.out, &project.names(&[])?)?;
+        let options = Options { out: claim.folder.clone(), ..asked.clone() };
+        // What an earlier gate left must not pass for the result of one that ends in an error.
+        out::remove_file(&options.out.join(out::JUNIT))?;
+
+        let (seed, mut results) = (self.seed.unwrap_or(project.policy().seed), Vec::new());
+        for name in &names {
+            // A gate that found `--out` in use still leaves its record where scripts look for it.
+            let mut records =
+                vec![options.path(name, "record.json"), asked.path(name, "record.json")];
+            records.dedup();
+            records.iter().try_for_each(|path| out::remove_file(path))?;
+            let progress = |line: &str| console.progress(name, line);
+            results.push(
+                match gate.run(name, seed, &Options { progress: &progress, ..options.clone() }) {
+                    Ok(run) => record(console, run, ledger.as_mut(), &records)?,
+                    Err(error) => {
+                        console.refuse(name, &error)?;
+                        RunResult::failed(name, seed, &error, gate.command(name, seed, &options))
+                    }
+                },
+            );
+        }
+        publish::junit(&options.out, &results)?;
+        publish::on_github(console, &project, &Overview::new(&results, &History::default()))?;
+        Ok(publish::exit(&results))
     }
+}
+
+/// Nothing is reported before it is in the ledger.
+fn record(
+    console: &Console,
+    mut run: GateRun,
+    ledger: Option<&mut Ledger>,
+    records: &[PathBuf],
+) -> Result<RunResult> {
+    ledger.into_iter().try_for_each(|ledger| ledger.record(&mut run))?;
+    console.show(&run, &run)?;
+    records.iter().try_for_each(|path| files::write_json(path, &versioned(run.brief())))?;
+    console.say(printable(&format!("record: {}", from_here(&records[0]).display())))?;
+    Ok(RunResult::Gated(run.into()))
 }
 
 #[derive(Args)]
@@ -254,8 +265,10 @@ impl Probe {
             seed,
             ..HostB::default()
         };
-        let answer =
-            gate::probe(&project, &design, question, &run.options(console, &project.config.root))?;
+        let options = run.options(console, &project.config.root);
+        let claim = Claim::new(&options.out, &project.names(&[])?)?;
+        let options = Options { out: claim.folder.clone(), ..options };
+        let answer = gate::probe(&project, &design, question, &options)?;
         console.print_json(&answer).map(|()| Exit::of(answer.passed))
     }
 }

@@ -1,16 +1,16 @@
-//! `ledger` and `freeze`.
+//! `ledger`, `flakes` and `freeze`.
 
 use clap::Args;
-use stallproof_support::text::{count, list, printable};
+use stallproof_support::text::{count, printable};
 use stallproof_support::{Error, Result, refuse};
 
 use super::Exit;
 use super::console::Console;
 use super::flags::{DesignFlags, HostFlags, LedgerFlags};
 use crate::design::{Config, select_names};
-use crate::render::triage::{mark, minute};
+use crate::render::ledger::{FlakeLines, freeze_line, row_line};
 use crate::triage::gate::GateRun;
-use crate::triage::ledger::{self, Ledger};
+use crate::triage::ledger::Ledger;
 
 #[derive(Args)]
 pub struct Show {
@@ -50,7 +50,8 @@ impl Show {
         }
         console.say(printable(&format!("ledger: {path}")))?;
         for design in &designs {
-            let rows: Vec<_> = ledger.latest(design, self.last)?.iter().rev().map(row).collect();
+            let rows: Vec<_> =
+                ledger.latest(design, self.last)?.iter().rev().map(row_line).collect();
             console.say(printable(&format!("{design}\n{}", rows.join("\n"))))?;
         }
         Ok(Exit::Success)
@@ -67,18 +68,31 @@ fn designs(ledger: &Ledger, wanted: &[String]) -> Result<Vec<String>> {
     })
 }
 
-fn row(run: &GateRun) -> String {
-    let marks: String = run.record.owner_results.iter().map(|&green| mark(green)).collect();
-    let (id, record) = (run.row.unwrap_or(0), &run.record);
-    let line = format!(
-        "{id:>7}  {}  {}  seed {:<10}  patch {:.8}  {marks:3}  {}",
-        minute(run.time),
-        record.host_id,
-        record.seed,
-        record.patch_id,
-        run.symptom()
-    );
-    line.replace('\n', " ")
+#[derive(Args)]
+pub struct Flakes {
+    #[command(flatten)]
+    designs: DesignFlags,
+    #[command(flatten)]
+    ledger: LedgerFlags,
+}
+
+impl Flakes {
+    pub fn run(&self, console: &Console) -> Result<Exit> {
+        let ledger = self.ledger.existing(console)?;
+        let mut shown = 0;
+        for design in designs(&ledger, &self.designs.wanted)? {
+            let freezes = ledger.open_freezes(&design)?;
+            for flake in &ledger.flakes(&design)? {
+                let lines = FlakeLines::new(flake, &freezes);
+                console.show(&lines, &lines)?;
+                shown += 1;
+            }
+        }
+        if shown == 0 {
+            console.say("the ledger has no red attempt")?;
+        }
+        Ok(Exit::Success)
+    }
 }
 
 #[derive(Args)]
@@ -117,7 +131,7 @@ impl Freeze {
             let freeze =
                 ledger.freeze(&run, &self.host.id()?, owner.as_deref(), reason, self.days)?;
             return console
-                .show(&freeze, describe("opened freeze", &freeze))
+                .show(&freeze, freeze_line("opened freeze", &freeze))
                 .map(|()| Exit::Success);
         }
         let mut freezes = Vec::new();
@@ -133,13 +147,13 @@ impl Freeze {
                 refuse!("there is no open freeze {id}; `stallproof freeze --list` shows them");
             };
             ledger.lift(freeze, &self.host.id()?)?;
-            console.show(freeze, describe("lifted freeze", freeze))?;
+            console.show(freeze, freeze_line("lifted freeze", freeze))?;
         } else if freezes.is_empty() {
             console.say("there are no open freezes")?;
         } else {
             freezes
                 .iter()
-                .try_for_each(|freeze| console.show(freeze, describe("freeze", freeze)))?;
+                .try_for_each(|freeze| console.show(freeze, freeze_line("freeze", freeze)))?;
         }
         Ok(Exit::Success)
     }
@@ -160,13 +174,4 @@ impl Freeze {
             ))
         })
     }
-}
-
-fn describe(lead: &str, freeze: &ledger::Freeze) -> String {
-    let ledger::Freeze { id, design, host_id, signatures, expires, reason, .. } = freeze;
-    printable(&format!(
-        "{lead} {id}: {design} on {host_id}, for {}, until {}: {reason}",
-        list(signatures),
-        minute(*expires)
-    ))
 }

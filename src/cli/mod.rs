@@ -8,6 +8,7 @@ mod flags;
 mod gate;
 mod init;
 mod ledger;
+mod publish;
 mod regression;
 
 use std::path::PathBuf;
@@ -83,6 +84,11 @@ enum Command {
         after_help = "Examples:\n  stallproof freeze --design fifo --reason 'licence server times out'\n  stallproof freeze --list"
     )]
     Freeze(ledger::Freeze),
+    /// Show how often each failure has been seen, and since which commit
+    #[command(
+        after_help = "Examples:\n  stallproof flakes\n  stallproof flakes --design fifo --json"
+    )]
+    Flakes(ledger::Flakes),
     /// Show or verify the ledger
     #[command(
         after_help = "Examples:\n  stallproof ledger --design fifo\n  stallproof ledger --verify"
@@ -96,7 +102,7 @@ enum Command {
     /// Join shards, replay their red runs, and write the outputs
     #[command(after_help = "Example:\n  stallproof merge shard-1 shard-2 shard-3 --out night")]
     Merge(regression::Merge),
-    /// Write a night's report.html again
+    /// Write a regression's report.html again
     #[command(after_help = "Example:\n  stallproof report night")]
     Report(regression::Report),
     /// Show or trim the build cache
@@ -140,6 +146,7 @@ fn run(cli: Cli, matches: &ArgMatches) -> Result<Exit> {
         Some(Command::Classify(classify)) => classify.run(console),
         Some(Command::Probe(probe)) => probe.run(console),
         Some(Command::Freeze(freeze)) => freeze.run(console),
+        Some(Command::Flakes(flakes)) => flakes.run(console),
         Some(Command::Ledger(ledger)) => ledger.run(console),
         Some(Command::Regress(regress)) => regress.run(console),
         Some(Command::Merge(merge)) => merge.run(console),

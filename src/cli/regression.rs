@@ -1,21 +1,22 @@
 //! `regress`, `merge` and `report`.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::sync::Mutex;
 
 use clap::Args;
 use stallproof_support::files::from_here;
-use stallproof_support::text::{count, printable};
+use stallproof_support::text::{printable, quote};
 use stallproof_support::{Result, refuse};
 
-use super::Exit;
 use super::console::Console;
 use super::flags::{DesignFlags, HostFlags, LedgerFlags, ReviewFlags, RunFlags};
-use crate::render::html;
-use crate::render::triage::mark;
+use super::{Exit, publish};
+use crate::render::html::Page;
 use crate::triage::gate::{Gate, Project};
-use crate::triage::regression::{self, Folder, RunResult, Runner, Shard, Suite};
+use crate::triage::regression::{
+    self, Folder, History, Overview, RunResult, Runner, Shard, Start, Suite,
+};
 
 const DEFAULT_SHARDS: usize = 16;
 
@@ -26,10 +27,10 @@ pub struct Regress {
     /// How many seeds to run each design with
     #[arg(long, value_name = "N", default_value_t = 1)]
     seeds: usize,
-    /// The first seed, from which the others derive [default: the one in [gate]]
+    /// The first seed, from which the others derive, or `random` [default: the one in [gate]]
     #[arg(long)]
-    seed: Option<u64>,
-    /// Go on with the night in --out, repeating nothing
+    seed: Option<Seed>,
+    /// Go on with the regression in --out, repeating nothing
     #[arg(long)]
     resume: bool,
     /// Only measure part I of N, for `merge` to join
@@ -50,23 +51,69 @@ pub struct Regress {
     flags: RunnerFlags,
 }
 
+#[derive(Clone, Copy)]
+enum Seed {
+    Fixed(u64),
+    Random,
+}
+
+impl FromStr for Seed {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "random" => Ok(Self::Random),
+            _ => text.parse().map(Self::Fixed).or(Err("give a whole number, or `random`")),
+        }
+    }
+}
+
 impl Regress {
     pub fn run(&self, console: &Console) -> Result<Exit> {
         let project = Project::open(&console.here, &self.review.review())?;
-        let suite = Suite::new(
-            &project,
-            &self.designs.wanted,
-            self.seed.unwrap_or(project.policy().seed),
-            self.seeds,
-        )?;
+        let seed = self.first_seed(console, &project)?;
+        let suite = Suite::new(&project, &self.designs.wanted, seed, self.seeds)?;
         let shards = self.shards.unwrap_or(suite.runs(None).len().min(DEFAULT_SHARDS) as u32);
-        self.flags.run(console, &project, (suite, self.shard, self.resume), |runner| {
-            match self.slurm {
-                true => regression::run_on_slurm(runner, shards, &self.sbatch_options),
-                false => runner.regress(),
-            }
+        let mut words = command_line();
+        if !self.resume {
+            let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+            words.insert(end, "--resume".into());
+        }
+        let resume_command = words.join(" ");
+        let start = Start { suite, shard: self.shard, resume: self.resume, resume_command };
+        self.flags.run(console, &project, start, |runner| match self.slurm {
+            true => regression::run_on_slurm(runner, shards, &self.sbatch_options),
+            false => runner.regress(),
         })
     }
+
+    fn first_seed(&self, console: &Console, project: &Project) -> Result<u64> {
+        match self.seed {
+            None => return Ok(project.policy().seed),
+            Some(Seed::Fixed(seed)) => return Ok(seed),
+            Some(Seed::Random) if self.shard.is_some() => {
+                refuse!(
+                    "shards must agree on their seeds; draw one number, and give each --seed NUMBER"
+                )
+            }
+            Some(Seed::Random) => {}
+        }
+        let out = self.flags.run.options(console, &project.config.root).out;
+        let resumed = Folder::open(&out).ok().filter(|_| self.resume);
+        let drawn = resumed.and_then(|folder| folder.suite.seeds.first().copied());
+        // 31 bits, which every simulator takes.
+        let seed = drawn.unwrap_or_else(|| u64::from(rand::random::<u32>() >> 1));
+        console.aside(&format!(
+            "random seeds: repeat them with --seed {seed} --seeds {}\n",
+            self.seeds
+        ))?;
+        Ok(seed)
+    }
+}
+
+/// This program's arguments, as a shell would read them back.
+fn command_line() -> Vec<String> {
+    std::env::args_os().map(|word| quote(word.display())).collect()
 }
 
 #[derive(Args)]
@@ -84,25 +131,10 @@ impl Merge {
         let shards = regression::open_shards(&paths)?;
         let suite = shards[0].suite.clone();
         let project = Project::open(&console.here, &suite.review)?;
-        if project.lock_digest != suite.lock_digest {
-            refuse!(
-                "{} is foreign to this checkout: it has another lock, [gate] or list of designs",
-                paths[0].display()
-            );
-        }
-        let out = self.flags.run.options(console, &project.config.root).out.canonicalize().ok();
-        if paths.iter().any(|shard| {
-            shard.canonicalize().is_ok_and(|shard| {
-                out.as_ref().is_some_and(|out| regression::would_remove(out, &shard))
-            })
-        }) {
-            refuse!("--out would overwrite a shard; give it a folder of its own");
-        }
-        // Merging the same shards again repeats no replay, and adds no row.
-        let resume = out.is_some_and(|out| Folder::is_merge_of(&out, &shards));
-        self.flags.run(console, &project, (suite, None, resume), |runner| {
-            regression::merge(runner, &shards)
-        })
+        let out = self.flags.run.options(console, &project.config.root).out;
+        let resume = regression::prepare_merge(&project, &shards, &out)?;
+        let start = Start { suite, shard: None, resume, resume_command: command_line().join(" ") };
+        self.flags.run(console, &project, start, |runner| regression::merge(runner, &shards))
     }
 }
 
@@ -117,72 +149,61 @@ struct RunnerFlags {
 }
 
 impl RunnerFlags {
-    /// Sets a night up, has `work` get its results, and sums them up.
+    /// Sets a regression up, has `work` get its results, and publishes them.
     fn run(
         &self,
         console: &Console,
         project: &Project,
-        (suite, shard, resume): (Suite, Option<Shard>, bool),
+        start: Start,
         work: impl FnOnce(&mut Runner) -> Result<Vec<RunResult>>,
     ) -> Result<Exit> {
         let (options, host_id) = (self.run.options(console, &project.config.root), self.host.id()?);
-        let ledger = if shard.is_some() { None } else { self.ledger.open(console, project)? };
+        let (only_measures, named_ledger) = (start.shard.is_some(), self.ledger.named(console));
+        let ledger = if only_measures { None } else { self.ledger.open(console, project)? };
+        if let Some(ledger) = &ledger {
+            start.suite.designs.iter().try_for_each(|design| ledger.require_sound(design))?;
+        }
         console.set_style("{wide_bar} {pos}/{len} runs, {eta} left {msg}");
         let mut runner = Runner {
-            gate: Gate { project, host_id: &host_id, only_measures: shard.is_some() },
-            folder: Folder::start(&options.out, suite, shard, resume)?,
+            gate: Gate {
+                project,
+                host_id: &host_id,
+                named_ledger: named_ledger.as_deref(),
+                only_measures,
+            },
+            folder: Folder::start(&options.out, start)?,
             ledger: ledger.map(Mutex::new),
             options,
             progress: console,
         };
-        let lines = work(&mut runner)?;
+        let results = work(&mut runner)?;
         console.bar.finish_and_clear();
 
-        if console.json {
-            lines.iter().try_for_each(|line| console.print_json(line))?;
-        }
-        console.say(printable(&summary(&lines)))?;
-        console.say(format!(
-            "report: {}",
-            from_here(&runner.folder.path.join(html::FILE)).display()
-        ))?;
-        let exit = |line: &RunResult| match line {
-            RunResult::Gated(outcome) => Exit::of(outcome.is_green()),
-            RunResult::Failed { is_machine_fault: true, .. } => Exit::Machine,
-            RunResult::Failed { .. } => Exit::Input,
+        // Damage to an old row is an error, but only once the results are safe.
+        let (history, damage) = match runner.keep_history(&results) {
+            Ok(history) => (history, None),
+            Err(error) => (History::default(), Some(error)),
         };
-        Ok(lines.iter().map(exit).max().unwrap_or(Exit::Success))
+        let overview = Overview::new(&results, &history);
+        if console.json {
+            results.iter().try_for_each(|result| console.print_json(result))?;
+        }
+        console.say(&overview)?;
+        publish::junit(&runner.folder.path, &results)?;
+        write_page(console, &runner.folder, &results, &history)?;
+        publish::on_github(console, project, &overview)?;
+        damage.map_or(Ok(publish::exit(&results)), Err)
     }
 }
 
-/// A paragraph for each symptom, with a command for its first run, and the totals.
-fn summary(lines: &[RunResult]) -> String {
-    let mut groups: BTreeMap<String, Vec<(&RunResult, &str)>> = BTreeMap::new();
-    for line in lines {
-        let (symptom, reproduce) = match line {
-            RunResult::Gated(outcome) if !outcome.is_notable() => continue,
-            RunResult::Gated(outcome) => (outcome.symptom(), &outcome.reproduce),
-            RunResult::Failed { design, error, reproduce, .. } => {
-                (format!("error: {design}: {error}"), reproduce)
-            }
-        };
-        groups.entry(symptom).or_default().push((line, reproduce));
-    }
-    let paragraph = |(symptom, runs): (&String, &Vec<(&RunResult, &str)>)| {
-        format!(
-            "{} {symptom}\n    {}, such as: {}\n",
-            mark(runs[0].0.is_green()),
-            count(runs.len(), "run"),
-            runs[0].1
-        )
-    };
-    let red = lines.iter().filter(|line| !line.is_green()).count();
-    format!(
-        "{}{}: {} green, {red} red",
-        groups.iter().map(paragraph).collect::<String>(),
-        count(lines.len(), "run"),
-        lines.len() - red
-    )
+fn write_page(
+    console: &Console,
+    folder: &Folder,
+    results: &[RunResult],
+    history: &History,
+) -> Result<PathBuf> {
+    let page = Page::of_regression(folder, results, history).write(&folder.path)?;
+    console.say(printable(&format!("report: {}", from_here(&page).display()))).map(|()| page)
 }
 
 #[derive(Args)]
@@ -195,13 +216,10 @@ pub struct Report {
 impl Report {
     pub fn run(&self, console: &Console) -> Result<Exit> {
         let folder = Folder::open(&console.path(&self.folder))?;
-        folder.write_page()?;
-        let page = folder.path.join(html::FILE);
-        console
-            .show(
-                serde_json::json!({"report": page}),
-                format!("report: {}", from_here(&page).display()),
-            )
-            .map(|()| Exit::Success)
+        let page = write_page(console, &folder, &folder.results()?, &History::read(&folder)?)?;
+        if console.json {
+            console.print_json(serde_json::json!({"report": page}))?;
+        }
+        Ok(Exit::Success)
     }
 }

@@ -1,9 +1,13 @@
 //! The forms that results are shown in. Nothing here decides anything.
 
 #[cfg(feature = "cli")]
+pub mod github;
+#[cfg(feature = "cli")]
 pub mod html;
 #[cfg(feature = "cli")]
 pub mod junit;
+#[cfg(feature = "cli")]
+pub mod ledger;
 mod summary;
 pub mod terminal;
 #[cfg(feature = "cli")]

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
+use std::path::PathBuf;
 
 use bitvec::vec::BitVec;
 use stallproof_support::files::from_here;
-use stallproof_support::text::{list, printable, quote};
+use stallproof_support::text::{count, list, printable, quote, some_of};
 
 use super::terminal::{self, BAD, BOLD, GOOD, fact, paint};
 use crate::triage::classifier::Class;
-use crate::triage::gate::GateRun;
-
-/// How many names a line lists before it counts the rest.
-const LISTED: usize = 12;
+use crate::triage::command::TestStatus;
+use crate::triage::gate::{GateRun, LockedDesign};
+use crate::triage::regression::{Judged, Overview, RunResult};
 
 pub fn mark(green: bool) -> char {
     if green { '✓' } else { '✗' }
@@ -38,27 +38,6 @@ impl Class {
 }
 
 impl GateRun {
-    /// The class, and whether it is frozen.
-    pub fn label(&self) -> String {
-        format!("{}{}", self.class, if self.frozen { " (frozen)" } else { "" })
-    }
-
-    /// Whether it is red, or green with a red attempt behind it.
-    pub fn is_notable(&self) -> bool {
-        self.class != Class::Pass || self.shard.is_some()
-    }
-
-    /// The class with its signatures, which is what runs are grouped by.
-    pub fn symptom(&self) -> String {
-        match (&self.shard, some_of(self.signatures())) {
-            (_, Some(signatures)) => format!("{}: {signatures}", self.label()),
-            (Some(shard), None) => {
-                format!("{}, after a red shard: {}", self.label(), list(&shard.signatures))
-            }
-            (None, None) => self.label(),
-        }
-    }
-
     pub fn next_action(&self) -> String {
         let action = self.class.next_action();
         match (self.class, &self.owner_host) {
@@ -79,17 +58,21 @@ impl GateRun {
                     self.lock_digest
                 )
             }
-            (Class::Pass, _) if self.shard.is_some() => {
+            (Class::Pass | Class::Environment, _) if self.shard.is_some() && self.record.host_b.is_none() => {
                 "compare the shard's host with this one".to_owned()
+            }
+            (Class::Regression, _) if !self.missed.is_empty() => format!(
+                "the command seems to need {}, which its fresh copy lacks; commit it, list it under `fixtures`, or set regression.clean to run in place",
+                list(&self.missed)
+            ),
+            (Class::Regression, _) if self.has_no_steady_failure() => {
+                "every attempt was red, but no failure was in all of them, so each one is flaky; look for a cause that they share".to_owned()
             }
             (Class::PropertyFail, _) if self.results.failure.is_none() => {
                 "fix the design; the failing tests are in the log".to_owned()
             }
             (Class::FlakeCandidate, _) if self.freeze_allowed => {
-                format!(
-                    "{action}; if there is none, run `stallproof freeze --design {} --reason TEXT`",
-                    quote(&self.design)
-                )
+                format!("{action}; if there is none, freeze it")
             }
             (Class::FlakeCandidate, Some(owner)) => {
                 format!("{action}; only a run on {owner} can be frozen")
@@ -99,6 +82,39 @@ impl GateRun {
             }
             _ => action.to_owned(),
         }
+    }
+
+    /// The command that sets this flake aside, if that is allowed and not yet done.
+    pub fn freeze_line(&self) -> Option<String> {
+        let row = self.row.filter(|_| self.freeze_allowed && !self.frozen)?;
+        let command = self.freeze_command.clone().unwrap_or_else(|| {
+            let (design, host) = (quote(&self.design), quote(&self.record.host_id));
+            format!("stallproof freeze --design {design} --host-id {host}")
+        });
+        Some(format!("{command} --row {row} --reason 'flaky, cause not yet known'"))
+    }
+
+    /// A mark for each of this host's attempts.
+    pub fn marks(&self) -> String {
+        let marks = self.attempts.iter().map(|attempt| mark(attempt.is_green()).to_string());
+        marks.collect::<Vec<_>>().join(" ")
+    }
+
+    /// How many of the command's tests passed, failed and were skipped, if it says.
+    pub fn tests(&self) -> Option<String> {
+        let report = &self.attempts.first()?.command;
+        let with = |status| report.tests.iter().filter(|test| test.status == status).count();
+        let counts = [
+            (with(TestStatus::Passed), "passed"),
+            (with(TestStatus::Failed), "failed"),
+            (report.skipped, "skipped"),
+        ];
+        some_of(
+            counts
+                .iter()
+                .filter(|(tests, _)| *tests > 0)
+                .map(|(tests, how)| format!("{tests} {how}")),
+        )
     }
 
     pub fn pins(&self) -> Vec<(&'static str, String)> {
@@ -122,11 +138,15 @@ impl GateRun {
         };
         let marks: Vec<_> =
             record.owner_results.iter().map(|&green| mark(green).to_string()).collect();
-        let logs = self
-            .attempts
-            .iter()
-            .filter(|attempt| !attempt.is_green())
-            .filter_map(|attempt| attempt.log.as_ref());
+        let reds = || self.attempts.iter().filter(|attempt| attempt.has_red_command());
+        let shown = |path: &PathBuf| from_here(path).display().to_string();
+        let shard = self.shard.as_ref();
+        let logs = reds().map(|attempt| &attempt.log).chain(shard.map(|shard| &shard.log));
+        let artifacts = reds().map(|attempt| &attempt.command.artifacts);
+        let artifacts = artifacts.chain(shard.map(|shard| &shard.artifacts));
+        let is_command_alone_red = self.results.verdict.is_some()
+            && reds().next().is_some()
+            && self.attempts.iter().all(|attempt| attempt.check_error.is_none());
         let lines = [
             ("changed", some_of(&self.changes)),
             (
@@ -142,23 +162,32 @@ impl GateRun {
                     .as_ref()
                     .map(|b| format!("{}  on {}", mark(b.passed), host(&b.host_id, &b.verilator))),
             ),
-            ("failing", some_of(self.signatures())),
-            ("flipped", some_of(self.flipped())),
             (
                 "shard",
-                self.shard.as_ref().map(|shard| {
-                    format!(
-                        "{}  on {}, which has no vote: {}",
-                        mark(false),
-                        shard.host_id,
-                        list(&shard.signatures)
-                    )
+                shard.map(|shard| {
+                    format!("{}  on {}: {}", mark(false), shard.host_id, list(&shard.signatures))
                 }),
             ),
-            ("logs", some_of(logs.map(|log| from_here(log).display().to_string()))),
+            (
+                "command",
+                is_command_alone_red
+                    .then(|| "the check is green, and the design's own command is red".to_owned()),
+            ),
+            ("tests", self.tests()),
+            ("failing", some_of(self.own_signatures())),
+            ("error", self.first_error.clone()),
+            ("flipped", some_of(self.flipped())),
+            ("logs", some_of(logs.flatten().map(shown))),
+            ("artifacts", some_of(artifacts.flatten().map(shown))),
+            (
+                "left out",
+                some_of(&self.left_out).map(|files| {
+                    format!("{files}; the fresh copy has only tracked and pinned files")
+                }),
+            ),
             (
                 "new",
-                self.new.then(|| {
+                self.is_new_design.then(|| {
                     "the base has no lock for this design, so it is judged by its own".to_owned()
                 }),
             ),
@@ -190,20 +219,11 @@ impl GateRun {
             differing = changes | differing;
         }
         let patterns = differing.iter_ones().map(|pattern| format!("pattern {pattern}"));
-        self.signatures()
+        self.own_signatures()
             .into_iter()
             .filter(|signature| !in_all(signature))
             .chain(patterns)
             .collect()
-    }
-}
-
-fn some_of(items: impl IntoIterator<Item = impl Display>) -> Option<String> {
-    let mut items = items.into_iter();
-    let listed = list(items.by_ref().take(LISTED));
-    match items.count() {
-        0 => Some(listed).filter(|listed| !listed.is_empty()),
-        more => Some(format!("{listed} and {more} more")),
     }
 }
 
@@ -228,11 +248,73 @@ impl Display for GateRun {
         if let Some(row) = self.row {
             fact(f, "row", row)?;
         }
+        if let Some(command) = self.freeze_line() {
+            fact(f, "freeze", command)?;
+        }
         let label = paint(f, if self.is_green() { GOOD } else { BAD }, self.label());
         match self.class {
             Class::Pass => writeln!(f, "class: {label}"),
             _ => writeln!(f, "class: {label}: {}", printable(&self.next_action())),
         }
+    }
+}
+
+impl RunResult {
+    /// Why it is red, as it was written.
+    pub fn reason(&self) -> Option<String> {
+        match self {
+            Self::Gated(run) => run.first_error.clone().or(some_of(&run.changes)),
+            Self::Failed { error, .. } => Some(error.clone()),
+        }
+    }
+}
+
+/// A paragraph for each symptom, with the error and the command of its first run, and the totals.
+impl Display for Overview<'_, RunResult> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        for group in &self.groups {
+            let style = if group.is_red { BAD } else { GOOD };
+            writeln!(f, "{} {}", paint(f, style, mark(!group.is_red)), printable(&group.symptom))?;
+            let designs = group.findings.iter().map(|finding| {
+                format!(
+                    "{}{}",
+                    finding.runs[0].design(),
+                    if finding.is_new { " (new)" } else { "" }
+                )
+            });
+            let first = group.findings[0].runs[0];
+            fact(f, "in", some_of(designs).unwrap_or_default())?;
+            first.reason().iter().try_for_each(|reason| fact(f, "error", reason))?;
+            fact(f, &count(group.runs(), "run"), format!("such as: {}", first.reproduce()))?;
+        }
+        let runs = || self.designs.iter().flatten();
+        let first_attempts = runs().filter_map(|result| result.gated()?.attempts.first());
+        let skipped: usize = first_attempts.map(|attempt| attempt.command.skipped).sum();
+        if skipped > 0 {
+            writeln!(f, "{} skipped", count(skipped, "test"))?;
+        }
+        let (all, red) = (runs().count(), runs().filter(|result| result.is_red()).count());
+        writeln!(f, "{}: {} green, {red} red", count(all, "run"), all - red)
+    }
+}
+
+impl Display for LockedDesign {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match &self.verdict {
+            Ok(verdict) => writeln!(f, "locked; {verdict}")?,
+            Err(reason) => writeln!(f, "locked; no stream is checked: {}", printable(reason))?,
+        }
+        if self.pins_named_files {
+            let pinned = some_of(self.entry.named.keys()).map_or(
+                "nothing, since the command names no file; list the test's files under `oracle`, or a patch can change them".to_owned(),
+                |files| format!("{files}, which the command names; `oracle` replaces this list"),
+            );
+            fact(f, "pinned", pinned)?;
+        }
+        let untracked = some_of(self.untracked.iter().map(|file| file.display()));
+        untracked.iter().try_for_each(|files| {
+            fact(f, "untracked", format!("{files}; commit these, or ignore them and lock again"))
+        })
     }
 }
 

@@ -8,4 +8,10 @@ pub mod gate;
 #[cfg(feature = "cli")]
 pub mod ledger;
 #[cfg(feature = "cli")]
+pub mod out;
+#[cfg(feature = "cli")]
+mod parallel;
+#[cfg(feature = "cli")]
 pub mod regression;
+#[cfg(feature = "cli")]
+mod stored;

@@ -43,3 +43,13 @@ pub fn elide(value: &str, most: usize) -> String {
         _ => value.to_owned(),
     }
 }
+
+/// The first dozen items and a count of the rest, or nothing if there are none.
+pub fn some_of(items: impl IntoIterator<Item = impl Display>) -> Option<String> {
+    let mut items = items.into_iter();
+    let listed = list(items.by_ref().take(12));
+    match items.count() {
+        0 => Some(listed).filter(|listed| !listed.is_empty()),
+        more => Some(format!("{listed} and {more} more")),
+    }
+}

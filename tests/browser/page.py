@@ -1,41 +1,131 @@
-"""Uses the page of `night::suite` as a person would."""
+"""Uses the report page as a person would.
 
+tests/suite/gate/page.rs makes a project, and runs this in it with the name of one test. Set
+SCREENSHOTS to a folder to keep a picture of each view.
+"""
+
+import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Locator, Page, ViewportSize, expect, sync_playwright
 
-url = Path(sys.argv[1]).resolve().as_uri()
-with sync_playwright() as playwright:
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
-    trouble = []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(str(error)))
-    page.on("dialog", lambda dialog: (trouble.append("a dialog"), dialog.dismiss()))
-    page.on("request", lambda request: request.url == url or trouble.append(request.url))
-    page.goto(url)
+DESK: ViewportSize = {"width": 1280, "height": 900}
+PHONE: ViewportSize = {"width": 390, "height": 800}
+# A4, less Chromium's default margins.
+PAPER: ViewportSize = {"width": 718, "height": 1040}
 
-    expect(page.locator("h1")).to_contain_text("7 of 14 runs are red")
-    expect(page.locator("#summary tr", has=page.locator(".tag"))).to_contain_text(["overwriting"])
-    expect(page.locator("#since")).to_contain_text("1 new failure, 3 as before")
 
-    names = page.locator("#designs tbody tr:visible td:first-child")
+def url(folder: str = "night") -> str:
+    return Path(folder, "report.html").resolve().as_uri()
+
+
+def keep(page: Page, view: str) -> None:
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{sys.argv[1]}-{view}.png"), full_page=True)
+
+
+def card(page: Page, design: str) -> Locator:
+    return page.locator(".failure", has=page.locator(f"summary b:text-is('{design}')"))
+
+
+def linked_file(link: Locator) -> Path:
+    return Path("night", unquote(link.get_attribute("href") or ""))
+
+
+def expect_within_width(page: Page, selector: str) -> None:
+    outside = page.locator(f"{selector} >> visible=true").evaluate_all(
+        """nodes => nodes.filter(node => {
+            const box = node.getBoundingClientRect();
+            return box.left < 0 || box.right > innerWidth;
+        }).map(node => node.outerHTML.slice(0, 200))"""
+    )
+    assert not outside, outside
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def expect_fits_phone_and_paper(page: Page) -> None:
+    page.set_viewport_size(PHONE)
+    page.emulate_media(color_scheme="dark")
+    page.goto(url())
+    for summary in page.locator("summary").all():
+        summary.press("Enter")
+    keep(page, "phone")
+    expect_within_width(page, "td, dd, code, pre, .names svg, .failing-edge, .map")
+
+    page.goto(url())
+    page.set_viewport_size(PAPER)
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator(".failure:not([open])")).to_have_count(0)
+    keep(page, "paper")
+    expect_within_width(page, "td, dd, code, pre, svg, .map")
+    for cell in page.locator(".map .failed").all()[:1]:
+        expect(cell).to_have_css("border-top-width", "5px")
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(page.locator(".failure[open]")).to_have_count(0)
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.pdf(path=Path(folder, f"{sys.argv[1]}.pdf"), format="A4")
+
+
+def filter_and_sort(page: Page) -> None:
+    names = page.locator(".design:visible .name")
     expect(names.first).to_contain_text("<script>alert(1)</script>")
     page.get_by_label("Red only").check()
     expect(names).to_have_count(4)
     page.get_by_label("Red only").uncheck()
+    for words in ["new", "rule hold", "OVERWRITING"]:
+        page.get_by_label("Filter").fill(words)
+        expect(names).to_have_text(["overwriting"])
+        expect(page.locator(".failure:visible")).to_have_count(1)
+
     page.get_by_label("Filter").fill("depth")
     page.get_by_role("button", name="Capacity").press("Enter")
     expect(names).to_have_text(["ring[DEPTH=4]", "ring[DEPTH=5]", "ring[DEPTH=16]"])
+    filtered = page.url
+    page.goto(url("before"))
+    page.go_back()
+    expect(names).to_have_count(3)
+    page.goto("about:blank")
+    page.goto(filtered)
+    expect(page.get_by_label("Filter")).to_have_value("depth")
+    expect(names).to_have_count(3)
 
-    page.get_by_label("Filter").fill("overwriting")
-    names.get_by_role("link").press("Enter")
-    failure = page.locator("details[open]")
-    expect(failure.locator(".failing-edge")).to_have_text("2")
-    expect(failure.locator("g.expected text").last).to_have_text("0x00")
-    expect(failure.locator("g:has(+ g.expected) text").last).to_have_text("0x09")
+
+def links_outlive_the_regression(page: Page) -> None:
+    page.goto(url("before"))
+    link = "#" + (card(page, "odd_seeds").get_attribute("id") or "")
+    page.goto(url() + link)
+    expect(page.locator(".failure[open] summary b")).to_have_text("odd_seeds")
+
+    link = "#" + (card(page, "overwriting").get_attribute("id") or "")
+    page.goto(url("before") + link)
+    expect(page.locator("#gone")).to_contain_text("does not have the failure")
+    expect(page.locator(".design.open .name")).to_have_text("overwriting")
+
+    page.goto(url())
+    page.get_by_role("link", name="ring[DEPTH=4]").press("Enter")
+    page.reload()
+    expect(page.locator(".sheet:visible")).to_contain_text("capacity 4")
+
+
+def a_red_regression(page: Page) -> None:
+    expect(page.locator("h1")).to_contain_text("7 of 14 runs are red")
+    expect(page.locator("#summary span:has(> .new)")).to_have_text(["overwriting new"])
+    expect(page.locator("#since")).to_contain_text("1 new failure, 3 as before")
+    filter_and_sort(page)
+
+    # The filter hides this card, and its link must show it all the same, and again once closed.
+    failure = card(page, "overwriting")
+    for _ in range(2):
+        page.locator("#summary").get_by_role("link", name="overwriting").press("Enter")
+        expect(failure.locator(".failing-edge:visible")).to_have_text("2")
+        failure.locator("summary").click()
+    failure.locator("summary").click()
+    expect(failure.locator(".mismatch dd")).to_have_text(["out_data, bits 3, 0", "0x09", "0x00"])
 
     expect(failure.locator(".map i")).to_have_count(1024)
     expect(failure.locator(".map .failed")).to_have_count(896)
@@ -44,11 +134,68 @@ with sync_playwright() as playwright:
     failure.locator(".map i").nth(14).hover()
     expect(failure.locator("output")).to_contain_text("Pattern 14 passed")
     expect(failure.locator("output")).to_contain_text("0 1 1 1 0 0 0 0 0 0")
+    keep(page, "desk")
 
-    failure.get_by_role("button", name="Copy").first.click()
-    expect(failure.get_by_role("button", name="Copied")).to_be_visible()
+    button = failure.locator(".command", has_text="Replay").get_by_role("button")
+    button.click()
+    page.wait_for_function("navigator.clipboard.readText().then(Boolean)")
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied == "stallproof replay night/runs/overwriting/1/overwriting.case.json", copied
-    waveform = failure.get_by_role("link", name="waveform").get_attribute("href")
-    assert (Path(sys.argv[1]).parent / waveform).is_file()
-    assert not trouble, trouble
+    expect(button).to_have_text("Copy")
+    assert linked_file(failure.get_by_role("link", name="waveform").first).is_file()
+
+    links_outlive_the_regression(page)
+    expect_fits_phone_and_paper(page)
+
+
+def failing_commands(page: Page) -> None:
+    shared = page.locator("#summary tr", has_text="got N, expected N")
+    expect(shared.locator("td > span:has(a)")).to_have_text(["renewed new", "old"])
+    expect(page.locator("#design-old")).to_contain_text("regression in its own command")
+    page.get_by_label("Filter").fill("new")
+    expect(page.locator(".design:visible .name")).to_have_text(["flaky", "renewed"])
+
+    page.locator("#summary").get_by_role("link", name="old", exact=True).click()
+    failure = card(page, "old")
+    expect(failure.locator(".sentence")).to_have_text("ERROR: tb.sv:12: got 3, expected 4")
+    for text in ["12 of 14 attempts", "last green ", "the check is green"]:
+        expect(failure).to_contain_text(text)
+    for name in ["log", "dump.vcd"]:
+        files = {linked_file(link) for link in failure.get_by_role("link", name=name).all()}
+        assert len(files) == 6 and all(file.is_file() for file in files), files
+
+    card(page, "flaky").locator("summary").click()
+    keep(page, "desk")
+    for command in card(page, "flaky").locator("code").all_text_contents():
+        subprocess.run(command, shell=True, check=True)
+    expect_fits_phone_and_paper(page)
+
+
+def a_wide_payload(page: Page) -> None:
+    page.locator("summary").click()
+    keep(page, "desk")
+    expect(page.locator(".mismatch dd").first).to_have_text("out_data, bit 64")
+    expect(page.locator(".mismatch mark")).to_have_count(2)
+    diagram = page.locator(".diagram:visible")
+    expect(diagram).to_contain_text("out_data[95:64]")
+    drawn = diagram.locator("g:has(+ g.expected) text").last.text_content()
+    expect(diagram.locator("g.expected text")).not_to_have_text(drawn or "")
+    expect_fits_phone_and_paper(page)
+
+
+def main() -> None:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        clipboard = ["clipboard-read", "clipboard-write"]
+        page = browser.new_context(viewport=DESK, permissions=clipboard).new_page()
+        trouble: list[str] = []
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", lambda error: trouble.append(str(error)))
+        page.on("dialog", lambda dialog: (trouble.append("a dialog"), dialog.dismiss()))
+        page.on("request", lambda sent: "/report.html" in sent.url or trouble.append(sent.url))
+        page.goto(url())
+        globals()[sys.argv[1]](page)
+        assert not trouble, trouble
+
+
+main()

@@ -106,6 +106,7 @@ impl Sandbox {
             .env("OUTSIDE", self.outer.path())
             .env("XDG_DATA_HOME", self.outside("data"));
         command.env("STALLPROOF_HOST_ID", "ci-a").env_remove("CLICOLOR_FORCE");
+        command.env_remove("GITHUB_ACTIONS");
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         for (name, value) in [("NAME", "tests"), ("EMAIL", "tests@example.invalid")] {
             command

@@ -37,7 +37,7 @@ fn pattern_zero_accepts_on_edge_0_and_delivers_on_edges_10_to_13() {
 #[test]
 fn the_demos_json_has_the_check_and_the_record() {
     insta::assert_json_snapshot!(Sandbox::new().run("demo --json").exits(0).json(), {
-        ".time" => "[time]", ".seconds" => "[seconds]", ".verilator" => "[version]",
+        ".stallproof" => "[release]", ".time" => "[time]", ".seconds" => "[seconds]", ".verilator" => "[version]",
         ".explore.states" => "[states]", ".explore.resets" => "[states]",
     });
 }

@@ -7,7 +7,7 @@ use stallproof_support::{Result, refuse};
 
 use crate::cli::console::Console;
 use crate::triage::gate::{Project, Review};
-use crate::triage::ledger::Ledger;
+use crate::triage::ledger::{Ledger, default_path};
 
 #[derive(Args)]
 pub struct ReviewFlags {
@@ -55,12 +55,20 @@ pub struct LedgerFlags {
 }
 
 impl LedgerFlags {
+    /// The ledger's file, if the flag names one.
+    pub fn named(&self, console: &Console) -> Option<PathBuf> {
+        self.ledger
+            .as_ref()
+            .filter(|path| path.as_os_str() != "none")
+            .map(|path| console.path(path))
+    }
+
     /// The ledger to write to, which is started if need be.
     pub fn open(&self, console: &Console, project: &Project) -> Result<Option<Ledger>> {
         match &self.ledger {
             Some(path) if path.as_os_str() == "none" => Ok(None),
             Some(path) => Ledger::open(&console.path(path)).map(Some),
-            None => Ledger::open(&Ledger::default_path(&project.identity())?).map(Some),
+            None => Ledger::open(&default_path(project)?).map(Some),
         }
     }
 
@@ -69,9 +77,8 @@ impl LedgerFlags {
         let path = match &self.ledger {
             Some(path) => console.path(path),
             None => {
-                return Ledger::open(&Ledger::default_path(
-                    &Project::open(&console.here, &Default::default())?.identity(),
-                )?);
+                let project = Project::open(&console.here, &Review::default())?;
+                return Ledger::open(&default_path(&project)?);
             }
         };
         if !path.exists() {

@@ -1,108 +1,129 @@
-//! The geometry of a counterexample's timing diagram. The template draws it.
+//! The geometry of a counterexample's timing diagram. The template draws it as two pictures side
+//! by side, so that the signals' names stay in view while their waves scroll.
 
-use crate::check::Trace;
+use super::wide::Window;
+use crate::check::{Row, Trace};
 
-const LABEL_CHARACTER: usize = 8;
+const CHARACTER: usize = 8;
 const LANE: usize = 28;
 /// The height of a signal within its lane.
 const SWING: usize = 18;
 const HEADER: usize = 26;
-/// The edges shown, and the characters of a wide value.
+/// How many of the last edges are shown.
 const EDGES: usize = 14;
-const CELL: usize = 18;
+/// The width that fits a sheet of A4 or Letter, once the browser has scaled it a little.
+const PAPER: usize = 760;
 
 pub struct Diagram {
+    pub names_width: usize,
     pub width: usize,
     pub height: usize,
+    /// The width of one edge's column.
     pub step: usize,
     /// The middle of each edge's column, and its number.
     pub edges: Vec<(usize, String)>,
-    /// Where the failing edge's column starts.
-    pub failing_x: usize,
+    /// Whether its last edge is the one that fails.
+    pub fails: bool,
     pub lanes: Vec<Lane>,
 }
 
 pub struct Lane {
     pub name: String,
+    /// The style sheet's name for it.
+    pub class: &'static str,
     /// The text's baseline.
     pub y: usize,
     /// SVG path data.
     pub path: String,
     /// The middle of each value, and its text.
     pub values: Vec<(usize, String)>,
-    pub is_expected: bool,
 }
 
 impl Diagram {
-    pub fn new(trace: &Trace) -> Option<Self> {
-        let rows = trace
-            .rows
-            .get(trace.rows.len().saturating_sub(EDGES)..)
-            .filter(|rows| !rows.is_empty())?;
-        let longest = rows[0].values.iter().map(|value| value.len().min(CELL)).max().unwrap_or(0);
-        let step = (LABEL_CHARACTER * longest + 20).max(68);
-        let left =
-            LABEL_CHARACTER * trace.columns.iter().map(String::len).max().unwrap_or(0).max(10) + 16;
-        let failing_x = left + step * (rows.len() - 1);
+    pub fn whole(trace: &Trace) -> Option<Self> {
+        let rows = last_rows(trace);
+        (!rows.is_empty()).then(|| Self::new(trace, rows, true))
+    }
 
-        let mut lanes = Vec::new();
-        for (column, name) in trace.columns.iter().enumerate() {
-            let values: Vec<_> =
-                rows.iter().filter_map(|row| row.values.get(column).map(String::as_str)).collect();
-            lanes.push(Lane::new(name, lanes.len(), left, step, &values));
-            if let Some(expected) = trace.expected_of(name) {
-                lanes.push(Lane {
-                    is_expected: true,
-                    ..Lane::new("  expected", lanes.len(), failing_x, step, &[expected])
-                });
-            }
-        }
-        let number = |row: &crate::check::Row| {
+    /// Pieces that each fit the width of paper. There are none if the whole diagram does.
+    pub fn in_pieces(trace: &Trace) -> Vec<Self> {
+        let Some(whole) =
+            Self::whole(trace).filter(|whole| whole.names_width + whole.width > PAPER)
+        else {
+            return Vec::new();
+        };
+        let edges = (PAPER.saturating_sub(whole.names_width) / whole.step).max(2);
+        let pieces = last_rows(trace).rchunks(edges).enumerate().rev();
+        pieces.map(|(from_end, rows)| Self::new(trace, rows, from_end == 0)).collect()
+    }
+
+    fn new(trace: &Trace, rows: &[Row], fails: bool) -> Self {
+        let window = Window::of(trace);
+        let longest = rows[0].values.iter().map(|value| window.cut(value).0.len()).max();
+        let step = (CHARACTER * longest.unwrap_or(0) + 20).max(60);
+        let number = |row: &Row| {
             if row.event == "reset" { "reset".to_owned() } else { row.edge.to_string() }
         };
-        let edges = rows
-            .iter()
-            .enumerate()
-            .map(|(index, row)| (left + step * index + step / 2, number(row)))
-            .collect();
-        Some(Self {
-            width: failing_x + step + 8,
-            height: HEADER + LANE * lanes.len() + 20,
-            step,
-            edges,
-            failing_x,
-            lanes,
-        })
-    }
-}
+        let edges =
+            (0..).zip(rows).map(|(index, row)| (step * index + step / 2, number(row))).collect();
+        let width = step * rows.len() + 2;
+        let mut diagram =
+            Self { names_width: 0, width, height: 0, step, edges, fails, lanes: Vec::new() };
 
-impl Lane {
-    fn new(name: &str, index: usize, mut x: usize, step: usize, values: &[&str]) -> Self {
-        let top = HEADER + LANE * index;
-        let (middle, bottom) = (top + SWING / 2, top + SWING);
-        let (mut path, mut labels) = (String::new(), Vec::new());
+        for (column, name) in trace.columns.iter().enumerate() {
+            let values = rows.iter().filter_map(|row| row.values.get(column));
+            let (values, bits): (Vec<_>, Vec<_>) = values.map(|value| window.cut(value)).unzip();
+            diagram.add_signal(
+                format!("{name}{}", bits.first().map_or("", String::as_str)),
+                "",
+                0,
+                &values,
+            );
+            if let Some(expected) = trace.expected_of(name).filter(|_| fails) {
+                let x = diagram.failing_x();
+                diagram.add_signal("  expected".into(), "expected", x, &[window.cut(expected).0]);
+            }
+        }
+        let longest = diagram.lanes.iter().map(|lane| lane.name.chars().count()).max();
+        diagram.names_width = CHARACTER * longest.unwrap_or(0).max(4) + 8;
+        diagram.height = HEADER + LANE * diagram.lanes.len() + 20;
+        diagram
+    }
+
+    /// Where the last edge's column starts.
+    pub fn failing_x(&self) -> usize {
+        self.step * (self.edges.len() - 1)
+    }
+
+    /// The top and the bottom of the next lane's wave.
+    fn levels(&self) -> (usize, usize) {
+        let top = HEADER + LANE * self.lanes.len();
+        (top, top + SWING)
+    }
+
+    fn add_signal(&mut self, name: String, class: &'static str, mut x: usize, values: &[String]) {
+        let (top, bottom) = self.levels();
+        let (middle, mut path, mut labels) =
+            (usize::midpoint(top, bottom), String::new(), Vec::new());
         for run in values.chunk_by(|a, b| a == b) {
-            let end = x + step * run.len();
-            match run[0] {
-                bit @ ("0" | "1") => {
-                    let level = if bit == "1" { top } else { bottom };
-                    path +=
-                        &format!("{}{x} {level}H{end}", if path.is_empty() { 'M' } else { 'L' });
-                }
-                value => {
-                    path += &format!(
-                        "M{x} {middle}L{0} {top}H{1}L{end} {middle}L{1} {bottom}H{0}Z",
-                        x + 4,
-                        end - 4
-                    );
-                    labels.push((
-                        usize::midpoint(x, end),
-                        stallproof_support::text::elide(value, CELL),
-                    ));
-                }
+            let end = x + self.step * run.len();
+            if let bit @ ("0" | "1") = run[0].as_str() {
+                let level = if bit == "1" { top } else { bottom };
+                path += &format!("{}{x} {level}H{end}", if path.is_empty() { 'M' } else { 'L' });
+            } else {
+                let (left, right) = (x + 4, end - 4);
+                path += &format!(
+                    "M{x} {middle}L{left} {top}H{right}L{end} {middle}L{right} {bottom}H{left}Z"
+                );
+                // Under the last edge that has the value, which stays in view on a narrow screen.
+                labels.push((end - self.step / 2, run[0].clone()));
             }
             x = end;
         }
-        Self { name: name.to_owned(), y: bottom - 4, path, values: labels, is_expected: false }
+        self.lanes.push(Lane { name, class, y: bottom - 4, path, values: labels });
     }
+}
+
+fn last_rows(trace: &Trace) -> &[Row] {
+    &trace.rows[trace.rows.len().saturating_sub(EDGES)..]
 }

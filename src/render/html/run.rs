@@ -1,120 +1,164 @@
-//! One run, as the page tells it.
+//! One run through the gate, or one check, as the page tells it.
 
-use std::path::{Path, PathBuf};
+use stallproof_support::Result;
+use stallproof_support::text::some_of;
 
-use stallproof_support::text::list;
-
-use crate::check::{Failure, Report, Results};
+use super::links::{Files, Link};
+use crate::check::{Report, Results};
+use crate::triage::classifier::Class;
 use crate::triage::gate::GateRun;
+use crate::triage::regression::{Judged, RunResult};
 
-/// A line of a night or a report of a check, as the page needs it.
-#[derive(Clone, Default)]
+/// The evidence that the page shows in a form of its own, and not as a labelled line.
+const SHOWN_APART: [&str; 4] = ["failing", "error", "logs", "artifacts"];
+
+pub trait Shown: Judged {
+    fn show(&self, files: &Files) -> Run;
+    fn results(&self) -> Option<&Results>;
+    fn seconds(&self) -> Option<f64>;
+}
+
+#[derive(Default)]
 pub struct Run {
     pub design: String,
-    pub is_red: bool,
+    /// Its class, or its verdict if it is only a check.
     pub status: String,
-    /// Set for a red run, and for a green one that is worth a look.
-    pub symptom: Option<String>,
-    pub sentence: String,
+    /// A mark for each attempt.
+    pub marks: String,
+    /// The first error, with the lines that give its reason.
+    pub error: String,
     pub action: String,
-    pub results: Results,
-    pub facts: Vec<(String, String)>,
+    /// Only the command is red.
+    pub has_red_command: bool,
+    pub tests: Option<String>,
+    pub notes: Vec<String>,
+    pub evidence: Vec<(&'static str, String)>,
+    pub versions: String,
     pub commands: Vec<(&'static str, String)>,
-    /// Files, by label, as links from the page.
-    pub links: Vec<(String, String)>,
-    pub seconds: Option<f64>,
+    pub reproduce: Option<String>,
+    /// Its files: the check's, and then each red attempt's.
+    pub links: Vec<(String, Vec<Link>)>,
+}
+
+impl Shown for RunResult {
+    fn show(&self, files: &Files) -> Run {
+        let run = match self {
+            Self::Gated(run) => Run::gated(run, files),
+            Self::Failed { design, error, .. } => Run::refused(design, error),
+        };
+        Run { reproduce: Some(self.reproduce().to_owned()), ..run }
+    }
+
+    fn results(&self) -> Option<&Results> {
+        self.gated().map(|run| &run.results)
+    }
+
+    fn seconds(&self) -> Option<f64> {
+        self.gated().map(|run| run.seconds)
+    }
+}
+
+impl Shown for (String, Result<Report>) {
+    fn show(&self, files: &Files) -> Run {
+        match &self.1 {
+            Ok(report) => Run {
+                design: self.0.clone(),
+                evidence: vec![("seed", report.seed.to_string())],
+                status: report.verdict().to_string(),
+                action: Class::PropertyFail.next_action().to_owned(),
+                versions: versions(Some(&report.verilator), Some(env!("CARGO_PKG_VERSION"))),
+                ..Run::checked(&report.results, files)
+            },
+            Err(error) => Run::refused(&self.0, &error.to_string()),
+        }
+    }
+
+    fn results(&self) -> Option<&Results> {
+        self.1.as_ref().ok().map(|report| &report.results)
+    }
+
+    fn seconds(&self) -> Option<f64> {
+        None
+    }
 }
 
 impl Run {
-    pub fn gated(outcome: &GateRun, origin: &Path) -> Self {
-        let mut run = Self {
-            design: outcome.design.clone(),
-            is_red: !outcome.is_green(),
-            status: outcome.label(),
-            results: outcome.results.clone(),
-            seconds: Some(outcome.seconds),
+    /// The first line of its error.
+    pub fn sentence(&self) -> &str {
+        self.error.lines().next().unwrap_or("")
+    }
+
+    fn checked(results: &Results, files: &Files) -> Self {
+        let failure = results.failure.as_ref();
+        let links = [
+            files.link("waveform", failure.and_then(|failure| failure.waveform())),
+            files.link("case", failure.map(|failure| failure.case())),
+            files.link("log", results.log.as_deref()),
+        ];
+        let links: Vec<_> = links.into_iter().flatten().collect();
+        Self {
+            error: failure.map(ToString::to_string).unwrap_or_default(),
+            commands: Vec::from_iter(failure.map(|failure| ("Replay", failure.replay.clone()))),
+            links: Vec::from_iter((!links.is_empty()).then(|| ("check".to_owned(), links))),
             ..Self::default()
-        };
-        if outcome.is_notable() {
-            let lines = outcome
-                .evidence()
-                .into_iter()
-                .filter(|(label, _)| *label != "logs")
-                .chain(outcome.pins());
-            run.symptom = Some(outcome.symptom());
-            run.action = outcome.next_action();
-            run.facts = lines.map(|(label, text)| (label.to_owned(), text)).collect();
-            run.describe(outcome.verilator.as_deref(), origin);
-            if run.sentence.is_empty() {
-                run.sentence = list(
-                    outcome
-                        .changes
-                        .iter()
-                        .take(3)
-                        .cloned()
-                        .chain(outcome.signatures().into_iter().take(3)),
-                );
-            }
-            let logs = (1..)
-                .zip(&outcome.attempts)
-                .map(|(number, attempt)| (format!("attempt {number}"), &attempt.log));
-            let logs = logs
-                .chain(outcome.shard.iter().map(|shard| ("shard's log".to_owned(), &shard.log)));
-            run.links.extend(
-                logs.filter_map(|(label, log)| Some((label, link(log.as_ref()?, origin)?))),
-            );
-            run.commands.push(("Reproduce", outcome.reproduce.clone()));
         }
-        run
     }
 
-    pub fn checked(report: &Report, out: &Path) -> Self {
-        let mut run = Self {
-            design: report.design.clone(),
-            is_red: report.failure().is_some(),
-            status: report.verdict().to_string(),
-            symptom: report.failure().map(|failure| format!("rule {}", failure.rule)),
-            action: crate::Class::PropertyFail.next_action().to_owned(),
-            results: report.results.clone(),
+    fn gated(run: &GateRun, files: &Files) -> Self {
+        let Self { error, mut commands, mut links, .. } = Self::checked(&run.results, files);
+        commands.extend(run.freeze_line().map(|command| ("Freeze", command)));
+        let reds = (1..).zip(&run.attempts).filter(|(_, attempt)| attempt.has_red_command());
+        let reds = reds
+            .map(|(number, red)| (format!("attempt {number}"), &red.log, &red.command.artifacts));
+        let of_shard =
+            run.shard.iter().map(|shard| ("shard".to_owned(), &shard.log, &shard.artifacts));
+        for (label, log, artifacts) in of_shard.chain(reds) {
+            let log = files.link("log", log.as_deref());
+            links.push((
+                label,
+                log.into_iter().chain(files.artifacts(artifacts.as_deref())).collect(),
+            ));
+        }
+        let silence = || some_of(run.signatures()).map(|_| "No error line was kept.".to_owned());
+        let mut evidence = run.evidence();
+        evidence.retain(|(label, _)| !SHOWN_APART.contains(label));
+        evidence.extend(run.pins());
+        Self {
+            design: run.design.clone(),
+            status: run.label(),
+            marks: run.marks(),
+            has_red_command: error.is_empty()
+                && run.attempts.iter().any(|attempt| attempt.has_red_command()),
+            error: Some(error)
+                .filter(|error| !error.is_empty())
+                .or(run.first_error.clone())
+                .or(some_of(&run.changes))
+                .or_else(silence)
+                .unwrap_or_default(),
+            action: run.next_action(),
+            tests: run.tests(),
+            notes: run.notes.clone(),
+            evidence,
+            versions: versions(run.verilator.as_deref(), run.release.as_deref()),
+            commands,
+            links,
             ..Self::default()
-        };
-        run.facts.push(("seed".into(), report.seed.to_string()));
-        run.describe(Some(&report.verilator), out);
-        run
+        }
     }
 
-    pub fn refused(design: &str, error: &str) -> Self {
+    fn refused(design: &str, error: &str) -> Self {
         Self {
             design: design.to_owned(),
-            is_red: true,
             status: "error".into(),
-            symptom: Some("error: no verdict was reached".into()),
-            sentence: error.to_owned(),
+            error: error.to_owned(),
             action: "mend the cause that the message names".into(),
             ..Self::default()
         }
     }
-
-    /// Adds what the check found, and the tools that it used.
-    fn describe(&mut self, verilator: Option<&str>, origin: &Path) {
-        self.facts.extend(verilator.map(|version| ("Verilator".to_owned(), version.to_owned())));
-        self.facts.push(("stallproof".into(), env!("CARGO_PKG_VERSION").into()));
-        self.facts.extend(self.results.verdict.iter().flat_map(|_| self.results.facts()));
-        let mut files: Vec<(&str, Option<&PathBuf>)> = vec![("log", self.results.log.as_ref())];
-        if let Some(failure @ Failure { waveform, case, replay, .. }) = &self.results.failure {
-            self.sentence = failure.to_string();
-            self.commands.push(("Replay", replay.clone()));
-            files.extend([("waveform", waveform.as_ref()), ("case", Some(case))]);
-        }
-        self.links.extend(
-            files
-                .into_iter()
-                .filter_map(|(label, path)| Some((label.to_owned(), link(path?, origin)?))),
-        );
-    }
 }
 
-/// Below the page's own folder, names are made by [`stallproof_support::files::stem`] and need no encoding.
-fn link(path: &Path, origin: &Path) -> Option<String> {
-    Some(format!("./{}", path.strip_prefix(origin).ok()?.display()))
+fn versions(verilator: Option<&str>, stallproof: Option<&str>) -> String {
+    let tools = [("Verilator", verilator), ("stallproof", stallproof)].into_iter();
+    some_of(tools.filter_map(|(tool, version)| Some(format!("{tool} {}", version?))))
+        .unwrap_or_default()
 }

@@ -20,13 +20,13 @@ pub enum Class {
     FixtureDrift,
     /// A property failed.
     PropertyFail,
-    /// The first attempt is green.
+    /// The first attempt is green, and no shard was red.
     Pass,
     /// There are fewer results than the budget.
     ReplayIncomplete,
     /// Red and green are mixed.
     FlakeCandidate,
-    /// Every attempt is red, and host B is green.
+    /// Every attempt is red and host B is green, or a shard was red and this host is green.
     Environment,
     /// Every attempt is red, and host B is red or was not asked.
     Regression,
@@ -77,7 +77,12 @@ pub fn classify(record: &Record) -> Result<Class> {
     } else if record.property_failed {
         Class::PropertyFail
     } else if results.first() == Some(&true) {
-        if record.unreviewed { Class::OracleTamper } else { Class::Pass }
+        match &record.red_shard_host {
+            _ if record.unreviewed => Class::OracleTamper,
+            Some(host) if *host == record.host_id => Class::FlakeCandidate,
+            Some(_) => Class::Environment,
+            None => Class::Pass,
+        }
     } else if results.len() < record.replay_budget as usize {
         Class::ReplayIncomplete
     } else if results.contains(&true) {

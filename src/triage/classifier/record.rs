@@ -29,6 +29,9 @@ pub struct Record {
     /// Whether the patch changes the lock or `[gate]` without review, which no green run excuses.
     #[serde(default)]
     pub unreviewed: bool,
+    /// The host on which a shard's attempt at this run was red, if one was. Such a run is no pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub red_shard_host: Option<String>,
 }
 
 /// The two pins that `stallproof lock` fixes.

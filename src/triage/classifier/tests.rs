@@ -21,6 +21,7 @@ fn record(budget: u32, results: &str, host_b: Option<bool>) -> Record {
             verilator: None,
         }),
         unreviewed: false,
+        red_shard_host: None,
     }
 }
 
@@ -80,6 +81,18 @@ fn no_results_outweigh_a_property_or_a_lock() {
         assert_eq!(classify(&record), Ok(Class::FixtureDrift));
         record.locked.oracle_hash = "other".into();
         assert_eq!(classify(&record), Ok(Class::OracleTamper));
+    }
+}
+
+#[test]
+fn a_shards_red_changes_a_pass_and_nothing_else() {
+    for (budget, results, host_b) in every_record() {
+        let mut record = record(budget, &results, host_b);
+        let Ok(class) = classify(&record) else { continue };
+        for (host, instead) in [("node", Class::Environment), ("ci-a", Class::FlakeCandidate)] {
+            record.red_shard_host = Some(host.into());
+            assert_eq!(classify(&record), Ok(if class == Class::Pass { instead } else { class }));
+        }
     }
 }
 

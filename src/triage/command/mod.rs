@@ -10,5 +10,5 @@ mod signature;
 mod verdict;
 
 pub use process::{DEFAULT_TIMEOUT, run, shell};
-pub use report::{Ending, Report, Test, TestStatus};
+pub use report::{Report, Test, TestStatus};
 pub use run::Run;

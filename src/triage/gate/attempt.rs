@@ -1,29 +1,38 @@
-//! One attempt at the named regression: the check, and then the design's command.
+//! One attempt at a design: its check, and then its command.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
 use stallproof_sim::HiddenKind;
 use stallproof_support::Result;
 
 use super::pins::PinnedDesign;
 use super::project::Project;
 use super::workspace::Workspace;
-use crate::check::{Options, Results};
+use crate::check::{Options, Results, Verdict};
+use crate::design::Design;
 use crate::triage::command::{Report, Run};
+use crate::triage::stored::stored;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Attempt {
-    /// What failed, in words that are the same from run to run. Green if there are none.
-    pub signatures: BTreeSet<String>,
-    pub property_failed: bool,
-    /// The sweep's pass/fail vector.
-    pub vector: Option<String>,
-    /// The command's output.
-    pub log: Option<PathBuf>,
-    #[serde(flatten)]
-    pub command: Report,
+/// The signature of a check that passed, in a design that requires a proof.
+const NOT_PROVED: &str = "not proved";
+
+stored! {
+    #[derive(Default)]
+    pub struct Attempt {
+        /// What failed, in words that are the same from run to run. Green if there are none.
+        "signatures" => signatures: BTreeSet<String>,
+        "property_failed" => property_failed: bool,
+        /// The sweep's pass/fail vector.
+        "vector" => vector: Option<String>,
+        /// Why the check was red, if it was.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        "check_error" => check_error: Option<String>,
+        /// The command's output.
+        "log" => log: Option<PathBuf>,
+        #[serde(flatten)]
+        command: Report,
+    }
 }
 
 impl Attempt {
@@ -36,7 +45,7 @@ impl Attempt {
         options: &Options,
     ) -> Result<(Self, Results)> {
         let design = pinned.design.clone().seed(seed);
-        let fresh_copy = || Workspace::new(pinned, project.repository.as_ref(), &options.results);
+        let fresh_copy = || Workspace::copy(pinned, project.repository.as_ref());
         let (mut attempt, mut results) = (Self::default(), Results::default());
 
         if let Ok(compiled) = &pinned.stream {
@@ -63,14 +72,20 @@ impl Attempt {
             if let Some(failure) = &results.failure {
                 attempt.signatures.insert(format!("rule {}", failure.rule));
                 attempt.property_failed = failure.rule.is_property();
+                attempt.check_error = Some(failure.to_string());
+            } else if lacks_required_proof(&design, &results) {
+                attempt.signatures.insert(NOT_PROVED.into());
+                attempt.check_error =
+                    Some("require_proof is set, and the check only passed".into());
             }
         }
         if let Some(regression) =
             design.settings.ci.regression.as_ref().filter(|_| !attempt.property_failed)
         {
             (options.progress)(&format!("the command, attempt {number}"));
-            let copy = regression.clean.is_none().then(fresh_copy).transpose()?;
-            let directory = copy.as_ref().map_or(&design.root, |copy| &copy.root);
+            let in_place = || Workspace::in_place(&design.root);
+            let workspace = if pinned.runs_in_place() { in_place()? } else { fresh_copy()? };
+            let directory = &workspace.root;
             let log = options.path(&design.name, &format!("attempt-{number}.log"));
             let run = Run::start(&design, regression, directory, &log)?;
             if let Some(script) = &regression.clean {
@@ -89,4 +104,33 @@ impl Attempt {
     pub fn is_green(&self) -> bool {
         self.signatures.is_empty()
     }
+
+    pub fn has_red_command(&self) -> bool {
+        !self.signatures.iter().all(|signature| is_of_check(signature))
+    }
+
+    pub fn first_error(&self) -> Option<String> {
+        self.check_error.clone().or(self.command.first_error.clone())
+    }
+
+    /// The error that one of its signatures stands for, as it was written.
+    pub fn error_of(&self, signature: &str) -> Option<String> {
+        if is_of_check(signature) {
+            return self.check_error.clone();
+        }
+        let of_test = self.command.tests.iter().filter(|test| test.error.is_some()).find(|test| {
+            let rest = signature.strip_prefix(&format!("test {}", test.full_name()));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([':', ' ']))
+        });
+        of_test.map_or(&self.command.first_error, |test| &test.error).clone()
+    }
+}
+
+pub fn lacks_required_proof(design: &Design, results: &Results) -> bool {
+    design.settings.contract.require_proof == Some(true) && results.verdict != Some(Verdict::Proved)
+}
+
+fn is_of_check(signature: &str) -> bool {
+    signature.strip_prefix("rule ").is_some_and(|rule| !rule.contains(' '))
+        || signature == NOT_PROVED
 }

@@ -3,19 +3,62 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
+use stallproof_support::tool::Traced;
 use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
-use super::lock::Listing;
+use super::listing::Listing;
+
+/// What a hook exports to point git at its own repository, which may not be the project's or may
+/// be seen from another folder. Those that carry configuration are kept, for `safe.directory`.
+const UNTRUSTED_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_CEILING_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_GRAFT_FILE",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NAMESPACE",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+/// The modes that git gives a symbolic link and a submodule.
+const LINK: &str = "120000";
+const SUBMODULE: &str = "160000";
+/// As many links in a row as Linux follows.
+const MOST_LINKS: usize = 40;
 
 pub struct Repository {
     /// The top of the work tree.
     pub top: PathBuf,
+    tracked: OnceLock<Result<Tracked>>,
+}
+
+/// What the index holds, with that of each submodule, as absolute paths.
+#[derive(Default)]
+pub struct Tracked {
+    pub files: BTreeSet<PathBuf>,
+    /// The submodules that were not fetched, but for those whose `update` is `none`.
+    pub unfetched: Vec<PathBuf>,
 }
 
 impl Repository {
+    fn at(top: PathBuf) -> Self {
+        Self { top, tracked: OnceLock::new() }
+    }
+
     /// The repository that `file` is part of. One that ignores it does not count.
     pub fn of(file: &Path) -> Result<Option<Self>> {
         let directory = file.parent().unwrap_or(file);
@@ -25,16 +68,17 @@ impl Repository {
         let top = line(git(directory, ["rev-parse", "--show-toplevel"])?);
         let is_ignored =
             git(directory, [OsStr::new("check-ignore"), "--".as_ref(), file.as_ref()]).is_ok();
-        Ok((!is_ignored).then(|| Self { top: top.into() }))
+        Ok((!is_ignored).then(|| Self::at(top.into())))
     }
 
-    /// What all of a project's clones have in common, if they have a remote.
+    /// The address of the remote that all of a project's clones have in common, as it is spelt here.
     pub fn origin(&self) -> Option<String> {
-        let url = line(git(&self.top, ["config", "--get", "remote.origin.url"]).ok()?)
-            .into_string()
-            .ok()?;
-        // CI puts a new token before the `@` for each job.
-        Some(url.rsplit('@').next()?.to_owned())
+        line(git(&self.top, ["config", "--get", "remote.origin.url"]).ok()?).into_string().ok()
+    }
+
+    /// Whether a tracked file is not as HEAD has it.
+    pub fn has_uncommitted_changes(&self) -> Result<bool> {
+        Ok(!git(&self.top, ["status", "--porcelain", "--untracked-files=no"])?.is_empty())
     }
 
     pub fn commit(&self, revision: &str) -> Option<String> {
@@ -65,24 +109,34 @@ impl Repository {
         }
     }
 
-    /// A file's bytes in a commit, by its path from the top.
-    pub fn file_in(&self, commit: &str, path: &Path) -> Result<Option<Vec<u8>>> {
-        let entry = git(
-            &self.top,
-            [
-                OsStr::new("--literal-pathspecs"),
-                "ls-tree".as_ref(),
-                commit.as_ref(),
-                "--".as_ref(),
-                path.as_ref(),
-            ],
-        )?;
-        let entry = String::from_utf8_lossy(&entry);
-        entry
-            .split_whitespace()
-            .nth(2)
-            .map(|blob| git(&self.top, ["cat-file", "blob", blob]))
-            .transpose()
+    /// A file's bytes in a commit, by its path from the top. Links are followed within the commit.
+    pub fn file_in(&self, commit: &str, file: &Path) -> Result<Option<Vec<u8>>> {
+        let mut path = file.to_owned();
+        for links in 0..MOST_LINKS {
+            let list = ["--literal-pathspecs", "ls-tree", commit, "--"].map(OsStr::new);
+            let entry = git(&self.top, list.into_iter().chain([path.as_os_str()]))?;
+            let entry = String::from_utf8_lossy(&entry);
+            let [mode, _, blob, ..] = entry.split_whitespace().collect::<Vec<_>>()[..] else {
+                if links == 0 {
+                    return Ok(None);
+                }
+                break;
+            };
+            let bytes = git(&self.top, ["cat-file", "blob", blob])?;
+            if mode != LINK {
+                return Ok(Some(bytes));
+            }
+            let target = self.top.join(path.with_file_name(OsString::from_vec(bytes)));
+            let Ok(inside) = without_dots(&target).strip_prefix(&self.top).map(Path::to_owned)
+            else {
+                break;
+            };
+            path = inside;
+        }
+        refuse!(
+            "--base: in commit {commit:.12}, {} is a link to a file that the commit does not hold; commit the file itself",
+            file.display()
+        )
     }
 
     /// The old and new digest of each tracked file that is not as it is in `commit`.
@@ -121,7 +175,7 @@ impl Repository {
                 digest(full.read_link().cannot_read(&full)?.into_os_string().into_vec())
             }
             Ok(file) if file.is_dir() && full.join(".git").exists() => {
-                let submodule = Self { top: full };
+                let submodule = Self::at(full);
                 digest(format!("{:?} {:?}", submodule.commit("HEAD"), submodule.diff("HEAD")?))
             }
             Ok(file) if file.is_dir() => "-".into(),
@@ -136,21 +190,61 @@ impl Repository {
             .collect())
     }
 
-    /// Every file that is not ignored, those of submodules included, as absolute paths.
-    pub fn files(&self) -> Result<Vec<PathBuf>> {
-        let mut files = Vec::new();
-        for path in
-            paths(git(&self.top, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?)
-        {
-            let path = self.top.join(path);
-            if !path.is_symlink() && path.join(".git").exists() {
-                files.extend(Self { top: path }.files()?);
-            } else {
-                files.push(path);
-            }
-        }
-        Ok(files)
+    /// All that git does not track, ignored or not. A folder with nothing tracked in it is one entry.
+    pub fn left_out(&self) -> Result<Vec<PathBuf>> {
+        let list = ["ls-files", "-z", "--others", "--directory", "--no-empty-directory"];
+        Ok(paths(git(&self.top, list)?).iter().map(|path| self.top.join(path)).collect())
     }
+
+    pub fn tracked(&self) -> Result<&Tracked> {
+        self.tracked.get_or_init(|| self.read_index()).as_ref().map_err(Error::clone)
+    }
+
+    fn read_index(&self) -> Result<Tracked> {
+        let mut tracked = Tracked::default();
+        // Each entry is `mode id stage`, a tab and the path.
+        for entry in git(&self.top, ["ls-files", "-z", "--stage"])?.split(|&byte| byte == 0) {
+            let Some(tab) = entry.iter().position(|&byte| byte == b'\t') else { continue };
+            let name = OsString::from_vec(entry[tab + 1..].to_vec());
+            let path = self.top.join(&name);
+            if entry.starts_with(SUBMODULE.as_bytes()) {
+                if path.join(".git").exists() {
+                    let inner = Self::at(path.clone()).read_index()?;
+                    tracked.files.extend(inner.files);
+                    tracked.unfetched.extend(inner.unfetched);
+                } else if !self.is_never_updated(&name.to_string_lossy()) {
+                    tracked.unfetched.push(path.clone());
+                }
+            }
+            tracked.files.insert(path);
+        }
+        Ok(tracked)
+    }
+
+    /// Whether the submodule at `path` has `update = none`, git's way to say that it is not wanted.
+    fn is_never_updated(&self, path: &str) -> bool {
+        let config = |arguments: &[&str]| {
+            let value = git(&self.top, ["config"].iter().chain(arguments)).unwrap_or_default();
+            line(value).to_string_lossy().into_owned()
+        };
+        let paths = config(&["--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"]);
+        let suffix = format!(".path {path}");
+        paths.lines().filter_map(|line| line.strip_suffix(&suffix)).any(|section| {
+            let key = format!("{section}.update");
+            config(&[&key]) == "none" || config(&["--file=.gitmodules", &key]) == "none"
+        })
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+    }
+    plain
 }
 
 fn git(
@@ -164,6 +258,10 @@ fn git(
         .env("GIT_OPTIONAL_LOCKS", "0")
         .args(arguments)
         .stdin(Stdio::null());
+    for variable in UNTRUSTED_VARIABLES {
+        command.env_remove(variable);
+    }
+    let _traced = Traced::start(&command);
     let output = command.output().cannot("run", "git")?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);

@@ -36,12 +36,7 @@ pub fn ask(
     ]);
     command.args(["--fixture-epoch", &record.fixture_epoch, "--seed", &record.seed.to_string()]);
     command.args(project.review.base.iter().flat_map(|base| ["--base", base]));
-    command.envs(
-        project
-            .repository
-            .iter()
-            .filter_map(|repository| Some(("STALLPROOF_COMMIT", repository.commit("HEAD")?))),
-    );
+    command.envs(project.commit.iter().map(|commit| ("STALLPROOF_COMMIT", commit)));
     command.current_dir(&design.root).stdout(answer.try_clone().cannot("write", &log)?);
     command.stderr(files::draft(&log)?.persist(&log).cannot("write", &log)?);
     let limit = design
@@ -79,7 +74,12 @@ pub fn probe(project: &Project, name: &str, question: HostB, options: &Options) 
     let Some(design) = project.names(&[name.to_owned()]).map(|_| project.design(name))? else {
         refuse!("`{name}` is not one design of this checkout");
     };
-    let pinned = PinnedDesign::new(design, project.locked(name), options.progress)?;
+    let pinned = PinnedDesign::new(
+        design,
+        project.locked(name),
+        project.repository.as_ref(),
+        options.progress,
+    )?;
     let pins = [
         ("oracle_hash", &question.oracle_hash, &pinned.pins.oracle_hash),
         ("fixture_epoch", &question.fixture_epoch, &pinned.pins.fixture_epoch),

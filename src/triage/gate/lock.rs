@@ -4,45 +4,55 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use stallproof_support::{Error, IoContext, Result, digest, files};
+use stallproof_support::{Error, IoContext, Result, digest, files, refuse};
 
+use super::listing::{Listing, differences, hash};
 use crate::design::parse_toml;
 use crate::triage::classifier::Locked;
+use crate::triage::stored::stored;
 
 pub const LOCK_FILE: &str = "stallproof.lock";
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
-/// Digests or values, by name. It is sorted, so no directory's order counts.
-pub type Listing = BTreeMap<String, String>;
+stored! {
+    #[derive(PartialEq)]
+    #[serde(deny_unknown_fields)]
+    pub struct Lock {
+        "version" => version: u32,
+        #[serde(default)]
+        "design" => entries: BTreeMap<String, LockEntry>,
+    }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Lock {
-    version: u32,
-    #[serde(default)]
-    pub design: BTreeMap<String, LockEntry>,
-}
-
-#[serde_with::apply(
-    Listing => #[serde(default, skip_serializing_if = "Listing::is_empty")],
-    Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
-)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct LockEntry {
-    pub oracle_hash: String,
-    pub fixture_epoch: String,
-    /// What `$readmem` loads. Only a simulation can tell, and the gate hashes before it simulates.
-    pub loaded: Vec<PathBuf>,
-    pub contract: Listing,
-    pub oracle: Listing,
-    pub fixtures: Listing,
+    /// One design in the lock. An empty key is not written, so a new key changes no digest.
+    #[derive(Default, PartialEq)]
+    #[serde(deny_unknown_fields)]
+    pub struct LockEntry {
+        /// Each entry has its own, since `lock --design` leaves the others alone. Version 1 has none.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        "version" => version: Option<u32>,
+        "oracle_hash" => oracle_hash: String,
+        "fixture_epoch" => fixture_epoch: String,
+        /// What `$readmem` loads. Only a simulation can tell, and the gate hashes before it simulates.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        "loaded" => loaded: Vec<PathBuf>,
+        /// The paths that the command names. A file that git comes to track there joins `named`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        "watched" => watched: Vec<PathBuf>,
+        #[serde(default, skip_serializing_if = "Listing::is_empty")]
+        "contract" => contract: Listing,
+        #[serde(default, skip_serializing_if = "Listing::is_empty")]
+        "oracle" => oracle: Listing,
+        /// The part of the oracle that is pinned because the command names it.
+        #[serde(default, skip_serializing_if = "Listing::is_empty")]
+        "named" => named: Listing,
+        #[serde(default, skip_serializing_if = "Listing::is_empty")]
+        "fixtures" => fixtures: Listing,
+    }
 }
 
 impl Default for Lock {
     fn default() -> Self {
-        Self { version: VERSION, design: BTreeMap::new() }
+        Self { version: VERSION, entries: BTreeMap::new() }
     }
 }
 
@@ -57,14 +67,21 @@ impl Lock {
     }
 
     pub fn parse(text: &str, label: &Path) -> Result<Self> {
-        parse_toml(text, label, VERSION).map_err(|error| Error::Input(format!("{error}\nThe lock is left as it is; if it is damaged, restore it, or delete it and run `stallproof lock`.")))
+        let lock: Self = parse_toml(text, label, VERSION).map_err(|error| {
+            Error::Input(format!(
+                "{error}\nThe lock is left as it is; if it is damaged, restore it, or delete it and run `stallproof lock`."
+            ))
+        })?;
+        let newest = lock.entries.values().filter_map(|entry| entry.version).max();
+        files::check_version(label, newest.map(u64::from), VERSION).map(|()| lock)
     }
 
-    pub fn write(&self, root: &Path) -> Result<()> {
+    pub fn write(mut self, root: &Path) -> Result<()> {
+        self.version = VERSION;
         let path = root.join(LOCK_FILE);
-        let text = toml::to_string(self).map_err(std::io::Error::other).cannot("write", &path)?;
+        let text = toml::to_string(&self).map_err(std::io::Error::other).cannot("write", &path)?;
         if text.len() as u64 >= files::LIMIT_MIB << 20 {
-            stallproof_support::refuse!(
+            refuse!(
                 "the lock would pass its limit of {} MiB; pin fewer files, or an archive of them",
                 files::LIMIT_MIB
             );
@@ -77,18 +94,28 @@ impl Lock {
 }
 
 impl LockEntry {
-    pub fn new(
-        contract: Listing,
-        oracle: Listing,
-        fixtures: Listing,
-        loaded: Vec<PathBuf>,
-    ) -> Self {
-        let oracle_hash = digest(format!("{}\n{}", hash(&contract), hash(&oracle)));
-        Self { oracle_hash, fixture_epoch: hash(&fixtures), loaded, contract, oracle, fixtures }
+    /// The same entry, with its two hashes computed from its listings.
+    pub fn hashed(self) -> Self {
+        let mut parts = vec![hash(&self.contract), hash(&self.oracle)];
+        if !self.watched.is_empty() {
+            let watched =
+                self.watched.iter().map(|path| (path.display().to_string(), String::new()));
+            parts.extend([hash(&self.named), hash(&watched.collect())]);
+        }
+        Self { oracle_hash: digest(parts.join("\n")), fixture_epoch: hash(&self.fixtures), ..self }
+    }
+
+    pub fn is_version_1(&self) -> bool {
+        self.version.is_none()
     }
 
     pub fn pins(&self) -> Locked {
         Locked { oracle_hash: self.oracle_hash.clone(), fixture_epoch: self.fixture_epoch.clone() }
+    }
+
+    /// Every file that it pins, with its digest.
+    pub fn files(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.oracle.iter().chain(&self.named).chain(&self.fixtures)
     }
 
     /// What is not as `locked` has it: in the oracle if that differs, and otherwise in the fixtures.
@@ -98,27 +125,7 @@ impl LockEntry {
         }
         let keys = differences(&locked.contract, &self.contract)
             .map(|change| format!("the design's {change}"));
-        differences(&locked.oracle, &self.oracle).chain(keys).collect()
+        let named = differences(&locked.named, &self.named);
+        differences(&locked.oracle, &self.oracle).chain(named).chain(keys).collect()
     }
-}
-
-/// The hash of a manifest with one `name value` line for each entry.
-pub fn hash(listing: &Listing) -> String {
-    // A line break in a name must not pass for the end of its line.
-    let line = |(name, value): (&String, &String)| {
-        format!("{} {value}\n", name.replace('\\', "\\\\").replace('\n', "\\n"))
-    };
-    digest(listing.iter().map(line).collect::<String>())
-}
-
-pub fn differences<'a>(before: &'a Listing, now: &'a Listing) -> impl Iterator<Item = String> + 'a {
-    let changed = before.iter().filter_map(|(name, value)| match now.get(name) {
-        None => Some(format!("{name} was removed")),
-        Some(other) => (other != value).then(|| format!("{name} changed")),
-    });
-    changed.chain(
-        now.keys()
-            .filter(|name| !before.contains_key(*name))
-            .map(|name| format!("{name} was added")),
-    )
 }

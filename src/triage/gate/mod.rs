@@ -1,21 +1,28 @@
 //! The gate: pins a run, replays it if it is red, and has it classified.
 
 mod attempt;
+mod contract;
 mod git;
 mod host_b;
+mod listing;
 mod lock;
+mod locking;
+mod named;
 mod pins;
 mod project;
 mod run;
+mod script;
+mod setup;
 mod steps;
 mod stream;
+mod tree;
 mod workspace;
 
-pub use attempt::Attempt;
 pub use host_b::probe;
-pub use lock::{LOCK_FILE, Lock, LockEntry};
+pub use lock::{LOCK_FILE, Lock};
+pub use locking::{LockedDesign, Locking, lock_designs};
 pub use pins::PinnedDesign;
 pub use project::{Project, Review};
-pub use run::{GateRun, ShardResult};
+pub use run::GateRun;
 pub use steps::Gate;
 pub use stream::compile_stream;

@@ -1,21 +1,22 @@
 //! Hashes a design as it is now, without simulating it.
 
-use std::collections::BTreeSet;
-use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use stallproof_support::text::list;
-use stallproof_support::{IoContext, Result, digest_file, refuse};
-use walkdir::WalkDir;
+use stallproof_support::{Error, Result, digest, refuse};
 
-use super::lock::{Listing, LockEntry, differences, hash};
+use super::contract::{RESOLVED_PORTS, contract};
+use super::git::Repository;
+use super::listing::{Listing, differences, hash, hash_files, name, walk};
+use super::lock::{self, LockEntry};
+use super::named::Named;
 use super::stream::Inference;
+use super::tree::has_extension;
 use crate::check::Compiled;
-use crate::design::{self, Design, RtlRole, Settings};
-use crate::interface::Interface;
+use crate::design::{self, Design, RtlRole};
 
-/// The contract's entry for the ports as inferred. A design with no stream has none.
-const RESOLVED_PORTS: &str = "resolved_ports";
+/// A larger file is not read to see whether only its line ends have changed.
+const LARGEST_TEXT: u64 = 64 << 20;
 
 /// A design, compiled if it can be, and pinned.
 pub struct PinnedDesign {
@@ -28,113 +29,137 @@ pub struct PinnedDesign {
 }
 
 impl PinnedDesign {
+    /// `locked` says which files to hash besides those that the config names.
     pub fn new(
         design: &Design,
         locked: Option<&LockEntry>,
+        repository: Option<&Repository>,
         announce: &dyn Fn(&str),
     ) -> Result<Self> {
-        let loaded = locked.map_or(&[][..], |locked| &locked.loaded);
         let had_stream = locked.is_some_and(|locked| locked.contract.contains_key(RESOLVED_PORTS));
-        let error = match Inference::of(design, announce)? {
+        // Later releases find streams that the one which wrote such an entry could not.
+        let stays_without = locked.filter(|locked| locked.is_version_1() && !had_stream);
+        let pin = |rtl, stream| Self::pin(design, rtl, stream, locked, repository);
+        let (compiled, reason) = match Inference::of(design, announce)? {
+            Inference::Stream(compiled) if stays_without.is_none() => {
+                return pin(compiled_files(design, &compiled), Ok(*compiled));
+            }
             Inference::Stream(compiled) => {
-                return Self::pin(design, listing(design, &compiled), Ok(*compiled), loaded);
+                (Some(compiled), "it was locked with none; lock it again to check it".to_owned())
             }
             Inference::NoStream { error, compiled, is_intended: true } if !had_stream => {
-                let files = match compiled {
-                    Some(compiled) => listing(design, &compiled),
-                    None => listed_files(design)?,
-                };
-                return Self::pin(design, files, Err(error.to_string()), loaded);
+                (compiled, error.to_string())
             }
-            Inference::NoStream { error, .. } => error,
+            Inference::NoStream { error, .. } => return Self::broken(design, locked, error),
         };
-        // An oracle that was edited until it no longer builds is still an edited oracle.
+        let Some(compiled) = compiled else { return pin(listed_files(design)?, Err(reason)) };
+        let pinned = pin(compiled_files(design, &compiled), Err(reason.clone()))?;
+        // Nor may that release have compiled it, and then it pinned the files as they are listed.
+        if let Some(locked) = stays_without.filter(|locked| locked.pins() != pinned.pins.pins()) {
+            let as_listed = pin(listed_files(design)?, Err(reason))?;
+            if as_listed.pins.oracle_hash == locked.oracle_hash {
+                return Ok(as_listed);
+            }
+        }
+        Ok(pinned)
+    }
+
+    /// A design that no longer builds. If its oracle was edited, that is the finding, not `error`.
+    fn broken(design: &Design, locked: Option<&LockEntry>, error: Error) -> Result<Self> {
         let Some(locked) = locked else { return Err(error) };
-        let files = hash_files(&design.root, locked.oracle.keys().map(PathBuf::from))?;
-        let mut pinned = Self::pin(design, files, Err(error.to_string()), loaded)?;
-        let LockEntry { mut contract, oracle, fixtures, loaded, .. } = pinned.pins;
-        contract.extend(
-            locked
-                .contract
-                .get_key_value(RESOLVED_PORTS)
-                .map(|(key, ports)| (key.clone(), ports.clone())),
-        );
-        pinned.pins = LockEntry::new(contract, oracle, fixtures, loaded);
+        let files = hash_files(&design.root, locked.oracle.keys())?;
+        // Its RTL is not known, so a tracked file cannot be told to be new to the oracle.
+        let mut pinned = Self::pin(design, files, Err(error.to_string()), Some(locked), None)?;
+        if let Some(ports) = locked.contract.get(RESOLVED_PORTS) {
+            pinned.pins.contract.insert(RESOLVED_PORTS.to_owned(), ports.clone());
+        }
+        pinned.pins = pinned.pins.hashed();
         if pinned.pins.oracle_hash == locked.oracle_hash { Err(error) } else { Ok(pinned) }
     }
 
     /// The bundled design, whose digests the build script took.
-    pub fn bundled(design: &Design) -> Result<Self> {
+    pub fn bundled(design: &Design, locked: Option<&LockEntry>) -> Result<Self> {
         let compiled = Compiled::bundled();
-        Self::pin(design, listing(design, &compiled), Ok(compiled), &[])
+        Self::pin(design, compiled_files(design, &compiled), Ok(compiled), locked, None)
     }
 
     fn pin(
         design: &Design,
         mut rtl: Listing,
         stream: Result<Compiled, String>,
-        loaded: &[PathBuf],
+        locked: Option<&LockEntry>,
+        repository: Option<&Repository>,
     ) -> Result<Self> {
         let (root, settings) = (&design.root, &design.settings);
         let interface =
             stream.as_ref().ok().map(|compiled| compiled.interface(design)).transpose()?;
-        rtl.extend(hash_files(root, loaded.iter().cloned())?);
-        let mut oracle = hash_files(root, walk(root, &settings.ci.oracle)?)?;
-        if settings.ci.rtl != Some(RtlRole::Patch) {
-            oracle.extend(rtl.clone());
+        let mut pins = LockEntry {
+            version: Some(lock::VERSION),
+            contract: contract(settings, interface.as_ref(), locked)?,
+            oracle: hash_files(root, walk(root, &settings.ci.oracle)?)?,
+            fixtures: hash_files(root, walk(root, &settings.ci.fixtures)?)?,
+            ..LockEntry::default()
+        };
+        if let Some(locked) = locked {
+            (pins.loaded, pins.watched) = (locked.loaded.clone(), locked.watched.clone());
+            rtl.extend(hash_files(root, &pins.loaded)?);
+            if !pins.watched.is_empty() {
+                let named = Named::new(design, repository, rtl.keys().chain(pins.fixtures.keys()));
+                pins.named = named.now(locked)?;
+            }
         }
-        let fixtures = hash_files(root, walk(root, &settings.ci.fixtures)?)?;
-        let pins = LockEntry::new(
-            contract(settings, interface.as_ref()),
-            oracle,
-            fixtures,
-            loaded.to_vec(),
-        );
-        Ok(Self { design: design.clone(), stream, pins, rtl })
+        if settings.ci.rtl != Some(RtlRole::Patch) {
+            pins.oracle.extend(rtl.clone());
+        }
+        Ok(Self { design: design.clone(), stream, pins: pins.hashed(), rtl })
     }
 
     /// The entry for the lock, given what a check of the design loaded.
-    pub fn into_lock_entry(self, loaded: &[PathBuf]) -> Result<LockEntry> {
+    pub fn into_lock_entry(
+        self,
+        loaded: Vec<PathBuf>,
+        repository: Option<&Repository>,
+    ) -> Result<LockEntry> {
         let Self { design, stream, rtl, .. } = self;
-        let settings = &design.settings;
-        if let Some(missing) = settings
-            .ci
-            .oracle
-            .iter()
-            .chain(&settings.ci.fixtures)
-            .find(|path| !design.root.join(path).exists())
-        {
+        let (root, ci) = (&design.root, &design.settings.ci);
+        let mut pinned_paths = ci.oracle.iter().chain(&ci.fixtures);
+        if let Some(missing) = pinned_paths.find(|path| !root.join(path).exists()) {
             refuse!(
                 "{} is under `oracle` or `fixtures`, and there is no such file or folder",
                 missing.display()
             );
         }
-        if let Some(missing) = sources(&design)?
-            .iter()
-            .find(|path| stream.is_err() && !design.root.join(path).is_file())
+        if let Some(missing) =
+            sources(&design)?.iter().find(|path| stream.is_err() && !root.join(path).is_file())
         {
             refuse!("{} is under `sources`, and there is no such file", missing.display());
         }
-
-        Ok(Self::pin(&design, rtl, stream, loaded)?.pins)
+        let draft = LockEntry { version: Some(lock::VERSION), loaded, ..LockEntry::default() };
+        let Self { pins, rtl, .. } = Self::pin(&design, rtl, stream, Some(&draft), repository)?;
+        let (watched, named) =
+            Named::new(&design, repository, rtl.keys().chain(pins.fixtures.keys())).find()?;
+        Ok(LockEntry { watched, named, ..pins }.hashed())
     }
 
     pub fn verilator(&self) -> Option<String> {
         self.stream.as_ref().ok().map(|compiled| compiled.manifest.verilator.clone())
     }
 
-    /// The patch id where there is no base to compare with.
-    pub fn own_patch_id(&self) -> String {
+    /// Whether its command runs in the project's own folder, not in a fresh copy.
+    pub fn runs_in_place(&self) -> bool {
+        let regression = self.design.settings.ci.regression.as_ref();
+        regression.is_some_and(|regression| regression.clean.is_some())
+    }
+
+    /// The hash of the design's own files.
+    pub fn rtl_hash(&self) -> String {
         hash(&self.rtl)
     }
 
-    fn digests(&self) -> Listing {
-        self.rtl
-            .iter()
-            .chain(&self.pins.oracle)
-            .chain(&self.pins.fixtures)
-            .map(|(path, digest)| (path.clone(), digest.clone()))
-            .collect()
+    /// Every file that a pin covers, with its digest.
+    pub fn digests(&self) -> Listing {
+        let files = self.rtl.iter().chain(self.pins.files());
+        files.map(|(path, digest)| (path.clone(), digest.clone())).collect()
     }
 
     /// Every file that a pin covers, relative to the project unless it was given as absolute.
@@ -154,22 +179,30 @@ impl PinnedDesign {
         }
         Ok(())
     }
+
+    /// The files that differ from `locked` in nothing but their line ends.
+    pub fn line_end_changes(&self, locked: &LockEntry) -> Vec<String> {
+        let now = self.digests();
+        let changed =
+            locked.files().filter(|(name, was)| now.get(*name).is_some_and(|is| is != *was));
+        changed
+            .filter(|(name, was)| has_other_line_ends(&self.design.root.join(name), was))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
 }
 
-/// Every key of the design but where its RTL is, and the resolved ports.
-fn contract(settings: &Settings, interface: Option<&Interface>) -> Listing {
-    let mut settings = settings.clone();
-    (settings.build.sources, settings.build.include_dirs) = Default::default();
-    let keys = serde_json::json!(settings);
-    let keys =
-        keys.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.to_string()));
-    keys.chain(interface.map(|interface| {
-        (RESOLVED_PORTS.to_owned(), serde_json::json!(interface.roles()).to_string())
-    }))
-    .collect()
+fn has_other_line_ends(path: &Path, locked_digest: &str) -> bool {
+    let is_small = path.metadata().is_ok_and(|file| file.len() <= LARGEST_TEXT);
+    let Some(Ok(bytes)) = is_small.then(|| std::fs::read(path)) else { return false };
+    let lines: Vec<_> = bytes
+        .split(|&byte| byte == b'\n')
+        .map(|line| line.strip_suffix(b"\r").unwrap_or(line))
+        .collect();
+    ["\n", "\r\n"].iter().any(|end| digest(lines.join(end.as_bytes())) == locked_digest)
 }
 
-fn listing(design: &Design, compiled: &Compiled) -> Listing {
+fn compiled_files(design: &Design, compiled: &Compiled) -> Listing {
     compiled.files.iter().map(|(path, digest)| (name(&design.root, path), digest.clone())).collect()
 }
 
@@ -183,52 +216,7 @@ fn sources(design: &Design) -> Result<Vec<PathBuf>> {
 
 /// The files of a design that Verilator has not read: its sources, and the headers it could include.
 fn listed_files(design: &Design) -> Result<Listing> {
-    let is_header = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| {
-            ["vh", "svh", "h", "inc"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-        })
-    };
-    let headers =
-        walk(&design.root, &design.settings.build.include_dirs)?.into_iter().filter(is_header);
+    let mut headers = walk(&design.root, &design.settings.build.include_dirs)?;
+    headers.retain(|path| has_extension(path, &["vh", "svh", "h", "inc"]));
     hash_files(&design.root, sources(design)?.into_iter().chain(headers))
-}
-
-/// The files at or under `paths`. Python's caches are left out, since running a test writes them.
-fn walk(root: &Path, paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
-    let mut files = BTreeSet::new();
-    for path in paths.iter().map(|path| root.join(path)).filter(|path| path.exists()) {
-        for entry in WalkDir::new(&path)
-            .follow_links(true)
-            .into_iter()
-            .filter_entry(|entry| entry.file_name() != "__pycache__")
-        {
-            let entry = entry.cannot_read(&path)?;
-            if entry.file_type().is_file() {
-                files.insert(entry.into_path());
-            }
-        }
-    }
-    Ok(files)
-}
-
-/// A file that is missing is left out, which changes the hash as any other edit does.
-fn hash_files(root: &Path, paths: impl IntoIterator<Item = PathBuf>) -> Result<Listing> {
-    let mut listing = Listing::new();
-    for path in paths {
-        match digest_file(&root.join(&path)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            digest => drop(listing.insert(name(root, &path), digest.cannot_read(&path)?)),
-        }
-    }
-    Ok(listing)
-}
-
-/// A path that does not depend on where the checkout is.
-fn name(root: &Path, path: &Path) -> String {
-    let relative = path
-        .strip_prefix(root)
-        .unwrap_or(path)
-        .components()
-        .filter(|part| *part != Component::CurDir);
-    relative.collect::<PathBuf>().to_string_lossy().into_owned()
 }

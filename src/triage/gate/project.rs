@@ -4,19 +4,23 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use stallproof_support::{Result, digest, files, refuse};
+use stallproof_support::{Error, Result, digest, files, refuse};
 
 use super::git::Repository;
-use super::lock::{LOCK_FILE, Listing, Lock, LockEntry, hash};
+use super::listing::{Listing, hash};
+use super::lock::{LOCK_FILE, Lock, LockEntry};
 use super::pins::PinnedDesign;
+use super::tree::{self, Digests};
 use crate::design::{CONFIG_FILE, Config, Design, Policy, select_names};
+use crate::triage::stored::stored;
 
-/// What the patch is compared with, and what review has let through.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Review {
-    pub base: Option<String>,
-    pub accept_lock: Option<String>,
+stored! {
+    /// What the patch is compared with, and what review has let through.
+    #[derive(Default, PartialEq)]
+    pub struct Review {
+        "base" => base: Option<String>,
+        "accept_lock" => accept_lock: Option<String>,
+    }
 }
 
 pub struct Project {
@@ -27,8 +31,12 @@ pub struct Project {
     pub review: Review,
     /// The digest of the patch's own lock, policy and list of designs.
     pub lock_digest: String,
-    /// The merge base's config and lock, where they are the ones that count.
+    /// HEAD, if the project is in git and has a commit.
+    pub commit: Option<String>,
+    pub has_uncommitted_changes: bool,
+    /// The merge base's config and lock. Unless review has accepted the patch's, these judge it.
     authority: Option<(Config, Lock)>,
+    digests: Digests,
     diff: Listing,
     untracked: BTreeSet<PathBuf>,
 }
@@ -38,15 +46,10 @@ impl Project {
         let config = Config::find(here)?;
         let (lock, repository) =
             (Lock::read(&config.root)?, Repository::of(&config.root.join(CONFIG_FILE))?);
-        let mut project = Self::of(config, lock);
-        project.review.accept_lock = review.accept_lock.clone().filter(|digest| !digest.is_empty());
-        if let Some(accepted) =
-            project.review.accept_lock.as_ref().filter(|accepted| **accepted != project.lock_digest)
-        {
-            refuse!(
-                "--accept-lock {accepted} is not the digest of this lock and [gate], so they are not what was reviewed; the gate prints their digest when run without it"
-            );
-        }
+        let mut project = Self::of(config, lock)?;
+        let offered = review.accept_lock.as_ref().filter(|digest| !digest.is_empty());
+        project.review.accept_lock =
+            offered.filter(|digest| **digest == project.lock_digest).cloned();
         match (&review.base, &repository) {
             (None, _) => {}
             (Some(_), None) => refuse!(
@@ -63,37 +66,40 @@ impl Project {
                 project.review.base = Some(commit);
             }
         }
+        // CI offers the digest of one reviewed patch to every patch, and most have no need of it.
+        if let Some(offered) = offered.filter(|_| project.review.accept_lock.is_none())
+            && (review.base.is_none() || project.needs_review())
+        {
+            refuse!(
+                "--accept-lock {offered} is not the digest of this lock and [gate], so they are not what was reviewed; theirs is {}",
+                project.lock_digest
+            );
+        }
+        if let Some(repository) = &repository {
+            project.commit = repository.commit("HEAD");
+            project.has_uncommitted_changes = repository.has_uncommitted_changes()?;
+        }
         Ok(Self { repository, ..project })
     }
 
     /// A project that is judged by its own lock, outside git.
-    pub fn of(config: Config, lock: Lock) -> Self {
+    pub fn of(config: Config, lock: Lock) -> Result<Self> {
         let names: Vec<_> = config.designs.iter().map(|design| &design.name).collect();
-        let lock_digest = digest(serde_json::json!([lock, config.policy, names]).to_string());
-        let (diff, untracked) = Default::default();
-        Self {
+        let reviewed = serde_json::to_value((&lock, &config.policy, names))
+            .map_err(|error| Error::Internal(format!("the lock cannot be hashed: {error}")))?;
+        Ok(Self {
+            lock_digest: digest(reviewed.to_string()),
             config,
             lock,
             repository: None,
             review: Review::default(),
-            lock_digest,
+            commit: None,
+            has_uncommitted_changes: false,
             authority: None,
-            diff,
-            untracked,
-        }
-    }
-
-    /// What keys the default ledger. It is the same for every clone, wherever CI puts it.
-    pub fn identity(&self) -> String {
-        let root = &self.config.root;
-        let in_remote = |repository: &Repository| {
-            Some(format!(
-                "{} {}",
-                repository.origin()?,
-                root.strip_prefix(&repository.top).ok()?.display()
-            ))
-        };
-        self.repository.as_ref().and_then(in_remote).unwrap_or_else(|| root.display().to_string())
+            digests: Digests::default(),
+            diff: Listing::new(),
+            untracked: BTreeSet::new(),
+        })
     }
 
     pub fn policy(&self) -> &Policy {
@@ -120,12 +126,12 @@ impl Project {
     }
 
     fn base_entry(&self, name: &str) -> Option<&LockEntry> {
-        self.authority.as_ref()?.1.design.get(name)
+        self.authority.as_ref()?.1.entries.get(name)
     }
 
     /// The lock that the design is judged by.
     pub fn locked(&self, name: &str) -> Option<&LockEntry> {
-        self.base_entry(name).or(self.lock.design.get(name))
+        self.base_entry(name).or(self.lock.entries.get(name))
     }
 
     /// Whether the base has no lock for it.
@@ -137,26 +143,51 @@ impl Project {
 
     /// What the patch changes that would bind the next one, if it were merged without review.
     pub fn unreviewed(&self, name: &str) -> Vec<String> {
-        let own = self.lock.design.get(name).map(LockEntry::pins);
+        let is_kept = |base: &LockEntry| {
+            let own = self.lock.entries.get(name);
+            own.is_some_and(|own| own.pins() == base.pins() && own.version >= base.version)
+        };
         let changes = [
             (
                 *self.policy() != self.config.policy,
                 format!("the patch changes [gate] in {CONFIG_FILE}"),
             ),
-            (
-                self.base_entry(name).is_some_and(|base| Some(base.pins()) != own),
-                format!("the patch changes {LOCK_FILE}"),
-            ),
+            (!self.base_entry(name).is_none_or(is_kept), format!("the patch changes {LOCK_FILE}")),
         ];
         changes.into_iter().filter_map(|(changed, what)| changed.then_some(what)).collect()
     }
 
-    /// The hash of the diff. An untracked file is part of it only if a pin covers it, so that a
-    /// stray log does not make this checkout differ from host B's.
+    fn needs_review(&self) -> bool {
+        let mut designs = self.authority.iter().flat_map(|(base, _)| &base.designs);
+        designs.any(|design| !self.unreviewed(&design.name).is_empty())
+    }
+
+    /// The hash of every file that the design's command can read.
+    pub fn tree_hash(&self, pinned: &PinnedDesign) -> Result<String> {
+        let root = &self.config.root;
+        let mut files = tree::files(root, self.repository.as_ref())?;
+        // Without git, what a command in place reads can be told from what it writes only by name.
+        if self.repository.is_none() && pinned.runs_in_place() {
+            files.retain(|file| tree::is_hdl(root, file));
+        }
+        let mut listing = self.digests.listing(root, &files)?;
+        listing.extend(pinned.digests());
+        Ok(hash(&listing))
+    }
+
+    /// The hash of the diff from the base. An untracked file is part of it only if a pin covers it,
+    /// so that a stray log does not make this checkout differ from host B's. With no base, it is
+    /// the hash of all that an attempt can read.
     pub fn patch_id(&self, pinned: Option<&PinnedDesign>) -> Result<String> {
         let Some(repository) = self.repository.as_ref().filter(|_| self.review.base.is_some())
         else {
-            return Ok(pinned.map_or_else(|| digest(""), PinnedDesign::own_patch_id));
+            return match pinned {
+                Some(pinned) if pinned.design.settings.ci.regression.is_some() => {
+                    self.tree_hash(pinned)
+                }
+                Some(pinned) => Ok(pinned.rtl_hash()),
+                None => Ok(digest("")),
+            };
         };
         let mut diff = self.diff.clone();
         for file in pinned

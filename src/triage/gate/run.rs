@@ -1,59 +1,79 @@
 //! Everything that one run through the gate established. It is a ledger row, a line of
-//! `results.jsonl` and the output of `gate --json`.
+//! `results.jsonl`, a record and the output of `gate --json`.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use stallproof_support::text::some_of;
 
-use super::Attempt;
+use super::attempt::Attempt;
 use crate::check::Results;
 use crate::triage::classifier::{Class, Record};
+use crate::triage::command::TestStatus;
+use crate::triage::stored::stored;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct GateRun {
-    pub design: String,
-    pub class: Class,
-    /// A flake that an open freeze covers.
-    pub frozen: bool,
-    pub freeze_allowed: bool,
-    #[serde(flatten)]
-    pub record: Record,
-    pub owner_host: Option<String>,
-    pub verilator: Option<String>,
-    /// The check's, from the attempt that decided.
-    #[serde(flatten)]
-    pub results: Results,
-    pub attempts: Vec<Attempt>,
-    /// What differs from the lock.
-    pub changes: Vec<String>,
-    pub notes: Vec<String>,
+stored! {
+    pub struct GateRun {
+        "design" => design: String,
+        "class" => class: Class,
+        /// A flake that an open freeze covers.
+        "frozen" => frozen: bool,
+        "freeze_allowed" => freeze_allowed: bool,
+        #[serde(flatten)]
+        record: Record,
+        "owner_host" => owner_host: Option<String>,
+        "verilator" => verilator: Option<String>,
+        /// The check's results: those of an attempt in which it failed, if there was one.
+        #[serde(flatten)]
+        results: Results,
+        "attempts" => attempts: Vec<Attempt>,
+        /// Why the first red attempt was red.
+        "first_error" => first_error: Option<String>,
+        /// What differs from the lock.
+        "changes" => changes: Vec<String>,
+        "notes" => notes: Vec<String>,
+        /// What the project has and a red command's fresh copy lacked.
+        #[serde(default)]
+        "left_out" => left_out: Vec<String>,
+        /// Those of `left_out` that the command or its error names.
+        #[serde(default)]
+        "missed" => missed: Vec<String>,
 
-    /// The merge base.
-    pub base: Option<String>,
-    /// The base has no lock for this design.
-    pub new: bool,
-    /// What `--accept-lock` would take.
-    pub lock_digest: String,
-    pub accepted_lock: Option<String>,
+        /// The merge base.
+        "base" => base: Option<String>,
+        /// The base has no lock for this design.
+        "new" => is_new_design: bool,
+        /// What `--accept-lock` would take.
+        "lock_digest" => lock_digest: String,
+        "accepted_lock" => accepted_lock: Option<String>,
+        "commit" => commit: Option<String>,
+        #[serde(default)]
+        "uncommitted" => has_uncommitted_changes: bool,
 
-    /// The command that makes this run alone.
-    pub reproduce: String,
-    pub time: Timestamp,
-    pub seconds: f64,
-    /// The `regress` that it was part of.
-    pub night: Option<String>,
-    /// A shard's red attempt, which has no vote.
-    pub shard: Option<ShardResult>,
-    /// Its row in the ledger.
-    pub row: Option<i64>,
-}
+        /// The command that makes this run alone.
+        "reproduce" => reproduce: String,
+        /// The command that freezes a flake, but for its `--row` and `--reason`.
+        "freeze_command" => freeze_command: Option<String>,
+        "time" => time: Timestamp,
+        "seconds" => seconds: f64,
+        /// The id of the regression that it was part of.
+        "night" => regression: Option<String>,
+        /// A red attempt that a shard made on another host.
+        "shard" => shard: Option<ShardAttempt>,
+        /// Its row in the ledger.
+        "row" => row: Option<i64>,
+        /// The release that made it. Release 0.1.0 did not say.
+        "stallproof" => release: Option<String>,
+    }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ShardResult {
-    pub host_id: String,
-    pub signatures: BTreeSet<String>,
-    pub log: Option<std::path::PathBuf>,
+    pub struct ShardAttempt {
+        "host_id" => host_id: String,
+        "signatures" => signatures: BTreeSet<String>,
+        "first_error" => first_error: Option<String>,
+        "log" => log: Option<PathBuf>,
+        "artifacts" => artifacts: Option<PathBuf>,
+    }
 }
 
 impl GateRun {
@@ -62,14 +82,73 @@ impl GateRun {
         self.class == Class::Pass || self.frozen
     }
 
-    /// Every way in which an attempt failed.
+    /// Whether it is red, or green with a red attempt behind it.
+    pub fn is_notable(&self) -> bool {
+        self.class != Class::Pass || self.shard.is_some()
+    }
+
+    /// The class, and whether it is frozen.
+    pub fn label(&self) -> String {
+        format!("{}{}", self.class, if self.frozen { " (frozen)" } else { "" })
+    }
+
+    /// The class with its signatures, which is what runs are grouped by.
+    pub fn symptom(&self) -> String {
+        match some_of(self.signatures()) {
+            Some(signatures) => format!("{}: {signatures}", self.label()),
+            None => self.label(),
+        }
+    }
+
+    /// The signatures of each attempt, starting with a shard's.
+    pub fn signatures_by_attempt(&self) -> impl Iterator<Item = &BTreeSet<String>> {
+        let own = self.attempts.iter().map(|attempt| &attempt.signatures);
+        self.shard.iter().map(|shard| &shard.signatures).chain(own)
+    }
+
+    /// Every way in which an attempt failed, on any host.
     pub fn signatures(&self) -> BTreeSet<String> {
+        self.signatures_by_attempt().flatten().cloned().collect()
+    }
+
+    /// The ways in which this host's attempts failed. Only these can be frozen.
+    pub fn own_signatures(&self) -> BTreeSet<String> {
         self.attempts.iter().flat_map(|attempt| attempt.signatures.iter().cloned()).collect()
     }
 
-    /// The outcome without its bulk, for a file that goes into a pull request.
+    /// Whether every attempt was red, although no failure was in all of them.
+    pub fn has_no_steady_failure(&self) -> bool {
+        let is_steady =
+            |signature| self.attempts.iter().all(|attempt| attempt.signatures.contains(signature));
+        self.class == Class::Regression && !self.own_signatures().iter().any(is_steady)
+    }
+
+    /// The error that a signature stands for, as it was written.
+    pub fn error_of(&self, signature: &str) -> Option<String> {
+        match self.attempts.iter().find(|attempt| attempt.signatures.contains(signature)) {
+            Some(attempt) => attempt.error_of(signature),
+            None => self.shard.as_ref()?.first_error.clone(),
+        }
+    }
+
+    /// The commit, marked as `git describe` marks one with uncommitted changes.
+    pub fn commit_label(&self) -> Option<String> {
+        let mark = if self.has_uncommitted_changes { "-dirty" } else { "" };
+        self.commit.as_ref().map(|commit| format!("{commit}{mark}"))
+    }
+
+    /// The run as the ledger keeps it. A command may have thousands of tests.
+    pub fn without_passed_tests(&self) -> Self {
+        let mut run = self.clone();
+        for attempt in &mut run.attempts {
+            attempt.command.tests.retain(|test| test.status == TestStatus::Failed);
+        }
+        run
+    }
+
+    /// The run as a record, which is small enough to go into a pull request.
     pub fn brief(&self) -> Self {
-        let mut brief = self.clone();
+        let mut brief = self.without_passed_tests();
         brief.attempts.iter_mut().for_each(|attempt| attempt.vector = None);
         brief
     }

@@ -4,39 +4,46 @@ use std::collections::{BTreeSet, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::params;
-use serde::{Deserialize, Serialize};
 use stallproof_support::{Result, refuse};
 
-use super::Ledger;
+use super::chain::Ledger;
+use super::tally::Flake;
 use crate::triage::classifier::{Class, classify};
 use crate::triage::gate::GateRun;
+use crate::triage::stored::stored;
 
 const FREEZE: &str = "freeze";
 const LIFT: &str = "lift";
 const MAX_DAYS: f64 = 3650.0;
+/// How many of a design's runs are searched for its latest of some kind.
+const RECENT: u32 = 100;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Freeze {
-    /// Its own row, which is known once it is written.
-    pub id: i64,
-    /// The run that it was opened from.
-    pub row: i64,
-    pub design: String,
-    pub host_id: String,
-    pub oracle_hash: String,
-    pub fixture_epoch: String,
-    pub verilator: Option<String>,
-    pub signatures: BTreeSet<String>,
-    pub reason: String,
-    pub opened: Timestamp,
-    pub expires: Timestamp,
-}
+stored! {
+    pub struct Freeze {
+        /// Its own row, which is known once it is written.
+        "id" => id: i64,
+        /// The run that it was opened from.
+        "row" => row: i64,
+        "design" => design: String,
+        "host_id" => host_id: String,
+        "oracle_hash" => oracle_hash: String,
+        "fixture_epoch" => fixture_epoch: String,
+        "verilator" => verilator: Option<String>,
+        "signatures" => signatures: BTreeSet<String>,
+        "reason" => reason: String,
+        "opened" => opened: Timestamp,
+        "expires" => expires: Timestamp,
+        /// Its run was made by release 0.1.0, whose signatures lack the error's text. They now
+        /// match only a command that fails without a word.
+        #[serde(default)]
+        "needs_renewal" => needs_renewal: bool,
+    }
 
-#[derive(Serialize, Deserialize)]
-struct Lift {
-    freeze: i64,
-    host_id: String,
-    time: Timestamp,
+    struct Lift {
+        "freeze" => freeze: i64,
+        "host_id" => host_id: String,
+        "time" => time: Timestamp,
+    }
 }
 
 impl Freeze {
@@ -51,6 +58,16 @@ impl Freeze {
                 &record.fixture_epoch,
                 &run.verilator,
             )
+    }
+}
+
+impl Flake {
+    /// The freeze of this signature that lasts longest.
+    pub fn freeze_among<'a>(&self, freezes: &'a [Freeze]) -> Option<&'a Freeze> {
+        let covers = |freeze: &&Freeze| {
+            freeze.design == self.design && freeze.signatures.contains(&self.signature)
+        };
+        freezes.iter().filter(covers).max_by_key(|freeze| freeze.expires)
     }
 }
 
@@ -72,9 +89,14 @@ impl Ledger {
             refuse!("only the owner host, {owner}, can open a freeze, and this is {host_id}");
         }
         if class != Class::FlakeCandidate {
+            let flake =
+                self.latest(&run.design, RECENT)?.into_iter().find(|run| run.freeze_allowed);
+            let advice =
+                flake.and_then(|flake| flake.row).map(|row| format!("; its last is --row {row}"));
             refuse!(
-                "row {row} of {} is {class}, and only a flake_candidate can be frozen",
-                run.design
+                "row {row} of {} is {class}, and only a flake_candidate can be frozen{}",
+                run.design,
+                advice.unwrap_or_default()
             );
         }
         if !class.freeze_allowed(&run.record.host_id, owner_host) || !run.freeze_allowed {
@@ -95,18 +117,19 @@ impl Ledger {
             oracle_hash: run.record.oracle_hash.clone(),
             fixture_epoch: run.record.fixture_epoch.clone(),
             verilator: run.verilator.clone(),
-            signatures: run.signatures(),
+            signatures: run.own_signatures(),
             reason: reason.to_owned(),
             opened,
             expires: opened + SignedDuration::from_secs_f64(days * 86_400.0),
+            needs_renewal: has_old_signatures(run),
         };
-        freeze.id = self.append(FREEZE, &run.design, None, &freeze)?;
+        freeze.id = self.append((FREEZE, &run.design, None), &freeze, |_| Ok(()))?;
         Ok(freeze)
     }
 
     pub fn lift(&mut self, freeze: &Freeze, host_id: &str) -> Result<()> {
         let lift = Lift { freeze: freeze.id, host_id: host_id.to_owned(), time: Timestamp::now() };
-        self.append(LIFT, &freeze.design, None, &lift).map(drop)
+        self.append((LIFT, &freeze.design, None), &lift, |_| Ok(())).map(drop)
     }
 
     /// A design's freezes that have neither been lifted nor run out.
@@ -117,19 +140,21 @@ impl Ledger {
             .into_iter()
             .map(|(_, lift)| lift.freeze)
             .collect();
-        let freezes = self
-            .bodies::<Freeze>(OF_KIND, params![FREEZE, design])?
-            .into_iter()
-            .map(|(id, freeze)| Freeze { id, ..freeze });
-        Ok(freezes
-            .filter(|freeze| !lifted.contains(&freeze.id) && Timestamp::now() < freeze.expires)
-            .collect())
+        let mut freezes = Vec::new();
+        for (id, freeze) in self.bodies::<Freeze>(OF_KIND, params![FREEZE, design])? {
+            if !lifted.contains(&id) && Timestamp::now() < freeze.expires {
+                let needs_renewal = self.run(freeze.row)?.as_ref().is_some_and(has_old_signatures);
+                freezes.push(Freeze { id, needs_renewal, ..freeze });
+            }
+        }
+        Ok(freezes)
     }
 
-    /// Those of its freezes that the latest run on their host has not left behind.
+    /// Like [`Self::freezes`], but without those for an oracle, fixtures or a Verilator that the
+    /// design's latest run on that host no longer had.
     pub fn open_freezes(&self, design: &str) -> Result<Vec<Freeze>> {
         let mut freezes = self.freezes(design)?;
-        let recent = if freezes.is_empty() { Vec::new() } else { self.latest(design, 100)? };
+        let recent = if freezes.is_empty() { Vec::new() } else { self.latest(design, RECENT)? };
         // A run that does not match its lock says nothing of what the lock is now.
         let latest = |host: &str| {
             recent.iter().find(|run| run.record.host_id == host && !run.attempts.is_empty())
@@ -138,8 +163,22 @@ impl Ledger {
         Ok(freezes)
     }
 
-    /// Whether a run is a flake, on the owner host, that fails only in ways that are frozen.
-    pub(super) fn covers(&self, run: &GateRun) -> Result<bool> {
+    /// Applies the freezes to a run, and adds it to the ledger. It has a row once this returns.
+    pub fn record(&mut self, run: &mut GateRun) -> Result<()> {
+        run.frozen = self.covers(run)?;
+        run.row = Some(self.append_run(run, |ledger| ledger.save_tally(&run.design))?);
+        Ok(())
+    }
+
+    /// Reads all that [`Self::record`] will, so that damage is found before the work starts.
+    pub fn require_sound(&self, design: &str) -> Result<()> {
+        self.freezes(design)?;
+        self.tally(design).map(drop)
+    }
+
+    /// Whether a run is a flake, on the owner host, that fails only in ways that are frozen. A
+    /// shard's failure must be frozen too.
+    fn covers(&self, run: &GateRun) -> Result<bool> {
         if !run.freeze_allowed || run.record.unreviewed {
             return Ok(false);
         }
@@ -147,4 +186,9 @@ impl Ledger {
             self.freezes(&run.design)?.into_iter().filter(|freeze| freeze.applies_to(run));
         Ok(run.signatures().is_subset(&freezes.flat_map(|freeze| freeze.signatures).collect()))
     }
+}
+
+fn has_old_signatures(run: &GateRun) -> bool {
+    let mut signatures = run.attempts.iter().flat_map(|attempt| &attempt.signatures);
+    run.release.is_none() && signatures.any(|signature| !signature.starts_with("rule "))
 }

@@ -1,166 +1,146 @@
-//! A night's output folder: what it is of, and its results so far.
+//! A regression's output folder: what it is a regression of, and its results so far.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::io::{BufRead, BufReader, Write};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use stallproof_support::files::{self, JSON_VERSION, versioned};
 use stallproof_support::{Error, IoContext, Result, digest, refuse};
 
-use super::{History, Shard, Suite};
-use crate::render::{html, junit};
-use crate::triage::gate::GateRun;
+use super::result::RunResult;
+use super::suite::{Shard, Suite};
+use crate::triage::out::{self, HISTORY, JUNIT, MANIFEST, PAGE, RESULTS, RUNS, SHARDS};
+use crate::triage::stored::stored;
 
-const NIGHT: &str = "night.json";
-const RESULTS: &str = "results.jsonl";
-const HISTORY: &str = "history.json";
-const JUNIT: &str = "junit.xml";
-const RUNS: &str = "runs";
-
-/// One design with one seed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum RunResult {
-    Gated(Box<GateRun>),
-    /// The run reached no class.
-    Failed {
-        design: String,
-        seed: u64,
-        error: String,
-        is_machine_fault: bool,
-        reproduce: String,
-    },
-}
-
-impl RunResult {
-    pub fn run(&self) -> (&str, u64) {
-        match self {
-            Self::Gated(outcome) => (&outcome.design, outcome.record.seed),
-            Self::Failed { design, seed, .. } => (design, *seed),
-        }
-    }
-
-    pub fn outcome(&self) -> Option<&GateRun> {
-        match self {
-            Self::Gated(outcome) => Some(outcome),
-            Self::Failed { .. } => None,
-        }
-    }
-
-    pub fn is_green(&self) -> bool {
-        self.outcome().is_some_and(GateRun::is_green)
-    }
-
-    fn text(&self) -> String {
-        serde_json::to_string(&versioned(self)).unwrap_or_default() + "\n"
+stored! {
+    /// `night.json`.
+    pub struct Manifest {
+        /// Where the folder was written, which is what the paths in its results start with.
+        "origin" => origin: PathBuf,
+        /// Tells this regression's rows in the ledger from any other's.
+        "id" => id: String,
+        "started" => started: Timestamp,
+        "shard" => shard: Option<Shard>,
+        "suite" => suite: Suite,
+        /// The ids of the shards that it was merged from.
+        "merged" => merged: Vec<String>,
+        /// The command that finishes it.
+        "resume" => resume_command: Option<String>,
     }
 }
 
-#[derive(Serialize, Deserialize)]
+/// What a regression is asked to be.
+pub struct Start {
+    pub suite: Suite,
+    pub shard: Option<Shard>,
+    /// Whether to go on with the regression that is in the folder.
+    pub resume: bool,
+    pub resume_command: String,
+}
+
 pub struct Folder {
     /// Where it is now.
-    #[serde(skip)]
     pub path: PathBuf,
-    /// Where it was written, which is what the paths in its results start with.
-    pub origin: PathBuf,
-    /// Tells this night's rows in the ledger from any other's.
-    pub id: String,
-    pub started: Timestamp,
-    pub shard: Option<Shard>,
-    pub suite: Suite,
-    /// The ids of the shards that it was merged from.
-    pub merged: Vec<String>,
-    /// The results file, locked against a second run into the same folder.
-    #[serde(skip)]
+    manifest: Manifest,
+    /// The results file, if this process is writing to it. Its lock keeps a second one out.
     results: Option<File>,
+}
+
+impl Deref for Folder {
+    type Target = Manifest;
+
+    fn deref(&self) -> &Manifest {
+        &self.manifest
+    }
 }
 
 impl Folder {
     pub fn open(path: &Path) -> Result<Self> {
-        if !path.join(NIGHT).is_file() {
-            refuse!("{} is not the --out folder of a `regress`: it has no {NIGHT}", path.display());
-        }
-        let mut folder: Self =
-            files::read_json(&path.join(NIGHT), "description of a night", JSON_VERSION)?;
-        folder.path = path.to_owned();
-        Ok(folder)
-    }
-
-    /// Takes a folder for a night. With `resume`, the one that is there goes on. Otherwise its
-    /// outputs are removed at once, so that none can pass for tonight's.
-    pub fn start(path: &Path, suite: Suite, shard: Option<Shard>, resume: bool) -> Result<Self> {
-        files::create_output_directory(path)?;
-        let results_path = path.join(RESULTS);
-        let is_ours = path.join(NIGHT).exists();
-        let is_taken = |name: &&str| path.join(name).metadata().is_ok_and(|file| file.len() > 0);
-        if let Some(name) =
-            [RESULTS, RUNS, super::slurm::SHARDS].iter().find(|name| !is_ours && is_taken(name))
-        {
+        let manifest = path.join(MANIFEST);
+        if !manifest.is_file() {
             refuse!(
-                "{} has a {name} that no `regress` wrote; give --out another folder",
+                "{} is not the --out folder of a `regress`: it has no {MANIFEST}",
                 path.display()
             );
         }
-        let results = File::options()
-            .create(true)
-            .append(true)
-            .open(&results_path)
-            .cannot("write", &results_path)?;
-        if matches!(results.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+        let manifest = files::read_json(&manifest, "description of a regression", JSON_VERSION)?;
+        Ok(Self { path: path.to_owned(), manifest, results: None })
+    }
+
+    /// Takes a folder for a regression. Unless it is resumed, the one that was there is removed at
+    /// once, so that none of its files can pass for a result of this one.
+    pub fn start(path: &Path, start: Start) -> Result<Self> {
+        out::require_replaceable(path, &[MANIFEST, RESULTS, RUNS, SHARDS, HISTORY, JUNIT, PAGE])?;
+        files::create_output_directory(path)?;
+        let Some(results) = out::lock_for_append(&path.join(RESULTS))? else {
             refuse!(
                 "another stallproof is writing to {}; wait for it, or give --out another folder",
                 path.display()
             );
-        }
-        let mut folder = if resume && is_ours {
-            let folder = Self::open(path)?;
-            if let Some(difference) = suite
-                .difference(&folder.suite)
-                .or((shard != folder.shard).then_some("another --shard"))
-            {
-                refuse!(
-                    "--resume: the night in {} has {difference}; give the same options, or start afresh without --resume",
-                    path.display()
-                );
-            }
-            folder
-        } else {
-            results.set_len(0).cannot("write", &results_path)?;
-            remove(path, &[RUNS, super::slurm::SHARDS])?;
-            let started = Timestamp::now();
-            let id = digest(format!(
-                "{started} {} {path:?} {:?}",
-                std::process::id(),
-                gethostname::gethostname()
-            ))[..16]
-                .to_owned();
-            Self {
-                path: path.to_owned(),
-                origin: path.to_owned(),
-                id,
-                started,
-                shard,
-                suite,
-                merged: Vec::new(),
-                results: None,
+        };
+        require_known_version(&path.join(RESULTS))?;
+        let before = path.join(MANIFEST).exists().then(|| Self::open(path)).transpose()?;
+        let manifest = match before {
+            Some(before) if start.resume => before.resumed_as(&start)?,
+            before => {
+                results.set_len(0).cannot("write", path.join(RESULTS))?;
+                before.iter().try_for_each(Self::remove_runs)?;
+                Manifest::new(path, start)
             }
         };
-        remove(path, &[JUNIT, html::FILE, HISTORY])?;
-        folder.results = Some(results);
-        folder.describe()?;
-        Ok(folder)
+        [JUNIT, PAGE, HISTORY].iter().try_for_each(|name| out::remove_file(&path.join(name)))?;
+        let folder = Self { path: path.to_owned(), manifest, results: Some(results) };
+        folder.write_manifest().map(|()| folder)
     }
 
-    /// Whether the folder at `path` is a merge of these shards, which can then be resumed.
-    pub fn is_merge_of(path: &Path, shards: &[Self]) -> bool {
-        Self::open(path)
-            .is_ok_and(|folder| folder.merged.iter().eq(shards.iter().map(|shard| &shard.id)))
+    fn resumed_as(self, start: &Start) -> Result<Manifest> {
+        let other_shard = (start.shard != self.shard).then_some("another --shard");
+        if let Some(difference) = start.suite.difference(&self.suite).or(other_shard) {
+            refuse!(
+                "--resume: the regression in {} has {difference}; give the same options, or start afresh without --resume",
+                self.path.display()
+            );
+        }
+        Ok(self.manifest)
     }
 
-    pub fn describe(&self) -> Result<()> {
-        files::write_json(&self.path.join(NIGHT), &versioned(self))
+    /// Removes what its runs and its Slurm tasks wrote. A file that the user put among them stays.
+    fn remove_runs(&self) -> Result<()> {
+        for design in &self.suite.designs {
+            let of_design = self.path.join(RUNS).join(files::stem(design));
+            if of_design.is_dir() {
+                for &seed in &self.suite.seeds {
+                    out::remove_run(&self.run_directory(design, seed), design)?;
+                }
+                out::remove_if_empty(&of_design)?;
+            }
+        }
+        let shards = self.path.join(SHARDS);
+        for entry in fs::read_dir(&shards).into_iter().flatten().flatten() {
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let is_number = |name: &str| name.parse::<u32>().is_ok();
+            if name == "task.sh" || name.strip_suffix(".log").is_some_and(is_number) {
+                out::remove_file(&path)?;
+            } else if let (true, Ok(shard)) = (is_number(&name), Self::open(&path)) {
+                shard.remove_runs()?;
+                let names = [RESULTS, JUNIT, PAGE, HISTORY, MANIFEST];
+                names.iter().try_for_each(|name| out::remove_file(&path.join(name)))?;
+                out::remove_if_empty(&path)?;
+            }
+        }
+        [self.path.join(RUNS), shards].iter().try_for_each(|folder| out::remove_if_empty(folder))
+    }
+
+    pub(super) fn set_merged(&mut self, shards: &[Self]) -> Result<()> {
+        self.manifest.merged = shards.iter().map(|shard| shard.id.clone()).collect();
+        self.write_manifest()
+    }
+
+    fn write_manifest(&self) -> Result<()> {
+        files::write_json(&self.path.join(MANIFEST), &versioned(&self.manifest))
     }
 
     /// Where one run's case, waveform and logs go.
@@ -168,31 +148,38 @@ impl Folder {
         self.path.join(RUNS).join(files::stem(design)).join(seed.to_string())
     }
 
-    /// The results so far. A last line that a kill cut short is no result, and if this process
-    /// has the folder it is removed.
+    /// The results so far. A last line that a kill cut short is no result, and if this process is
+    /// writing to the folder it is removed.
     pub fn results(&self) -> Result<Vec<RunResult>> {
         let path = self.path.join(RESULTS);
+        require_known_version(&path)?;
         let mut reader = BufReader::new(File::open(&path).cannot_read(&path)?);
-        let (mut lines, mut text, mut whole) = (Vec::new(), Vec::new(), 0);
-        while reader.read_until(b'\n', &mut text).cannot_read(&path)? > 0 && text.ends_with(b"\n") {
-            let invalid = |error| {
-                Error::Input(format!(
-                    "{}:{}: this is not a result: {error}",
-                    path.display(),
-                    lines.len() + 1
-                ))
-            };
-            if !text.trim_ascii().is_empty() {
-                lines.push(serde_json::from_slice(&text).map_err(invalid)?);
+        let (mut results, mut line, mut whole) = (Vec::<RunResult>::new(), Vec::new(), 0);
+        while reader.read_until(b'\n', &mut line).cannot_read(&path)? > 0 && line.ends_with(b"\n") {
+            if !line.trim_ascii().is_empty() {
+                let place = format!("{}:{}", path.display(), results.len() + 1);
+                let invalid =
+                    |error| Error::Input(format!("{place}: this is not a result: {error}"));
+                results.push(serde_json::from_slice(&line).map_err(invalid)?);
             }
-            whole += text.len() as u64;
-            text.clear();
+            whole += line.len() as u64;
+            line.clear();
         }
-        self.results
-            .iter()
-            .try_for_each(|results| results.set_len(whole))
-            .cannot("write", &path)?;
-        Ok(lines)
+        if let Some(file) = &self.results {
+            file.set_len(whole).cannot("write", &path)?;
+        }
+        // A run that ended in an error and was made again has two lines until the regression ends.
+        let last: HashMap<_, _> = results.iter().map(RunResult::run).zip(0..).collect();
+        let stands = |(result, index): &(&RunResult, usize)| {
+            result.gated().is_some() || last[&result.run()] == *index
+        };
+        Ok(results.iter().zip(0..).filter(stands).map(|(result, _)| result.clone()).collect())
+    }
+
+    /// The designs and seeds that `results` lack.
+    pub fn missing(&self, results: &[RunResult]) -> Vec<(&str, u64)> {
+        let done: std::collections::HashSet<_> = results.iter().map(RunResult::run).collect();
+        self.suite.runs(self.shard).into_iter().filter(|run| !done.contains(run)).collect()
     }
 
     /// How many results a folder has, for a progress bar.
@@ -200,50 +187,43 @@ impl Folder {
         File::open(path.join(RESULTS)).map_or(0, |file| BufReader::new(file).split(b'\n').count())
     }
 
-    pub fn append(&self, line: &RunResult) -> Result<()> {
-        self.results
-            .iter()
-            .try_for_each(|mut results| results.write_all(line.text().as_bytes()))
-            .cannot("write", self.path.join(RESULTS))
+    pub(super) fn append(&self, result: &RunResult) -> Result<()> {
+        let line = self.line(result)?;
+        let written = self.results.iter().try_for_each(|mut file| file.write_all(line.as_bytes()));
+        written.cannot("write", self.path.join(RESULTS))
     }
 
-    /// Puts the results in order, and writes the JUnit file and the page.
-    pub fn finish(&self, lines: &[RunResult], history: &History) -> Result<()> {
-        files::write(
-            &self.path.join(RESULTS),
-            lines.iter().map(RunResult::text).collect::<String>(),
-        )?;
-        files::write(
-            &self.path.join(JUNIT),
-            junit::render(lines).map_err(std::io::Error::other).cannot("write", JUNIT)?,
-        )?;
-        files::write(&self.path.join(HISTORY), serde_json::json!(versioned(history)).to_string())?;
-        html::Page::of_night(self, lines, history).write(&self.path)
+    /// Writes the results again, in this order.
+    pub(super) fn replace_results(&self, results: &[RunResult]) -> Result<()> {
+        let lines = results.iter().map(|result| self.line(result));
+        files::write(&self.path.join(RESULTS), lines.collect::<Result<String>>()?)
     }
 
-    /// Writes the page again, from what the folder holds.
-    pub fn write_page(&self) -> Result<()> {
-        let path = self.path.join(HISTORY);
-        let history = match File::open(&path) {
-            Ok(file) => serde_json::from_reader(BufReader::new(file)).cannot_read(&path)?,
-            Err(_) => History::default(),
-        };
-        html::Page::of_night(self, &self.results()?, &history).write(&self.path)
+    fn line(&self, result: &RunResult) -> Result<String> {
+        Ok(serde_json::to_string(&versioned(result)).cannot("write", self.path.join(RESULTS))?
+            + "\n")
     }
 }
 
-/// Whether starting a night in `out` would destroy `other`.
-pub fn would_remove(out: &Path, other: &Path) -> bool {
-    other == out
-        || [RUNS, super::slurm::SHARDS].iter().any(|name| other.starts_with(out.join(name)))
+impl Manifest {
+    fn new(path: &Path, Start { suite, shard, resume_command, .. }: Start) -> Self {
+        let (started, host) = (Timestamp::now(), gethostname::gethostname());
+        let id =
+            digest(format!("{started} {} {path:?} {host:?}", std::process::id()))[..16].to_owned();
+        let (origin, resume_command) = (path.to_owned(), Some(resume_command));
+        Self { origin, id, started, shard, suite, merged: Vec::new(), resume_command }
+    }
 }
 
-fn remove(folder: &Path, names: &[&str]) -> Result<()> {
-    for path in names.iter().map(|name| folder.join(name)) {
-        match if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) } {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            removed => removed.cannot("remove", &path)?,
-        }
+/// Refuses a results file that has a line in a newer format, whatever else the line holds.
+fn require_known_version(path: &Path) -> Result<()> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    for line in BufReader::new(File::open(path).cannot_read(path)?).split(b'\n') {
+        let found = serde_json::from_slice::<Versioned>(&line.cannot_read(path)?);
+        files::check_version(path, found.ok().map(|found| found.version), JSON_VERSION)?;
     }
     Ok(())
 }

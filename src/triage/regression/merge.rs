@@ -5,13 +5,18 @@ use std::path::{Path, PathBuf};
 
 use stallproof_support::text::{count, list};
 use stallproof_support::{IoContext, Result, files, refuse};
+use walkdir::WalkDir;
 
-use super::{Folder, RunResult, Runner, Shard};
+use super::folder::Folder;
+use super::result::RunResult;
+use super::runner::Runner;
+use super::suite::Shard;
 use crate::check::Options;
 use crate::triage::classifier::Class;
-use crate::triage::gate::{GateRun, ShardResult};
+use crate::triage::gate::{GateRun, Project};
+use crate::triage::out::{RUNS, SHARDS};
 
-/// Opens the shards, in order, and refuses any set that is not exactly one night.
+/// Opens the shards, in order, and refuses any set that is not exactly one regression.
 pub fn open_shards(paths: &[PathBuf]) -> Result<Vec<Folder>> {
     let mut shards: BTreeMap<u32, Folder> = BTreeMap::new();
     let mut total = 0;
@@ -19,7 +24,7 @@ pub fn open_shards(paths: &[PathBuf]) -> Result<Vec<Folder>> {
         let folder = Folder::open(path)?;
         let Some(shard) = folder.shard else {
             refuse!(
-                "{} is a whole night, not a shard; merge takes the folders of `regress --shard I/N`",
+                "{} is a whole regression, not a shard; merge takes the folders of `regress --shard I/N`",
                 path.display()
             );
         };
@@ -51,6 +56,28 @@ pub fn open_shards(paths: &[PathBuf]) -> Result<Vec<Folder>> {
     Ok(shards.into_values().collect())
 }
 
+/// Refuses shards of another project, and an `out` whose start would remove one. Returns whether
+/// `out` already holds a merge of these shards, which can be resumed with no replay and no new row.
+pub fn prepare_merge(project: &Project, shards: &[Folder], out: &Path) -> Result<bool> {
+    if let Some(foreign) =
+        shards.iter().find(|shard| shard.suite.lock_digest != project.lock_digest)
+    {
+        refuse!(
+            "{} is foreign to this checkout: it has another lock, [gate] or list of designs",
+            foreign.path.display()
+        );
+    }
+    let Ok(out) = out.canonicalize() else { return Ok(false) };
+    let would_remove = |shard: PathBuf| {
+        shard == out || [RUNS, SHARDS].iter().any(|name| shard.starts_with(out.join(name)))
+    };
+    if shards.iter().any(|shard| shard.path.canonicalize().is_ok_and(would_remove)) {
+        refuse!("--out would overwrite a shard; give it a folder of its own");
+    }
+    let ids = shards.iter().map(|shard| &shard.id);
+    Ok(Folder::open(&out).is_ok_and(|folder| folder.merged.iter().eq(ids)))
+}
+
 /// A shard's results, which must be one for each of its runs.
 pub fn results(shard: &Folder) -> Result<Vec<RunResult>> {
     let (lines, mut due) = (shard.results()?, shard.suite.runs(shard.shard));
@@ -71,59 +98,59 @@ pub fn results(shard: &Folder) -> Result<Vec<RunResult>> {
 pub fn merge(runner: &mut Runner, shards: &[Folder]) -> Result<Vec<RunResult>> {
     let mut measured = HashMap::new();
     for shard in shards {
-        let lines = results(shard)?;
-        runner.require_same_pins(&lines, &shard.path.display().to_string())?;
-        measured.extend(
-            lines.into_iter().map(|line| ((line.run().0.to_owned(), line.run().1), (shard, line))),
-        );
-    }
-    runner.folder.merged = shards.iter().map(|shard| shard.id.clone()).collect();
-    runner.folder.describe()?;
-
-    runner.complete(|design, seed, options| {
-        let (shard, RunResult::Gated(outcome)) = &measured[&(design.to_owned(), seed)] else {
-            return runner.gate.run(design, seed, options);
-        };
-        let from = shard.run_directory(design, seed);
-        if matches!(outcome.class, Class::Pass | Class::PropertyFail) {
-            return adopt(outcome.as_ref().clone(), &from, options).map(|outcome| GateRun {
-                reproduce: runner.gate.command(design, seed, options),
-                ..outcome
-            });
+        let results = results(shard)?;
+        runner.require_same_pins(&results, &shard.path.display().to_string())?;
+        for result in results {
+            let (design, seed) = result.run();
+            measured.insert((design.to_owned(), seed), (shard, result));
         }
-        let adopted = adopt(
-            outcome.as_ref().clone(),
-            &from,
-            &Options { out: options.out.join("shard"), ..options.clone() },
-        )?;
-        let shard = adopted.attempts.first().filter(|attempt| !attempt.is_green()).map(|attempt| {
-            ShardResult {
-                host_id: adopted.record.host_id.clone(),
-                signatures: attempt.signatures.clone(),
-                log: attempt.log.clone().or(adopted.results.log.clone()),
-            }
-        });
-        Ok(GateRun { shard, ..runner.gate.run(design, seed, options)? })
+    }
+    runner.folder.set_merged(shards)?;
+
+    let gate = &runner.gate;
+    runner.complete(|design, seed, options| {
+        let Some((shard, RunResult::Gated(run))) = measured.get(&(design.to_owned(), seed)) else {
+            return gate.run(design, seed, options);
+        };
+        let is_final = matches!(run.class, Class::Pass | Class::PropertyFail);
+        // Another host's files must not take the names of this host's first attempt.
+        let is_own = is_final || run.record.host_id == gate.host_id;
+        let out = if is_own { options.out.clone() } else { options.out.join("shard") };
+        let from = shard.run_directory(design, seed);
+        let run = adopt(GateRun::clone(run), &from, &Options { out, ..options.clone() })?;
+        if is_final {
+            Ok(GateRun { reproduce: gate.command(design, seed, options), ..run })
+        } else {
+            gate.run_after(run, options)
+        }
     })
 }
 
-/// Copies a run's files out of its shard, which may have been written on another machine.
-fn adopt(mut outcome: GateRun, from: &Path, options: &Options) -> Result<GateRun> {
-    let bring = |path: &mut PathBuf| {
-        let name = path.file_name().unwrap_or_default();
-        let (source, target) = (from.join(name), options.out.join(name));
-        if source.is_file() {
-            files::create_output_directory(&options.out)?;
+/// Copies a run's files out of its shard, which may have been written on another machine, and
+/// points the run at the copies.
+fn adopt(mut run: GateRun, from: &Path, options: &Options) -> Result<GateRun> {
+    if !from.is_dir() {
+        return Ok(run);
+    }
+    files::create_output_directory(&options.out)?;
+    for entry in WalkDir::new(from).min_depth(1) {
+        let source = entry.cannot_read(from)?.into_path();
+        let target = options.out.join(source.strip_prefix(from).unwrap_or(&source));
+        if source.is_dir() {
+            std::fs::create_dir_all(&target).cannot("create", &target)?;
+        } else {
             std::fs::copy(&source, &target).cannot("copy", &source)?;
-            *path = target;
         }
-        Result::<()>::Ok(())
-    };
-    let logs = outcome.attempts.iter_mut().filter_map(|attempt| attempt.log.as_mut());
-    logs.chain(&mut outcome.results.log).try_for_each(bring)?;
-    if let Some(failure) = &mut outcome.results.failure {
-        failure.waveform.iter_mut().chain([&mut failure.case]).try_for_each(bring)?;
+    }
+    let repoint =
+        |path: &mut PathBuf| *path = options.out.join(path.file_name().unwrap_or_default());
+    for attempt in &mut run.attempts {
+        attempt.log.iter_mut().chain(&mut attempt.command.artifacts).for_each(repoint);
+    }
+    run.results.log.iter_mut().for_each(repoint);
+    if let Some(failure) = &mut run.results.failure {
+        failure.waveform.iter_mut().chain([&mut failure.case]).for_each(repoint);
         failure.replay = options.replay_command(&failure.case);
     }
-    Ok(outcome)
+    Ok(run)
 }

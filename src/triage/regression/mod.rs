@@ -1,15 +1,19 @@
-//! The nightly regression: every design and seed through the gate, here, in shards or on Slurm.
+//! A regression: every design and seed through the gate, here, in shards or on Slurm.
 
 mod folder;
 mod history;
 mod merge;
+mod overview;
+mod result;
 mod runner;
 mod slurm;
 mod suite;
 
-pub use folder::{Folder, RunResult, would_remove};
+pub use folder::{Folder, Start};
 pub use history::{History, Past};
-pub use merge::{merge, open_shards};
-pub use runner::{Progress, Runner, in_parallel};
+pub use merge::{merge, open_shards, prepare_merge};
+pub use overview::{Finding, Judged, Overview};
+pub use result::RunResult;
+pub use runner::{Progress, Runner};
 pub use slurm::run_on_slurm;
 pub use suite::{Shard, Suite};

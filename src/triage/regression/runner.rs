@@ -1,15 +1,18 @@
-//! Runs a night's designs and seeds, and records each as it finishes.
+//! Runs a regression's designs and seeds, and records each as it finishes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, PoisonError};
 
-use rayon::prelude::*;
-use stallproof_support::{Error, Result, refuse};
+use jiff::Timestamp;
+use stallproof_support::{Result, refuse};
 
-use super::{Folder, History, RunResult};
+use super::folder::Folder;
+use super::history::History;
+use super::result::{RunResult, error_signature};
 use crate::check::Options;
 use crate::triage::gate::{Gate, GateRun};
-use crate::triage::ledger::Ledger;
+use crate::triage::ledger::{ErrorRow, Ledger};
+use crate::triage::parallel::in_parallel;
 
 /// Hears how far a regression has come.
 pub trait Progress: Sync {
@@ -33,42 +36,45 @@ impl Runner<'_> {
         self.complete(|design, seed, options| self.gate.run(design, seed, options))
     }
 
-    /// Gets each missing result from `run`, and writes the outputs.
+    /// Reads the designs' history from the ledger, and keeps it in the folder.
+    pub fn keep_history(&self, results: &[RunResult]) -> Result<History> {
+        let history =
+            self.with_ledger(|ledger| History::from_ledger(ledger, &self.folder, results))?;
+        let history = history.unwrap_or_default();
+        history.write(&self.folder).map(|()| history)
+    }
+
+    /// Gets each missing result from `make`, and returns all of them in the suite's order.
     pub(super) fn complete(
         &self,
-        run: impl Fn(&str, u64, &Options) -> Result<GateRun> + Sync,
+        make: impl Fn(&str, u64, &Options) -> Result<GateRun> + Sync,
     ) -> Result<Vec<RunResult>> {
         let runs = self.folder.suite.runs(self.folder.shard);
+        let mut results = self.folder.results()?;
         // A run that reached no class is tried again, since its cause may have been mended.
-        let mut lines: Vec<_> =
-            self.folder.results()?.into_iter().filter(|line| line.outcome().is_some()).collect();
-        self.require_same_pins(&lines, "--resume")?;
-        let done: std::collections::HashSet<_> = lines.iter().map(RunResult::run).collect();
-        let mut missing: Vec<_> = runs.iter().copied().filter(|run| !done.contains(run)).collect();
+        results.retain(|result| result.gated().is_some());
+        self.require_same_pins(&results, "--resume")?;
+        let mut missing = self.folder.missing(&results);
         // A seed of every design comes first, so that jobs build different models, not wait for one.
         missing.sort_by_key(|(_, seed)| *seed);
-        self.progress.runs(lines.len(), runs.len());
+        self.progress.runs(results.len(), runs.len());
 
-        let finished = Mutex::new(lines.len());
+        let finished = Mutex::new(results.len());
         let new = in_parallel(self.options.jobs, &missing, |&(design, seed), jobs| {
-            let options = Options {
-                out: self.folder.run_directory(design, seed),
-                jobs,
-                ..self.options.clone()
-            };
-            let line = self.one(design, seed, &options, &run)?;
+            let out = self.folder.run_directory(design, seed);
+            let result =
+                self.one(design, seed, &Options { out, jobs, ..self.options.clone() }, &make)?;
             let mut finished = finished.lock().unwrap_or_else(PoisonError::into_inner);
             *finished += 1;
             self.progress.runs(*finished, runs.len());
-            self.folder.append(&line).map(|()| line)
+            self.folder.append(&result).map(|()| result)
         })?;
-        lines.extend(new);
+        results.extend(new);
 
         let order: HashMap<_, _> = runs.iter().zip(0..).collect();
-        lines.sort_by_cached_key(|line| order.get(&line.run()).copied().unwrap_or(usize::MAX));
-        let history = self.with_ledger(|ledger| History::read(ledger, &self.folder))?;
-        self.folder.finish(&lines, &history.unwrap_or_default())?;
-        Ok(lines)
+        results
+            .sort_by_cached_key(|result| order.get(&result.run()).copied().unwrap_or(usize::MAX));
+        self.folder.replace_results(&results).map(|()| results)
     }
 
     fn one(
@@ -76,76 +82,73 @@ impl Runner<'_> {
         design: &str,
         seed: u64,
         options: &Options,
-        run: impl Fn(&str, u64, &Options) -> Result<GateRun>,
+        make: impl Fn(&str, u64, &Options) -> Result<GateRun>,
     ) -> Result<RunResult> {
+        let id = &self.folder.id;
         // A kill may have come between the ledger's row and the folder's line.
         if let Some(recorded) =
-            self.with_ledger(|ledger| ledger.recorded(&self.folder.id, design, seed))?.flatten()
+            self.with_ledger(|ledger| ledger.recorded(id, design, seed))?.flatten()
         {
-            let line = RunResult::Gated(recorded.into());
-            return self.require_same_pins(std::slice::from_ref(&line), "--resume").map(|()| line);
+            let result = RunResult::Gated(recorded.into());
+            return self
+                .require_same_pins(std::slice::from_ref(&result), "--resume")
+                .map(|()| result);
         }
-        match run(design, seed, options) {
-            Ok(mut outcome) => {
-                outcome.night = Some(self.folder.id.clone());
-                self.with_ledger(|ledger| ledger.record(&mut outcome))?;
-                Ok(RunResult::Gated(outcome.into()))
+        let error = match make(design, seed, options) {
+            Ok(run) => {
+                let mut run = GateRun { regression: Some(id.clone()), ..run };
+                // A run that cannot be recorded is no result, but the others still are.
+                match self.with_ledger(|ledger| ledger.record(&mut run)) {
+                    Ok(_) => return Ok(RunResult::Gated(run.into())),
+                    Err(error) => error,
+                }
             }
-            Err(error) => Ok(RunResult::Failed {
-                design: design.to_owned(),
-                seed,
-                is_machine_fault: !error.is_input(),
-                error: error.to_string(),
-                reproduce: self.gate.command(design, seed, options),
-            }),
-        }
+            Err(error) if error.is_input() => {
+                let signature = error_signature(&error.to_string());
+                let row =
+                    ErrorRow { regression: id.clone(), seed, time: Timestamp::now(), signature };
+                self.with_ledger(|ledger| ledger.record_error(design, &row)).err().unwrap_or(error)
+            }
+            Err(error) => error,
+        };
+        Ok(RunResult::failed(design, seed, &error, self.gate.command(design, seed, options)))
     }
 
     fn with_ledger<T>(&self, work: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<Option<T>> {
-        self.ledger
-            .as_ref()
+        let ledger = self.ledger.as_ref();
+        ledger
             .map(|ledger| work(&mut ledger.lock().unwrap_or_else(PoisonError::into_inner)))
             .transpose()
     }
 
     /// Refuses results that are of other files than this checkout's. `context` starts the message.
-    pub(super) fn require_same_pins(&self, lines: &[RunResult], context: &str) -> Result<()> {
-        let mut by_design: HashMap<_, Vec<_>> = HashMap::new();
-        lines.iter().filter_map(RunResult::outcome).for_each(|outcome| {
-            by_design.entry(&outcome.design).or_default().push(&outcome.record)
-        });
-        let compare = |(design, records): &(&String, Vec<&crate::Record>), _| {
-            let here =
-                self.gate.pin(design, self.gate.pinned(design, &self.options)?.as_ref(), 0)?;
-            let pins = |record: &crate::Record| {
-                [record.patch_id.clone(), record.oracle_hash.clone(), record.fixture_epoch.clone()]
-            };
-            if records.iter().any(|record| pins(record) != pins(&here)) {
-                refuse!(
-                    "{context}: a result for {design} is foreign: it has other pins than this checkout gives, so its files differ"
-                );
+    pub(super) fn require_same_pins(&self, results: &[RunResult], context: &str) -> Result<()> {
+        let mut by_design: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for run in results.iter().filter_map(RunResult::gated) {
+            by_design.entry(&run.design).or_default().push(run);
+        }
+        let compare = |(design, runs): &(&String, Vec<&GateRun>), _| {
+            let pinned = self.gate.pinned(design, &self.options)?;
+            let here = self.gate.pin(design, pinned.as_ref(), 0)?;
+            // With no base, release 0.1.0 took the patch id from the design's RTL alone.
+            let rtl_hash = pinned.map(|pinned| pinned.rtl_hash());
+            for GateRun { record, release, base, .. } in runs {
+                let old_patch_id =
+                    rtl_hash.as_ref().filter(|_| release.is_none() && base.is_none());
+                let pins = [
+                    ("oracle_hash", record.oracle_hash == here.oracle_hash),
+                    ("fixture_epoch", record.fixture_epoch == here.fixture_epoch),
+                    ("patch_id", record.patch_id == *old_patch_id.unwrap_or(&here.patch_id)),
+                ];
+                if let Some((pin, _)) = pins.iter().find(|(_, agrees)| !agrees) {
+                    refuse!(
+                        "{context}: a result for {design} is foreign: it has other pins than this checkout gives ({pin}), \
+                         so its files differ; go back to the files that it ran on, or start afresh"
+                    );
+                }
             }
             Ok(())
         };
         in_parallel(self.options.jobs, &Vec::from_iter(by_design), compare).map(drop)
     }
-}
-
-/// Does `work` on at most `jobs` items at once, taking them in order. `work` is told how many
-/// threads it may use itself.
-pub fn in_parallel<T: Sync, U: Send>(
-    jobs: usize,
-    items: &[T],
-    work: impl Fn(&T, usize) -> Result<U> + Sync,
-) -> Result<Vec<U>> {
-    let at_once = jobs.min(items.len()).max(1);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(at_once).build();
-    let pool = pool.map_err(|error| {
-        Error::Machine(format!("cannot start {at_once} threads: {error}; lower --jobs"))
-    })?;
-    let numbered = |(index, item)| Ok((index, work(item, jobs / at_once)?));
-    let mut results: Vec<(usize, U)> = pool
-        .install(|| items.iter().enumerate().par_bridge().map(numbered).collect::<Result<_>>())?;
-    results.sort_by_key(|(index, _)| *index);
-    Ok(results.into_iter().map(|(_, result)| result).collect())
 }

@@ -8,11 +8,15 @@ use std::time::{Duration, Instant};
 use stallproof_support::text::quote;
 use stallproof_support::{Error, IoContext, Result, files};
 
+use super::folder::Folder;
 use super::merge::{merge, open_shards, results};
-use super::{Folder, RunResult, Runner, Shard, in_parallel};
+use super::result::RunResult;
+use super::runner::Runner;
+use super::suite::Shard;
+use crate::triage::out::SHARDS;
+use crate::triage::parallel::in_parallel;
 use job::{COMPLETED, Job};
 
-pub const SHARDS: &str = "shards";
 /// How late a file from another host may appear. NFS remembers for a minute that one is missing.
 const LATE_FILES: Duration = Duration::from_secs(90);
 

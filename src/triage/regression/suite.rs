@@ -1,22 +1,24 @@
-//! Which runs make up a night, and which of them belong to a shard.
+//! Which runs make up a regression, and which of them belong to a shard.
 
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use stallproof_support::{Result, digest, refuse};
 
 use crate::triage::gate::{Project, Review};
+use crate::triage::stored::stored;
 
 const MAX_RUNS: usize = 1_000_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Suite {
-    pub designs: Vec<String>,
-    pub seeds: Vec<u64>,
-    pub review: Review,
-    /// Of the lock, the policy and the list of designs.
-    pub lock_digest: String,
+stored! {
+    #[derive(PartialEq)]
+    pub struct Suite {
+        "designs" => designs: Vec<String>,
+        "seeds" => seeds: Vec<u64>,
+        "review" => review: Review,
+        /// The digest of the lock, the policy and the list of designs.
+        "lock_digest" => lock_digest: String,
+    }
 }
 
 impl Suite {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::command::attempts::scripted;
-use crate::sandbox::{Sandbox, eventually, repo};
+use crate::sandbox::{Sandbox, eventually};
 
 /// A name with all that markup and shells give a meaning to.
 pub const HOSTILE: &str = "<script>alert(1)</script> \"'$(touch pwned)`touch pwned` \u{1b}[0m]]>";
@@ -114,19 +114,6 @@ fn a_missing_repeated_or_foreign_shard_is_an_error() {
 }
 
 #[test]
-fn a_shards_red_has_no_vote_but_is_listed() {
-    let sandbox = scripted("");
-    sandbox.plan(&["false", "true"]).run("regress --shard 1/1 --host-id node --out shard").exits(1);
-    sandbox.run("merge shard --out merged").exits(0).says("after a red shard");
-    let row = sandbox.run("ledger --json").json();
-    assert_eq!(
-        (&row["class"], &row["host_id"], &row["shard"]["host_id"]),
-        (&"pass".into(), &"ci-a".into(), &"node".into())
-    );
-    assert!(sandbox.read("merged/report.html").contains("on node, which has no vote"));
-}
-
-#[test]
 fn resuming_after_a_kill_repeats_nothing_and_loses_nothing() {
     let sandbox = scripted("");
     let note = "echo $STALLPROOF_SEED >> $OUTSIDE/seeds";
@@ -141,12 +128,14 @@ fn resuming_after_a_kill_repeats_nothing_and_loses_nothing() {
     night.wait().unwrap();
     assert_eq!(results(&sandbox, "night").len(), 3);
     sandbox.run("report night").exits(0);
-    assert!(sandbox.read("night/report.html").contains("Unfinished: 3 of 6"));
+    let page = sandbox.read("night/report.html");
+    let resume = "stallproof regress --seeds 6 --jobs 1 --out night --resume";
+    assert!(page.contains("Unfinished: 3 of 6") && page.contains(resume));
 
     // As if the kill had come between the third run's row and the end of its line.
     sandbox.sh("truncate -s -40 night/results.jsonl").exits(0);
     sandbox.run("regress --seeds 7 --out night --resume").exits(2).says("other seeds");
-    sandbox.run("regress --seeds 6 --jobs 1 --out night --resume").exits(0).says("6 runs: 6 green");
+    sandbox.sh(resume).exits(0).says("6 runs: 6 green");
     assert_eq!(
         (
             sandbox.sh("sort -u ../seeds").out.lines().count(),
@@ -163,21 +152,10 @@ fn resuming_after_a_kill_repeats_nothing_and_loses_nothing() {
 }
 
 #[test]
-fn no_attempt_is_given_a_copy_of_the_nights_results() {
+fn no_attempt_is_given_a_copy_of_the_regressions_results() {
     let sandbox = Sandbox::locked("regression.command = 'test ! -e night'");
     sandbox.sh("mkdir night && stallproof regress --seeds 2 --out night").exits(0);
     sandbox.sh("rm -rf .git && stallproof regress --seeds 2 --out night").exits(0);
-}
-
-#[test]
-fn a_folder_that_is_not_a_nights_is_not_emptied() {
-    let sandbox = Sandbox::locked("");
-    sandbox
-        .write("mine/runs/keep.txt", "precious")
-        .run("regress --out mine")
-        .exits(2)
-        .says("no `regress` wrote");
-    assert_eq!(sandbox.read("mine/runs/keep.txt"), "precious");
 }
 
 #[test]
@@ -206,25 +184,4 @@ fn the_junit_file_has_a_case_for_each_run_and_keeps_text_as_text() {
     assert!(!page.contains("<script>alert") && !page.contains("<b>$(") && !page.contains('\u{1b}'));
     sandbox.sh("mv night moved && rm moved/report.html && stallproof report moved").exits(0);
     assert_eq!(sandbox.read("moved/report.html"), page);
-}
-
-#[test]
-fn check_writes_a_page_too() {
-    let sandbox = Sandbox::with(&["slot.sv"]);
-    sandbox
-        .run("check slot.sv -D OVERWRITES_UNDER_STALL --out o")
-        .exits(1)
-        .says("report: o/report.html");
-    assert!(sandbox.read("o/report.html").contains("hold broke on edge 2"));
-}
-
-#[test]
-#[ignore = "needs Chromium and Playwright"]
-fn the_page_works_in_chromium() {
-    let sandbox = suite();
-    sandbox.sh("mv broken.sv keep && cp slot.sv broken.sv && stallproof regress --seeds 2 --out night; mv keep broken.sv").exits(0);
-    sandbox.run("regress --seeds 2 --out night").exits(1);
-    sandbox
-        .sh(&format!("python3 '{}' night/report.html", repo("tests/browser/page.py").display()))
-        .exits(0);
 }

@@ -1,0 +1,66 @@
+//! One design's failure: its first run in full, and a line for each other seed that failed alike.
+
+use super::diagram::Diagram;
+use super::links::{Anchors, Files, Link};
+use super::map::Map;
+use super::run::{Run, Shown};
+use super::wide::Mismatch;
+use crate::render::ledger::FlakeLines;
+use crate::triage::regression::{Finding, History};
+
+pub struct Card {
+    pub id: String,
+    pub design: Link,
+    pub symptom: String,
+    pub is_red: bool,
+    pub is_new: bool,
+    pub run: Run,
+    pub diagram: Option<Diagram>,
+    /// The same diagram in pieces that fit a sheet of paper, if it does not.
+    pub printed_diagram: Vec<Diagram>,
+    pub mismatches: Vec<Mismatch>,
+    pub map: Option<Map>,
+    /// What the ledger knows of each signature.
+    pub figures: Vec<(String, Vec<(&'static str, String)>)>,
+    pub others: Vec<Run>,
+}
+
+impl Card {
+    pub fn new<T: Shown>(
+        finding: &Finding<T>,
+        history: &History,
+        files: &Files,
+        anchors: &mut Anchors,
+    ) -> Self {
+        let first = finding.runs[0];
+        let (design, signatures) = (first.design(), first.signatures());
+        let trace = first.results().and_then(|results| Some(&results.failure.as_ref()?.trace));
+        let flakes = history.flakes.iter();
+        let figures = flakes
+            .filter(|flake| flake.design == design && signatures.contains(&flake.signature))
+            .map(|flake| {
+                (flake.signature.clone(), FlakeLines::new(flake, &history.freezes).facts())
+            })
+            .collect();
+        Self {
+            id: anchors.failure(design, signatures),
+            design: Link::to_design(design),
+            symptom: first.symptom().unwrap_or_default(),
+            is_red: first.is_red(),
+            is_new: finding.is_new,
+            run: first.show(files),
+            diagram: trace.and_then(Diagram::whole),
+            printed_diagram: trace.map(Diagram::in_pieces).unwrap_or_default(),
+            mismatches: trace.map(Mismatch::all).unwrap_or_default(),
+            map: first.results().and_then(Map::new),
+            figures,
+            others: finding.runs[1..].iter().map(|run| run.show(files)).collect(),
+        }
+    }
+
+    /// What the filter looks in.
+    pub fn words(&self) -> String {
+        let age = if self.is_new { "new" } else { "" };
+        format!("{} {} {} {age}", self.run.design, self.symptom, self.run.sentence())
+    }
+}

@@ -1,0 +1,85 @@
+//! The report page. Each test in Chromium makes a project here, and is a function of the same name
+//! in `tests/browser/page.py`.
+
+use super::regression::suite;
+use crate::sandbox::{Sandbox, repo};
+
+fn in_chromium(sandbox: &Sandbox, test: &str) {
+    sandbox.sh(&format!("python3 '{}' {test}", repo("tests/browser/page.py").display())).exits(0);
+}
+
+#[test]
+fn check_writes_a_page_too() {
+    let sandbox = Sandbox::with(&["slot.sv"]);
+    let check = "check slot.sv -D OVERWRITES_UNDER_STALL --out o";
+    sandbox.run(check).exits(1).says("report: o/report.html");
+    assert!(sandbox.read("o/report.html").contains("hold broke on edge 2"));
+    sandbox.write("o/report.html", "mine").run(check).exits(2).says("not written by stallproof");
+    assert_eq!(sandbox.read("o/report.html"), "mine");
+}
+
+#[test]
+fn a_failure_that_the_sweep_did_not_find_has_no_map() {
+    let sandbox = Sandbox::with(&["slot.sv"]);
+    let has_map = |flags: &str| {
+        sandbox.run(&format!("check slot.sv -D OVERWRITES_UNDER_STALL --out o {flags}")).exits(1);
+        sandbox.read("o/report.html").contains("<figure>")
+    };
+    assert!(has_map(""));
+    assert!(!has_map("--stall-edges 0"));
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn a_red_regression() {
+    let sandbox = suite();
+    sandbox.sh("mv broken.sv keep && cp slot.sv broken.sv && stallproof regress --seeds 2 --out before; mv keep broken.sv").exits(0);
+    sandbox.run("regress --seeds 2 --out night").exits(1);
+    in_chromium(&sandbox, "a_red_regression");
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn failing_commands() {
+    let sandbox = Sandbox::with(&["slot.sv"]);
+    let script = "cd $OUTSIDE; test -e $STALLPROOF_DESIGN || exit 0
+        test $STALLPROOF_DESIGN = flaky && { rm flaky; echo 'ERROR: no licence for Questa'; exit 1; }
+        test $STALLPROOF_DESIGN = old -o $STALLPROOF_DESIGN = renewed || exit 4
+        cd - > /dev/null; touch dump.vcd; echo 'ERROR: tb.sv:12: got 3, expected 4'; exit 3";
+    let keys = "regression = { command = 'sh run.sh', artifacts = ['*.vcd'] }";
+    let config = format!(
+        "[gate]\nowner_host = 'ci-a'\n[design.old]\nsources = ['slot.sv']\n{keys}\n[design.renewed]\n{keys}\n[design.flaky]\n{keys}\n"
+    );
+    sandbox.write("run.sh", script).write("stallproof.toml", config);
+    sandbox.sh("git init -q && stallproof lock").exits(0);
+    for red in ["", "../old", "../renewed ../flaky"] {
+        sandbox.commit();
+        sandbox.sh(&format!(
+            "touch ../none {red} && stallproof regress --seeds 2 --jobs 1 --out night"
+        ));
+    }
+    in_chromium(&sandbox, "failing_commands");
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn a_wide_payload() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "wide.sv",
+        "module wide(input clk, rst, in_valid, out_ready, input [127:0] in_data,
+                     output in_ready, output logic out_valid, output logic [127:0] out_data);
+           logic [4:0] taken;
+           assign in_ready = !out_valid || out_ready;
+           always_ff @(posedge clk)
+             if (rst) {out_valid, taken} <= 0;
+             else if (in_ready) begin
+               out_valid <= in_valid;
+               out_data <= in_data ^ (128'(taken == 20) << 64);
+               taken <= taken + 5'(in_valid);
+             end
+         endmodule",
+    );
+    sandbox.run("check wide.sv --out night").exits(1);
+    in_chromium(&sandbox, "a_wide_payload");
+}
