@@ -87,6 +87,8 @@ pub const RULES: &[(Meaning, &str)] = &[
     (FailedStep, make!(r"\*\*\* (\[.*\] )?(?<how>Error \d+$|No rule to make target|No targets)")),
     // Messages of a lower severity, and source lines that a compiler echoes
     (Harmless, r"^(UVM_INFO|UVM_WARNING|\*\* Warning|\s*\d+ \| )"),
+    // A search for errors, as `make` or `set -x` echoes it
+    (Harmless, r#"(^|[\s!|(])[ef]?grep +[-"']"#),
     // Under VHDL-93, this is how a VUnit test passes.
     (Logged(VUnit), r"(\(report failure\)|Failure):.* Stopping simulation with status 0$"),
     // Icarus
@@ -100,7 +102,7 @@ pub const RULES: &[(Meaning, &str)] = &[
     (Echo, r"^\S+:error: (assertion|report|simulation) failed$"),
     (Error, r"^\S+:error: |^\S+\.vhdl?:\d+:\d+: |simulation stopped @\w+ by --stop-delta"),
     // UVM
-    (Echo, r"^\s*UVM_(ERROR|FATAL) *: *(?<count>\d+)\s*$"),
+    (Echo, r"^\s*UVM_(ERROR|FATAL)( [Cc]ount)? *[:=]? *(?<count>\d+)$"),
     (Error, r"UVM_(ERROR|FATAL)(\(\w+\))?( .*\(\d+\))? @|^UVM_(ERROR|FATAL)(\(\w+\))?:? +[^\s:]"),
     // Questa, ModelSim and NVC
     (Error, r"\*\* (Error|Fatal|Failure)( \([^)]*\))?:|^Error loading design"),
