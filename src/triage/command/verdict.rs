@@ -128,13 +128,15 @@ impl Evidence<'_> {
             return Err(Error::Machine(format!("the command ran out of disk space: {line}")));
         }
         // A simulation that did not compile is not found either, and there the error is the cause.
-        if has_failure {
+        if has_failure && !self.log.not_found_is_cause {
             return Ok(());
         }
         let last_line = self.log.end.as_ref().and_then(|end| end.gist.last());
         let cause = match &self.log.not_found {
             // A pipe hides the exit status, so the line counts unless something is seen to pass.
-            Some(line) if !(has_passed && self.how_it_ended().is_none()) => line.clone(),
+            Some(line) if has_failure || !(has_passed && self.how_it_ended().is_none()) => {
+                line.clone()
+            }
             _ if CANNOT_RUN.contains(&self.ending) => {
                 last_line.cloned().unwrap_or(self.ending.to_string())
             }

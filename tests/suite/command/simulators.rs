@@ -28,7 +28,9 @@ fn icarus() {
 fn verilator() {
     let bench = Bench::new("");
     let build = "${VERILATOR:-verilator} --binary --assert -Wno-fatal --Mdir ../model tb.sv";
-    bench.0.sh(&format!("{build} -MAKEFLAGS 'OPT_FAST= OPT_GLOBAL='")).exits(0);
+    // conda's Verilator names a compiler that it does not install.
+    let tools = "CXX=c++ LINK=c++ AR=ar OPT_FAST= OPT_GLOBAL=";
+    bench.0.sh(&format!("{build} -MAKEFLAGS '{tools}'")).exits(0);
     let run = |arguments| format!("ulimit -c 0; $OUTSIDE/model/Vtb {arguments}");
     bench.green(&run("+fault=none"));
     bench.red(&run("+fault=error"), "lanes are swapped");

@@ -89,6 +89,7 @@ fn a_fault_of_the_set_up_is_not_the_patchs() {
         "no-such-vsim -c | cat",
         "bash -c 'no-such-vsim; false'",
         "printf 'sim:\\n\\tno-such-vsim' > m; make -f m",
+        "printf 'sim:\\n\\tno-such-vsim' > m; make -f m || echo '%Error: make exited with 2'",
     ] {
         bench.no_result(script, "no-such-vsim");
     }

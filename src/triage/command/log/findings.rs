@@ -30,6 +30,8 @@ pub struct Findings {
     pub interrupted: Option<String>,
     pub not_found: Option<String>,
     pub disk_full: Option<String>,
+    /// A missing program stopped `make` before any error, so later errors follow from it.
+    pub not_found_is_cause: bool,
     /// Whether each of `pass_patterns` was seen.
     pub pass_lines: Vec<bool>,
     pub end: Option<Excerpt>,
@@ -108,6 +110,11 @@ impl Tally {
             Meaning::Crash => findings.crash = findings.crash.take().or(group("how")),
             Meaning::Interrupted => _ = findings.interrupted.get_or_insert_with(quoted),
             Meaning::NotFound => _ = findings.not_found.get_or_insert_with(quoted),
+            Meaning::StepNotFound => {
+                findings.not_found.get_or_insert_with(quoted);
+                findings.not_found_is_cause |=
+                    self.pending.is_empty() && findings.failures.is_empty();
+            }
             Meaning::DiskFull => _ = findings.disk_full.get_or_insert_with(quoted),
         }
     }

@@ -134,7 +134,7 @@ fn judge(patterns: &Patterns, written: &[u8], line: Line, rule: Option<Rule>, ta
         patterns.fail.is_none()
             || matches!(
                 rule.meaning(),
-                Crash | Interrupted | NotFound | DiskFull | Passed(_) | Skipped
+                Crash | Interrupted | NotFound | StepNotFound | DiskFull | Passed(_) | Skipped
             )
     });
     if !is_own_error && rule.is_none() {

@@ -41,6 +41,8 @@ pub enum Meaning {
     Crash,
     Interrupted,
     NotFound,
+    /// A recipe of `make` stopped because a program was not found.
+    StepNotFound,
     DiskFull,
 }
 
@@ -76,7 +78,7 @@ pub const RULES: &[(Meaning, &str)] = &[
     (NotFound, r"^(g?make(\[\d+\])?|\S*env): [^\s:*]+: No such file or directory$"),
     (NotFound, r"^timeout: failed to run command "),
     (NotFound, r"\*\*\* Unable to locate command |^ERROR: \S+ executable not found!"),
-    (NotFound, make!(r"\*\*\* \[.*\] Error 127$")),
+    (StepNotFound, make!(r"\*\*\* \[.*\] Error 127$")),
     (Interrupted, make!(r"\*\*\* \[.*\] (Terminated|Interrupt|Hangup|Error (129|130|143))$")),
     (Crash, make!(r"\*\*\* \[.*\] (?<how>Error 13\d|[A-DF-Z][a-z ]+[a-z])( \(core dumped\))?$")),
     // A good run of a CPU's bench may print `Bus error` or `Illegal instruction`.
