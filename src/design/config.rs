@@ -53,6 +53,8 @@ impl Config {
 
     /// `label` names the text in errors.
     pub fn parse(text: &str, label: &Path, root: &Path) -> Result<Self> {
+        // TOML keeps a CRLF inside a string of several lines, which would change a command.
+        let text = &text.replace("\r\n", "\n");
         let mut tree = parse_tree(text, label, CONFIG_VERSION)?;
         let formulas = Formulas::take(tree.get_mut());
         let Document { gate: policy, defaults, design: tables, .. } =
