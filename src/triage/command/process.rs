@@ -15,6 +15,7 @@ use stallproof_support::{CleanupGuard, Error, IoContext, Result};
 use wait_timeout::ChildExt;
 
 use super::report::Ending;
+use crate::triage::hook;
 
 /// The time limit where the config has none, in seconds.
 pub const DEFAULT_TIMEOUT: f64 = 3600.0;
@@ -29,25 +30,13 @@ const JOB_VARIABLES: [&str; 4] = ["SLURM_JOB_ID", "LSB_JOBID", "PBS_JOBID", "SGE
 /// A scheduler signals a job's processes one by one, so a simulator may exit 0 on SIGTERM before
 /// the signal reaches this process. In a job, a result stands only once this time has passed.
 const SETTLE: Duration = Duration::from_millis(500);
-/// A git hook exports these, and they would point a command in a copy at the real repository.
-const REPOSITORY_VARIABLES: [&str; 7] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_PREFIX",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-];
 /// The most that a pipe holds.
 const PIPE_SIZE: usize = 1 << 20;
 
 pub fn shell(script: &str) -> Command {
     let mut command = Command::new(SHELL);
     command.args(["-c", script, "sh"]).stdin(Stdio::null());
-    for name in REPOSITORY_VARIABLES {
-        command.env_remove(name);
-    }
+    hook::forget_repository(&mut command);
     command
 }
 

@@ -11,29 +11,8 @@ use stallproof_support::tool::Traced;
 use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
 use super::listing::Listing;
+use crate::triage::hook;
 
-/// What a hook exports to point git at its own repository, which may not be the project's or may
-/// be seen from another folder. Those that carry configuration are kept, for `safe.directory`.
-const UNTRUSTED_VARIABLES: &[&str] = &[
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_CEILING_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_CONFIG",
-    "GIT_DIR",
-    "GIT_GLOB_PATHSPECS",
-    "GIT_GRAFT_FILE",
-    "GIT_ICASE_PATHSPECS",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_LITERAL_PATHSPECS",
-    "GIT_NAMESPACE",
-    "GIT_NOGLOB_PATHSPECS",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
 /// The modes that git gives a symbolic link and a submodule.
 const LINK: &str = "120000";
 const SUBMODULE: &str = "160000";
@@ -258,9 +237,7 @@ fn git(
         .env("GIT_OPTIONAL_LOCKS", "0")
         .args(arguments)
         .stdin(Stdio::null());
-    for variable in UNTRUSTED_VARIABLES {
-        command.env_remove(variable);
-    }
+    hook::forget_repository(&mut command);
     let _traced = Traced::start(&command);
     let output = command.output().cannot("run", "git")?;
     if !output.status.success() {
