@@ -137,6 +137,7 @@ impl Page {
             |runs: usize, one: &'static str, many: &'static str| if runs == 1 { one } else { many };
         match (self.red, &self.unfinished) {
             (0, None) if self.runs == 1 => "The run is green".to_owned(),
+            (_, None) if self.runs == 1 => "The run is red".to_owned(),
             (0, None) => format!("All {} runs are green", self.runs),
             (red, None) => {
                 format!("{red} of {} {} red", count(self.runs, "run"), verb(red, "is", "are"))

@@ -8,6 +8,8 @@ pub mod html;
 pub mod junit;
 #[cfg(feature = "cli")]
 pub mod ledger;
+#[cfg(feature = "cli")]
+mod regression;
 mod summary;
 pub mod terminal;
 #[cfg(feature = "cli")]

@@ -6,13 +6,12 @@ use std::path::PathBuf;
 
 use bitvec::vec::BitVec;
 use stallproof_support::files::from_here;
-use stallproof_support::text::{count, list, printable, quote, some_of};
+use stallproof_support::text::{list, printable, quote, some_of};
 
 use super::terminal::{self, BAD, BOLD, GOOD, fact, paint};
-use crate::triage::classifier::Class;
+use crate::triage::classifier::{Class, Record};
 use crate::triage::command::TestStatus;
 use crate::triage::gate::{GateRun, LockedDesign};
-use crate::triage::regression::{Judged, Overview, RunResult};
 
 pub fn mark(green: bool) -> char {
     if green { '✓' } else { '✗' }
@@ -117,16 +116,14 @@ impl GateRun {
         )
     }
 
-    pub fn pins(&self) -> Vec<(&'static str, String)> {
-        let record = &self.record;
-        vec![
-            ("patch_id", record.patch_id.clone()),
-            ("oracle_hash", record.oracle_hash.clone()),
-            ("fixture_epoch", record.fixture_epoch.clone()),
-            ("seed", record.seed.to_string()),
-            ("host_id", record.host_id.clone()),
-            ("replay_budget", record.replay_budget.to_string()),
-        ]
+    /// The six pins on two lines, with the hashes cut short.
+    pub fn pins(&self) -> String {
+        let Record { patch_id, oracle_hash, fixture_epoch, seed, host_id, replay_budget, .. } =
+            &self.record;
+        format!(
+            "patch_id {patch_id:.12}, oracle_hash {oracle_hash:.12}, fixture_epoch {fixture_epoch:.12}\n\
+             seed {seed}, host_id {host_id}, replay_budget {replay_budget}"
+        )
     }
 
     /// Labelled lines on why it has its class.
@@ -233,17 +230,7 @@ impl Display for GateRun {
             Some(_) => terminal::results(f, &self.design, &self.results)?,
             None => writeln!(f, "{}", paint(f, BOLD, &self.design))?,
         }
-        let pins: Vec<_> = self
-            .pins()
-            .iter()
-            .map(|(name, value)| {
-                format!(
-                    "{name} {value:.0$}",
-                    if *name == "host_id" || *name == "seed" { 255 } else { 12 }
-                )
-            })
-            .collect();
-        fact(f, "pins", format!("{}\n{}", list(&pins[..3]), list(&pins[3..])))?;
+        fact(f, "pins", self.pins())?;
         self.evidence().iter().try_for_each(|(label, text)| fact(f, label, text))?;
         if let Some(row) = self.row {
             fact(f, "row", row)?;
@@ -259,45 +246,6 @@ impl Display for GateRun {
     }
 }
 
-impl RunResult {
-    /// Why it is red, as it was written.
-    pub fn reason(&self) -> Option<String> {
-        match self {
-            Self::Gated(run) => run.first_error.clone().or(some_of(&run.changes)),
-            Self::Failed { error, .. } => Some(error.clone()),
-        }
-    }
-}
-
-/// A paragraph for each symptom, with the error and the command of its first run, and the totals.
-impl Display for Overview<'_, RunResult> {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        for group in &self.groups {
-            let style = if group.is_red { BAD } else { GOOD };
-            writeln!(f, "{} {}", paint(f, style, mark(!group.is_red)), printable(&group.symptom))?;
-            let designs = group.findings.iter().map(|finding| {
-                format!(
-                    "{}{}",
-                    finding.runs[0].design(),
-                    if finding.is_new { " (new)" } else { "" }
-                )
-            });
-            let first = group.findings[0].runs[0];
-            fact(f, "in", some_of(designs).unwrap_or_default())?;
-            first.reason().iter().try_for_each(|reason| fact(f, "error", reason))?;
-            fact(f, &count(group.runs(), "run"), format!("such as: {}", first.reproduce()))?;
-        }
-        let runs = || self.designs.iter().flatten();
-        let first_attempts = runs().filter_map(|result| result.gated()?.attempts.first());
-        let skipped: usize = first_attempts.map(|attempt| attempt.command.skipped).sum();
-        if skipped > 0 {
-            writeln!(f, "{} skipped", count(skipped, "test"))?;
-        }
-        let (all, red) = (runs().count(), runs().filter(|result| result.is_red()).count());
-        writeln!(f, "{}: {} green, {red} red", count(all, "run"), all - red)
-    }
-}
-
 impl Display for LockedDesign {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match &self.verdict {
@@ -310,6 +258,10 @@ impl Display for LockedDesign {
                 |files| format!("{files}, which the command names; `oracle` replaces this list"),
             );
             fact(f, "pinned", pinned)?;
+        }
+        if self.may_pin_rtl {
+            let advice = "to let patches change RTL that is among these, list it under `sources` and set rtl = \"patch\"";
+            fact(f, "note", advice)?;
         }
         let untracked = some_of(self.untracked.iter().map(|file| file.display()));
         untracked.iter().try_for_each(|files| {

@@ -183,6 +183,21 @@ def a_wide_payload(page: Page) -> None:
     expect_fits_phone_and_paper(page)
 
 
+def green_and_unfinished(page: Page) -> None:
+    expect(page.locator("h1")).to_contain_text("Unfinished: 2 of 4 runs have no result")
+    expect(page.locator("#unfinished dl > *")).to_have_text(["slot[WIDTH=8]", "1, 17120840"])
+    keep(page, "unfinished")
+    expect_fits_phone_and_paper(page)
+
+    subprocess.run(page.locator("#unfinished code").inner_text(), shell=True, check=True)
+    page.set_viewport_size(DESK)
+    page.emulate_media(media="screen", color_scheme="light")
+    page.goto(url() + "#" + (page.locator(".design").first.get_attribute("id") or ""))
+    page.reload()
+    expect(page.locator("h1")).to_contain_text("All 4 runs are green")
+    keep(page, "green")
+
+
 def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -35,6 +35,8 @@ pub struct Lane {
     pub y: usize,
     /// SVG path data.
     pub path: String,
+    /// The same for the shading where a bit is high, which tells a steady 1 from a steady 0.
+    pub high: String,
     /// The middle of each value, and its text.
     pub values: Vec<(usize, String)>,
 }
@@ -60,7 +62,7 @@ impl Diagram {
     fn new(trace: &Trace, rows: &[Row], fails: bool) -> Self {
         let window = Window::of(trace);
         let longest = rows[0].values.iter().map(|value| window.cut(value).0.len()).max();
-        let step = (CHARACTER * longest.unwrap_or(0) + 20).max(60);
+        let step = (CHARACTER * longest.unwrap_or(0) + 20).max(68);
         let number = |row: &Row| {
             if row.event == "reset" { "reset".to_owned() } else { row.edge.to_string() }
         };
@@ -105,11 +107,15 @@ impl Diagram {
         let (top, bottom) = self.levels();
         let (middle, mut path, mut labels) =
             (usize::midpoint(top, bottom), String::new(), Vec::new());
+        let mut high = String::new();
         for run in values.chunk_by(|a, b| a == b) {
             let end = x + self.step * run.len();
             if let bit @ ("0" | "1") = run[0].as_str() {
                 let level = if bit == "1" { top } else { bottom };
                 path += &format!("{}{x} {level}H{end}", if path.is_empty() { 'M' } else { 'L' });
+                if bit == "1" {
+                    high += &format!("M{x} {top}H{end}V{bottom}H{x}Z");
+                }
             } else {
                 let (left, right) = (x + 4, end - 4);
                 path += &format!(
@@ -120,7 +126,7 @@ impl Diagram {
             }
             x = end;
         }
-        self.lanes.push(Lane { name, class, y: bottom - 4, path, values: labels });
+        self.lanes.push(Lane { name, class, y: bottom - 4, path, high, values: labels });
     }
 }
 

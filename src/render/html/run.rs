@@ -119,10 +119,13 @@ impl Run {
                 log.into_iter().chain(files.artifacts(artifacts.as_deref())).collect(),
             ));
         }
-        let silence = || some_of(run.signatures()).map(|_| "No error line was kept.".to_owned());
+        let silence = || some_of(run.signatures()).map(|_| "There is no error line.".to_owned());
         let mut evidence = run.evidence();
-        evidence.retain(|(label, _)| !SHOWN_APART.contains(label));
-        evidence.extend(run.pins());
+        // A flake that has one signature and no check flipped in just that.
+        let failing = some_of(run.own_signatures());
+        evidence
+            .retain(|(label, text)| !SHOWN_APART.contains(label) && Some(text) != failing.as_ref());
+        evidence.push(("pins", run.pins()));
         Self {
             design: run.design.clone(),
             status: run.label(),

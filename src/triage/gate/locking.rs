@@ -8,6 +8,7 @@ use super::attempt::lacks_required_proof;
 use super::git::Repository;
 use super::lock::{Lock, LockEntry};
 use super::pins::PinnedDesign;
+use super::tree::is_hdl;
 use crate::check::{Options, Report, Verdict};
 use crate::design::{CONFIG_FILE, Config, Design};
 use crate::triage::out;
@@ -26,6 +27,8 @@ pub struct LockedDesign {
     pub verdict: Result<Verdict, String>,
     /// Whether it has a command and no `oracle` key, so that what the command names was pinned.
     pub pins_named_files: bool,
+    /// Whether its RTL may be among them, since they have HDL and the design has no `sources`.
+    pub may_pin_rtl: bool,
     /// The named files that git does not track.
     pub untracked: Vec<PathBuf>,
 }
@@ -91,5 +94,9 @@ fn lock_design(
     }
     let ci = &design.settings.ci;
     let pins_named_files = ci.regression.is_some() && ci.oracle.is_empty();
-    Ok(Locking::Locked(LockedDesign { entry, verdict, pins_named_files, untracked }.into()))
+    let may_pin_rtl = design.settings.build.sources.is_empty()
+        && entry.named.keys().any(|file| is_hdl(&design.root, &design.root.join(file)));
+    Ok(Locking::Locked(
+        LockedDesign { entry, verdict, pins_named_files, may_pin_rtl, untracked }.into(),
+    ))
 }

@@ -73,8 +73,8 @@ pub fn note_left_out(
     let is_name_part = |character: char| character.is_alphanumeric() || "_-.".contains(character);
     let words: Vec<_> = evidence.split(|character| !is_name_part(character)).collect();
 
-    run.left_out.push(".git".into());
     if evidence.contains("not a git repository") {
+        run.left_out.push(".git".into());
         run.missed.push(".git".into());
     }
     for path in repository.left_out()? {

@@ -13,7 +13,7 @@ fn a_stale_build_is_not_in_the_copy_and_a_red_run_lists_it() {
     sandbox
         .sh("make && echo broken > defs.vh && stallproof gate")
         .exits(1)
-        .says("left out  .git, sim_build")
+        .says("left out  sim_build")
         .says("regression: fix the patch");
 }
 

@@ -157,3 +157,31 @@ fn classify_reads_a_record() {
     green["owner_results"] = json!([true]);
     assert_eq!(classify(&green, "ci-a").exits(0).json()["class"], "pass");
 }
+
+#[test]
+fn a_config_and_a_lock_with_other_line_ends_are_the_same() {
+    let sandbox = Sandbox::with_command("true", "regression.command = '''\ntrue\ntrue'''");
+    sandbox.sh(r"sed -i 's/$/\r/' stallproof.toml stallproof.lock").exits(0);
+    assert_eq!(sandbox.class("--base main"), "pass");
+}
+
+#[test]
+fn a_default_is_hashed_as_if_the_design_had_the_key() {
+    let sandbox =
+        Sandbox::with_command("touch a.py", "regression.command = 'true'\noracle = ['a.py']");
+    sandbox.edit("stallproof.toml", "oracle =", "[defaults]\noracle =");
+    assert_eq!(sandbox.class("--base main"), "pass");
+    sandbox.edit("stallproof.toml", "[defaults]", "[defaults]\nwaive = ['hold']");
+    sandbox.run("gate").exits(1).says("oracle_tamper").says("waive was added");
+}
+
+#[test]
+fn a_check_that_only_passes_is_red_if_a_proof_is_required() {
+    let sandbox = Sandbox::locked("rtl = 'patch'\nrequire_proof = true\nmax_states = 5000");
+    assert_eq!(sandbox.class(""), "pass");
+    // No search can close over a counter that is this wide and reaches an output.
+    let counter = "logic [63:0] age;\n  always_ff @(posedge clk) age <= rst ? 0 : age + 1;\n  wire has_room = age != '1 && (!full || out_ready);";
+    sandbox.edit("slot.sv", "wire has_room = !full || out_ready;", counter);
+    sandbox.run("gate").exits(1).says("class: regression").says("failing   not proved");
+    sandbox.run("lock").exits(1).says("not locked, since its check is no proof");
+}

@@ -30,6 +30,8 @@ fn a_patch_cannot_replace_the_script_or_the_makefile() {
 fn lock_finds_the_files_in_a_command_and_leaves_out_what_is_not_the_test() {
     let sandbox = Sandbox::with_command("true", "regression.command = 'true'");
     sandbox.run("lock").says("pinned    nothing, since the command names no file");
+    sandbox.write("a.v", "").edit("stallproof.toml", "'true'", "'cat a.v'");
+    sandbox.run("lock").says("pinned    a.v").says("list it under `sources`");
     let files = "run.sh 'my run.sh' sim.log ignored.sh test_fifo.py rules.mk rtl/fifo.sv vec/a.txt \
         test/t.py tb/a.sv tb/b.sv tb/notes.txt tb/results.xml tb/sim_build/Vtop tb/dump.vcd";
     sandbox.sh(&format!("mkdir -p rtl vec test tb/sim_build && touch {files}")).exits(0);

@@ -83,3 +83,12 @@ fn a_wide_payload() {
     sandbox.run("check wide.sv --out night").exits(1);
     in_chromium(&sandbox, "a_wide_payload");
 }
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn green_and_unfinished() {
+    let sandbox = Sandbox::locked("matrix.WIDTH = [4, 8]");
+    sandbox.run("regress --seeds 2 --out night").exits(0);
+    sandbox.sh("sed -i '3,$d' night/results.jsonl && stallproof report night").exits(0);
+    in_chromium(&sandbox, "green_and_unfinished");
+}
