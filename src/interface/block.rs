@@ -1,0 +1,216 @@
+//! The job of each of a block's ports.
+
+use serde::{Deserialize, Serialize};
+use stallproof_sim::{Direction, Port};
+
+use super::ids::{DomainId, Domains, Id, List, SinkId, SourceId};
+use super::signal::{Pin, Signal};
+use super::stream::{Link, Stream};
+use crate::design::{Kind, Value};
+
+/// Inference fills this in from names, and measurement then settles what names cannot tell.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Interface {
+    pub top: String,
+    pub ports: Vec<Port>,
+    pub kind: Kind,
+    pub clocks: Vec<Timed>,
+    pub resets: Vec<Timed>,
+    pub sources: List<SourceId, Stream>,
+    pub sinks: List<SinkId, Stream>,
+    pub links: Vec<Link>,
+    pub lanes: Option<Lanes>,
+    /// The input that picks the source of a multiplexer.
+    pub selector: Option<Selector>,
+    /// The inputs that belong to no stream.
+    pub controls: Vec<Control>,
+    /// The outputs that are named as a level or a flag, or were given that role.
+    pub status_ports: Vec<StatusPort>,
+    /// The ports that the user left out, with their partners on the other side.
+    pub ignored: Vec<usize>,
+    /// The inputs that may pick a sink, likeliest first, each with a signal for every source.
+    pub possible_selects: Vec<List<SourceId, Signal>>,
+    /// Names did not tell which stream has which clock.
+    pub are_domains_guessed: bool,
+    /// The handshake is a request and an acknowledgement, which may come after the item has left.
+    pub may_acknowledge_late: bool,
+}
+
+/// A clock or a reset, with its domain.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Timed {
+    pub pin: Pin,
+    pub domain: DomainId,
+}
+
+/// How a width converter cuts its words.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Lanes {
+    /// The lanes in a word of the source.
+    pub from: u32,
+    /// The lanes in a word of the sink.
+    pub to: u32,
+    pub is_high_first: bool,
+}
+
+impl Lanes {
+    /// Where the lane that comes `nth` in time lies in a word of `count` lanes.
+    #[inline]
+    pub fn place(self, nth: u32, count: u32) -> u32 {
+        if self.is_high_first { count - 1 - nth } else { nth }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Selector {
+    pub signal: Signal,
+    /// The value that picks each source.
+    pub values: List<SourceId, u64>,
+    /// A source that is not picked is never accepted.
+    pub is_exclusive: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Control {
+    pub signal: Signal,
+    /// Its value whenever it is not stirred.
+    pub rest: Value,
+    pub stated: Option<Stated>,
+    /// It is a flush. Names suggest this, and measurement confirms it.
+    pub is_flush: bool,
+    pub domain: DomainId,
+}
+
+/// What the user said of an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stated {
+    Tied,
+    Ignored,
+    Free,
+    Flush,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct StatusPort {
+    pub signal: Signal,
+    pub kind: StatusKind,
+    pub inverted: bool,
+    /// The user gave it its role, so it must be exact.
+    pub is_stated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StatusKind {
+    Level,
+    /// A level, or else a counter of statistics.
+    Count,
+    Space,
+    Full,
+    Empty,
+    AlmostFull,
+    AlmostEmpty,
+}
+
+impl Interface {
+    pub fn name(&self, signal: Signal) -> String {
+        signal.name(&self.ports)
+    }
+
+    pub fn port_name(&self, signal: Signal) -> &str {
+        &self.ports[signal.port].name
+    }
+
+    /// A pin as `--port` spells it.
+    pub fn spell(&self, pin: Pin) -> String {
+        format!("{}{}", if pin.inverted { "!" } else { "" }, self.name(pin.signal))
+    }
+
+    pub fn streams(&self) -> impl Iterator<Item = &Stream> {
+        self.sources.iter().chain(self.sinks.iter())
+    }
+
+    /// A block with no clock has one domain all the same.
+    pub fn domains(&self) -> Domains {
+        Domains::only(DomainId::FIRST) | self.clocks.iter().map(|clock| clock.domain).collect()
+    }
+
+    pub fn has_many_clocks(&self) -> bool {
+        self.domains().count() > 1
+    }
+
+    /// The name of a domain's first clock.
+    pub fn clock_name(&self, domain: DomainId) -> String {
+        let clock = self.clocks.iter().find(|clock| clock.domain == domain);
+        clock.map_or_else(String::new, |clock| self.name(clock.pin.signal))
+    }
+
+    /// The same block with all of its clocks in one domain.
+    pub fn with_clocks_together(mut self) -> Self {
+        let timed = self.clocks.iter_mut().chain(&mut self.resets).map(|timed| &mut timed.domain);
+        let streams = self.sources.iter_mut().chain(self.sinks.iter_mut());
+        let controls = self.controls.iter_mut().map(|control| &mut control.domain);
+        for domain in timed.chain(streams.map(|stream| &mut stream.domain)).chain(controls) {
+            *domain = DomainId::FIRST;
+        }
+        self.are_domains_guessed = false;
+        self
+    }
+
+    pub fn has_packets(&self) -> bool {
+        self.sources.iter().any(Stream::has_packets)
+    }
+
+    pub fn is_computed(&self) -> bool {
+        self.links.iter().any(|link| !link.computed.is_empty())
+    }
+
+    pub fn has_many_streams(&self) -> bool {
+        self.sources.len() + self.sinks.len() > 2
+    }
+
+    /// Whether the block itself picks the sink of each item.
+    pub fn picks_sinks(&self) -> bool {
+        matches!(self.kind, Kind::Route | Kind::Switch)
+            && self.sources.iter().any(|source| source.routes.is_none())
+    }
+
+    /// Whether several sources compete for one sink.
+    pub fn has_rivals(&self) -> bool {
+        matches!(self.kind, Kind::Merge | Kind::Switch)
+    }
+
+    /// The streams of one group wait on each other. Only independent channels are several groups.
+    #[inline]
+    pub fn group(&self, source: SourceId) -> usize {
+        if self.kind == Kind::Channels { source.index() } else { 0 }
+    }
+
+    /// The outputs that belong to no stream.
+    pub fn other_outputs(&self) -> impl Iterator<Item = Signal> {
+        let used: Vec<_> = self.streams().flat_map(Stream::signals).map(|used| used.port).collect();
+        (0..self.ports.len())
+            .filter(move |port| {
+                self.ports[*port].direction != Direction::Input && !used.contains(port)
+            })
+            .map(|port| Signal::whole(&self.ports, port))
+    }
+
+    /// The bits of sinks' fields that nothing is compared with, since the block adds them.
+    pub fn added_bits(&self) -> Vec<Signal> {
+        let mut added = Vec::new();
+        for (id, sink) in self.sinks.entries().filter(|_| self.lanes.is_none()) {
+            for (index, field) in sink.fields.iter().enumerate() {
+                let links = self.links.iter().filter(|link| link.sink == id);
+                let pairs =
+                    || links.clone().flat_map(|link| &link.pairs).filter(|pair| pair.to == index);
+                let low = pairs().map(|pair| pair.to_low).min().unwrap_or(0);
+                let end = pairs().map(|pair| pair.to_low + pair.width).max();
+                let end = end.unwrap_or(field.signal.width);
+                let ends =
+                    [field.signal.slice(0, low), field.signal.slice(end, field.signal.width - end)];
+                added.extend(ends.into_iter().filter(|signal| signal.width > 0));
+            }
+        }
+        added
+    }
+}

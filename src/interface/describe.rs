@@ -1,0 +1,176 @@
+//! An interface as the user reads it, and as a lock pins it.
+
+#[cfg(feature = "cli")]
+use std::collections::BTreeMap;
+
+use stallproof_support::text::list;
+
+use super::block::{Control, Interface, Stated, Timed};
+use super::ids::Id;
+use super::signal::{Pin, Signal};
+use super::stream::Stream;
+use crate::design::Kind;
+#[cfg(feature = "cli")]
+use {super::stream::FieldKind, crate::design::Role};
+
+/// A route with more values than this is shown by its first and last.
+const SHOWN_VALUES: usize = 3;
+
+impl Interface {
+    /// What was inferred, as labelled lines.
+    pub fn describe(&self) -> Vec<(String, String)> {
+        let controls = |test: &dyn Fn(&Control) -> bool, with_value: bool| {
+            list(self.controls.iter().filter(|control| test(control)).map(|control| {
+                let name = self.name(control.signal);
+                if with_value { format!("{name}={}", control.rest) } else { name }
+            }))
+        };
+        let is_free = |control: &Control| control.stated == Some(Stated::Free);
+        let mut lines = vec![
+            ("kind", self.describe_kind()),
+            ("clock", self.describe_timed(&self.clocks, " (falling edge)")),
+            ("reset", self.describe_timed(&self.resets, " (active low)")),
+        ];
+        lines.extend(
+            self.describe_streams(&self.sources, true).into_iter().map(|text| ("in", text)),
+        );
+        lines.extend(
+            self.describe_streams(&self.sinks, false).into_iter().map(|text| ("out", text)),
+        );
+        lines.extend(self.describe_selects().into_iter().map(|text| ("select", text)));
+        lines.extend([
+            ("flush", controls(&|control| control.is_flush, false)),
+            ("free", controls(&is_free, false)),
+            ("at rest", controls(&|control| control.stated.is_none() && !control.is_flush, true)),
+        ]);
+        let lines = lines.into_iter().filter(|(_, text)| !text.is_empty());
+        lines.map(|(label, text)| (label.to_owned(), text)).collect()
+    }
+
+    fn describe_kind(&self) -> String {
+        let (sources, sinks) = (self.sources.len(), self.sinks.len());
+        match (self.kind, self.lanes) {
+            (_, Some(lanes)) => {
+                let first = if lanes.is_high_first { "high" } else { "low" };
+                format!("resize, {} to {} lanes, {first} lane first", lanes.from, lanes.to)
+            }
+            (Kind::Buffer, _) => "buffer".to_owned(),
+            (Kind::Channels, _) => format!("channels, {sources} of them"),
+            (kind, _) => format!("{kind}, {sources} to {sinks}"),
+        }
+    }
+
+    fn describe_timed(&self, pins: &[Timed], inverted: &str) -> String {
+        let spelt = list(pins.iter().map(|Timed { pin, .. }| {
+            self.name(pin.signal) + if pin.inverted { inverted } else { "" }
+        }));
+        match pins.len() {
+            0 => "none".to_owned(),
+            1 => spelt,
+            _ if self.has_many_clocks() => spelt + ", independent",
+            _ => spelt + ", driven together",
+        }
+    }
+
+    /// A line for each stream, or for all the streams that share their ports.
+    fn describe_streams(&self, streams: &[Stream], are_sources: bool) -> Vec<String> {
+        let sized = |signal: Signal| match self.ports[signal.port].width {
+            1 => self.port_name(signal).to_owned(),
+            width => format!("{}[{}:0]", self.port_name(signal), width - 1),
+        };
+        let describe = |stream: &Stream| {
+            let pin = |pin: Pin, is_input: bool| {
+                let enable = if is_input && stream.is_gated { " (enable)" } else { "" };
+                format!("{}{}{enable}", if pin.inverted { "!" } else { "" }, sized(pin.signal))
+            };
+            let handshake = [pin(stream.valid, are_sources), pin(stream.ready, !are_sources)];
+            let ports = list(
+                handshake.into_iter().chain(stream.fields.iter().map(|field| sized(field.signal))),
+            );
+            if !self.has_many_clocks() {
+                return ports;
+            }
+            let resets = self.resets.iter().filter(|reset| reset.domain == stream.domain);
+            let resets = resets.map(|reset| format!(" with {}", self.name(reset.pin.signal)));
+            format!("{ports}; on {}{}", self.clock_name(stream.domain), resets.collect::<String>())
+        };
+        let mut lines: Vec<_> = streams.iter().map(describe).collect();
+        lines.dedup();
+        lines
+    }
+
+    /// Which value picks which stream.
+    fn describe_selects(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if let Some(selector) = &self.selector {
+            let picks = selector
+                .values
+                .entries()
+                .map(|(id, value)| format!("{value} from in {}", id.index()));
+            lines.push(format!("{}: {}", self.name(selector.signal), list(picks)));
+        }
+        for source in self.sources.iter() {
+            let Some(routes) = &source.routes else { continue };
+            let picks = self.sinks.ids().filter_map(|sink| {
+                let values = routes.table.iter().filter(|(_, to)| *to == sink);
+                let values: Vec<_> = values.map(|(value, _)| value.to_string()).collect();
+                let values = match &values[..] {
+                    [] => return None,
+                    [first, .., last] if values.len() > SHOWN_VALUES => format!("{first}..{last}"),
+                    _ => values.join("/"),
+                };
+                Some(format!("{values} to out {}", sink.index()))
+            });
+            lines.push(format!(
+                "{}: {}",
+                self.port_name(source.fields[routes.field].signal),
+                list(picks)
+            ));
+        }
+        lines.dedup();
+        lines
+    }
+
+    /// The ports of each role, as `--port` would give them. Locks hash this, so a block with one
+    /// stream each way must go on getting the same lists in the same order.
+    #[cfg(feature = "cli")]
+    pub fn roles(&self) -> BTreeMap<Role, Vec<String>> {
+        let mut roles = BTreeMap::<_, Vec<_>>::new();
+        let mut add = |role: Role, name: String| {
+            let names = roles.entry(role).or_default();
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        };
+        self.clocks.iter().for_each(|clock| add(Role::Clock, self.spell(clock.pin)));
+        self.resets.iter().for_each(|reset| add(Role::Reset, self.spell(reset.pin)));
+        for source in self.sources.iter() {
+            add(
+                if source.is_gated { Role::InEnable } else { Role::InValid },
+                self.spell(source.valid),
+            );
+            add(Role::InReady, self.spell(source.ready));
+        }
+        for sink in self.sinks.iter() {
+            add(Role::OutValid, self.spell(sink.valid));
+            add(
+                if sink.is_gated { Role::OutEnable } else { Role::OutReady },
+                self.spell(sink.ready),
+            );
+        }
+        let sides = [
+            (&*self.sources, Role::InData, Role::InLast),
+            (&*self.sinks, Role::OutData, Role::OutLast),
+        ];
+        for (streams, data, last) in sides {
+            let fields = streams.iter().flat_map(|stream| &stream.fields);
+            for field in fields.filter(|field| !self.ignored.contains(&field.signal.port)) {
+                add(
+                    if field.kind == FieldKind::Last { last } else { data },
+                    self.name(field.signal),
+                );
+            }
+        }
+        roles
+    }
+}

@@ -1,0 +1,129 @@
+//! A stream's signals, and the links along which items pass from one stream to another.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::{DomainId, SinkId, SourceId};
+use super::signal::{Pin, Signal};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stream {
+    pub valid: Pin,
+    pub ready: Pin,
+    /// Whether the block's input is an enable, which may rise only while the block's flag allows.
+    pub is_gated: bool,
+    pub domain: DomainId,
+    /// An item is a row of 64-bit words, in which each field starts a word.
+    pub fields: Vec<Field>,
+    /// For the source of a route or a switch, what picks the sink.
+    pub routes: Option<Routes>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    pub signal: Signal,
+    pub words: Range<usize>,
+    pub kind: FieldKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum FieldKind {
+    Data,
+    Sideband,
+    /// High on the item that ends a packet.
+    Last,
+    /// High on the item that starts a packet.
+    Start,
+    /// A bit for each lane of the data. A lane whose bit is low is absent.
+    Keep,
+    /// Like `Keep`, but never high where that is low.
+    Strobe,
+    /// Avalon's count of absent bytes at the low end of the data, which counts only with `Last`.
+    Empty,
+    /// It picks the sink, and is not handed on.
+    Select,
+}
+
+/// Which value of a field picks which sink.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Routes {
+    pub field: usize,
+    /// The values that the source drives, in ascending order.
+    pub table: Vec<(u64, SinkId)>,
+    /// The field is too wide to try every value, so other values may lead somewhere too.
+    pub is_sampled: bool,
+}
+
+impl Routes {
+    pub fn sink(&self, value: u64) -> Option<SinkId> {
+        let found = self.table.binary_search_by_key(&value, |(value, _)| *value);
+        found.ok().map(|index| self.table[index].1)
+    }
+}
+
+impl Stream {
+    /// Adds a field after the others, unless it is there already, and returns its index.
+    pub fn add(&mut self, signal: Signal, kind: FieldKind) -> usize {
+        self.fields.iter().position(|field| field.signal == signal).unwrap_or_else(|| {
+            let start = self.words();
+            self.fields.push(Field { signal, words: start..start + signal.words(), kind });
+            self.fields.len() - 1
+        })
+    }
+
+    /// How many words an item has.
+    #[inline]
+    pub fn words(&self) -> usize {
+        self.fields.last().map_or(0, |field| field.words.end)
+    }
+
+    #[inline]
+    pub fn field(&self, kind: FieldKind) -> Option<&Field> {
+        self.fields.iter().find(|field| field.kind == kind)
+    }
+
+    /// The data whose lanes `Keep`, `Strobe` and `Empty` qualify, and that a converter repacks.
+    pub fn data(&self) -> Option<&Field> {
+        let data = self.fields.iter().filter(|field| field.kind == FieldKind::Data);
+        data.rev().max_by_key(|field| field.signal.width)
+    }
+
+    pub fn has_packets(&self) -> bool {
+        self.field(FieldKind::Last).is_some()
+    }
+
+    pub fn signals(&self) -> impl Iterator<Item = Signal> {
+        let fields = self.fields.iter().map(|field| field.signal);
+        [self.valid.signal, self.ready.signal].into_iter().chain(fields)
+    }
+
+    /// Clears the bits of `item` that lie above each field's width.
+    pub fn trim(&self, item: &mut [u64]) {
+        for field in &self.fields {
+            item[field.words.end - 1] &= u64::MAX >> (field.signal.width.wrapping_neg() % 64);
+        }
+    }
+}
+
+/// A way that items may take through the block, with what is compared at its end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub source: SourceId,
+    pub sink: SinkId,
+    pub pairs: Vec<Pair>,
+    /// The sink's fields whose values the user's functions give.
+    pub computed: Vec<usize>,
+}
+
+/// Bits of a source's field that come out in a sink's field.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Pair {
+    pub from: usize,
+    pub from_low: u32,
+    pub to: usize,
+    pub to_low: u32,
+    pub width: u32,
+    /// In a converter, the fields are compared a lane at a time, and `width` is a lane's.
+    pub is_by_lane: bool,
+}
