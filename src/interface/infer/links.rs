@@ -1,0 +1,417 @@
+//! Joins the sources to the sinks, and says what is compared along each link.
+
+use stallproof_sim::Direction;
+use stallproof_support::text::{count, list, quote};
+use stallproof_support::{Result, refuse};
+
+use super::handshake::Handshake;
+use super::kind;
+use super::members::{Candidate, Member, share};
+use super::payload::{Given, Match, Pairing};
+use super::pool::Pool;
+use crate::design::{Kind, Role};
+use crate::interface::block::{Interface, Lanes, Selector};
+use crate::interface::ids::{DomainId, Id, SinkId, SourceId};
+use crate::interface::name::DATA;
+use crate::interface::signal::Signal;
+use crate::interface::stream::{FieldKind, Link, Pair, Stream};
+
+const MAX_PAYLOAD_BITS: u64 = 65_536;
+const START: &[&str] = &["sop", "startofpacket"];
+
+/// An interface with its streams and links, and as yet no clocks or other ports.
+pub fn connect(
+    pool: &mut Pool,
+    sources: &[Handshake],
+    sinks: &[Handshake],
+    computed: &[String],
+) -> Result<Interface> {
+    let given = given(pool, computed)?;
+    let streams =
+        |handshakes: &[Handshake]| handshakes.iter().map(Handshake::streams).sum::<u32>() as usize;
+    let selector = match (streams(sources), streams(sinks), pool.settings.ports.kind) {
+        (ins @ 2.., 1, None | Some(Kind::Merge | Kind::Switch)) => kind::selector(pool, ins)?,
+        _ => None,
+    };
+    selector.iter().for_each(|signal| pool.claim(signal.port));
+    let pool = &*pool;
+    let mut inputs = given.side(0);
+    inputs.extend(pool.given_ports(Role::Select)?.into_iter().filter(|_| selector.is_none()));
+    let sources = share(pool, sources, Direction::Input, &inputs);
+    let sinks = share(pool, sinks, Direction::Output, &given.side(1));
+
+    let kind = kind::first_guess(pool, &sources, &sinks)?;
+    if kind != Kind::Buffer && !given.computed.is_empty() {
+        refuse!("expect: {} is a {kind}, and only a buffer can be given a function", pool.top);
+    }
+    let has_late_name =
+        |stream: &Candidate| pool.names[stream.handshake.output.signal.port].has(&["ack"]);
+    let mut interface = Interface {
+        top: pool.top.to_owned(),
+        ports: pool.ports.to_vec(),
+        kind,
+        clocks: Vec::new(),
+        resets: Vec::new(),
+        sources: sources.iter().map(|source| bare(source.handshake, true)).collect(),
+        sinks: sinks.iter().map(|sink| bare(sink.handshake, false)).collect(),
+        links: Vec::new(),
+        lanes: None,
+        selector: selector.map(|signal| Selector {
+            signal,
+            values: (0..sources.len() as u64).collect(),
+            is_exclusive: false,
+        }),
+        controls: Vec::new(),
+        status_ports: Vec::new(),
+        ignored: pool.ignored.clone(),
+        possible_selects: match kind {
+            Kind::Fork | Kind::Route | Kind::Switch => {
+                kind::possible_selects(pool, &sources, usize::MAX)?
+            }
+            _ => Vec::new(),
+        },
+        are_domains_guessed: false,
+        may_acknowledge_late: sources.iter().any(has_late_name),
+    };
+
+    let partners = kind::partners(&sources, &sinks);
+    let mut pairings = Vec::new();
+    for (source, sink) in
+        (0..sources.len()).flat_map(|source| (0..sinks.len()).map(move |sink| (source, sink)))
+    {
+        if kind != Kind::Channels
+            || sink == partners.as_ref().map_or(source, |partners| partners[source])
+        {
+            let pairing = Pairing::new(pool, &given, &sources[source], &sinks[sink])?;
+            pairings.push((SourceId::new(source), SinkId::new(sink), pairing));
+        }
+    }
+    let mut builder = Builder { pool, given: &given, interface: &mut interface };
+    builder.correct_kind(&mut pairings)?;
+    pairings
+        .iter()
+        .try_for_each(|(source, sink, pairing)| builder.link(*source, *sink, pairing))?;
+    builder.refuse_strays()?;
+    Ok(interface)
+}
+
+fn given(pool: &Pool, computed: &[String]) -> Result<Given> {
+    let computed: Vec<_> =
+        computed.iter().map(|name| pool.find(name, "expect")).collect::<Result<_>>()?;
+    if let Some(&port) =
+        computed.iter().find(|&&port| pool.ports[port].direction != Direction::Output)
+    {
+        refuse!("expect: `{}` is not an output of {}", pool.name(port), pool.top);
+    }
+    let both = |input, output| Result::Ok([pool.given_ports(input)?, pool.given_ports(output)?]);
+    let mut data = both(Role::InData, Role::OutData)?;
+    data[1].retain(|port| !computed.contains(port));
+    Ok(Given {
+        data,
+        last: both(Role::InLast, Role::OutLast)?,
+        keep: both(Role::InKeep, Role::OutKeep)?,
+        computed,
+    })
+}
+
+fn bare(Handshake { input, output, is_gated }: Handshake, is_source: bool) -> Stream {
+    let (valid, ready) = if is_source { (input, output) } else { (output, input) };
+    Stream { valid, ready, is_gated, domain: DomainId::FIRST, fields: Vec::new(), routes: None }
+}
+
+struct Builder<'a> {
+    pool: &'a Pool<'a>,
+    given: &'a Given,
+    interface: &'a mut Interface,
+}
+
+/// The widest data of a pairing.
+fn data<'a>(pairing: &'a Pairing) -> Option<&'a Match> {
+    let data = pairing.matches.iter().filter(|found| found.kind == FieldKind::Data);
+    data.rev().max_by_key(|found| found.input.signal.width)
+}
+
+impl Builder<'_> {
+    /// Data of another width makes a buffer a converter, and data side by side makes a merge a join.
+    fn correct_kind(&mut self, pairings: &mut [(SourceId, SinkId, Pairing)]) -> Result<()> {
+        let outputs: Vec<_> = pairings
+            .iter()
+            .map(|(.., pairing)| data(pairing).map(|found| found.output.signal))
+            .collect();
+        let widths = |pairing: &Pairing| {
+            data(pairing).map(|found| (found.input.signal.width, found.output.signal.width))
+        };
+        let (first, stated) = (&pairings[0].2, self.pool.settings.ports.kind);
+        match (self.interface.kind, widths(first)) {
+            (Kind::Buffer, Some((from, to)))
+                if from != to && stated.is_none() && self.given.computed.is_empty() =>
+            {
+                self.interface.kind = Kind::Resize;
+            }
+            (Kind::Merge, Some((from, to)))
+                if stated.is_none() && self.interface.selector.is_none() =>
+            {
+                if from < to || outputs.iter().any(|output| *output != outputs[0]) {
+                    self.interface.kind = Kind::Join;
+                }
+            }
+            _ => {}
+        }
+        if self.interface.kind == Kind::Resize {
+            let Some((from, to)) = widths(first) else {
+                refuse!(
+                    "{} has no data to resize; name it with --port in_data=PORT --port out_data=PORT",
+                    self.pool.top
+                );
+            };
+            let lane = self.lane_width(first, from, to);
+            self.interface.lanes =
+                Some(Lanes { from: from / lane, to: to / lane, is_high_first: false });
+        }
+        Ok(())
+    }
+
+    /// A lane is what one bit of `keep` stands for, or else the most that divides both words.
+    fn lane_width(&self, pairing: &Pairing, from: u32, to: u32) -> u32 {
+        let paired =
+            pairing.matches.iter().flat_map(|found| [(&found.input, from), (&found.output, to)]);
+        let unpaired = pairing.source.members.iter().map(|member| (member, from));
+        let members =
+            paired.chain(unpaired).chain(pairing.sink.members.iter().map(|member| (member, to)));
+        let keeps = members.filter(|(member, width)| {
+            self.is_keep(member) && width.is_multiple_of(member.signal.width)
+        });
+        let common = |a: u32, b: u32| {
+            (1..=a.min(b)).rfind(|&by| a.is_multiple_of(by) && b.is_multiple_of(by)).unwrap_or(1)
+        };
+        keeps.map(|(keep, width)| width / keep.signal.width).fold(common(from, to), common)
+    }
+
+    fn is_keep(&self, member: &Member) -> bool {
+        match self.given.keep.concat() {
+            given if given.is_empty() => member.name.has(&["keep"]),
+            given => given.contains(&member.signal.port),
+        }
+    }
+
+    /// What a sideband means to the stimulus and to the comparison.
+    fn meaning(&self, found: &Match, pairing: &Pairing) -> FieldKind {
+        let (name, width) = (&found.input.name, found.input.signal.width);
+        let has_last = pairing.matches.iter().any(|found| found.kind == FieldKind::Last);
+        let data = data(pairing).map_or(0, |data| data.input.signal.width);
+        let has_lanes = data > width && data.is_multiple_of(width);
+        let is_resize = self.interface.kind == Kind::Resize;
+        match found.kind {
+            // A join has no packets of its own.
+            _ if self.interface.kind == Kind::Join && found.kind != FieldKind::Data => {
+                FieldKind::Sideband
+            }
+            FieldKind::Data | FieldKind::Sideband
+                if has_lanes && (self.is_keep(&found.input) || self.is_keep(&found.output)) =>
+            {
+                FieldKind::Keep
+            }
+            FieldKind::Data | FieldKind::Sideband if has_lanes && name.has(&["strb"]) => {
+                FieldKind::Strobe
+            }
+            FieldKind::Sideband if has_last && width == 1 && name.has(START) => FieldKind::Start,
+            FieldKind::Sideband
+                if has_last
+                    && data.is_multiple_of(8)
+                    && data > 0
+                    && name.has(&["empty"])
+                    && !is_resize =>
+            {
+                FieldKind::Empty
+            }
+            kind => kind,
+        }
+    }
+
+    fn link(&mut self, source: SourceId, sink: SinkId, pairing: &Pairing) -> Result<()> {
+        let mut link = Link { source, sink, pairs: Vec::new(), computed: Vec::new() };
+        if !self.given.computed.is_empty() {
+            self.add_function(pairing, &mut link)?;
+        }
+        for found in &pairing.matches {
+            let kind = self.meaning(found, pairing);
+            let from = self.interface.sources[source].add(found.input.signal, kind);
+            let to = self.interface.sinks[sink].add(found.output.signal, kind);
+            link.pairs.extend(self.pair(found, kind, from, to)?);
+        }
+        if self.interface.kind == Kind::Resize {
+            // The narrow side often has no `keep`.
+            let keep = |stream: &Candidate| {
+                stream
+                    .members
+                    .iter()
+                    .find(|member| self.is_keep(member))
+                    .map(|member| member.signal)
+            };
+            let (input, output) = (keep(&pairing.source), keep(&pairing.sink));
+            input.map(|signal| self.interface.sources[source].add(signal, FieldKind::Keep));
+            output.map(|signal| self.interface.sinks[sink].add(signal, FieldKind::Keep));
+        }
+        for Match { input, output, .. } in &pairing.aside {
+            let ports = [input.signal.port, output.signal.port];
+            if ports.iter().any(|port| self.pool.ignored.contains(port)) {
+                self.interface.ignored.extend(ports);
+            }
+            // An ignored strobe is still driven, since it must be low wherever `keep` is.
+            let stream = &mut self.interface.sources[source];
+            let fits = stream
+                .field(FieldKind::Keep)
+                .is_some_and(|keep| keep.signal.width == input.signal.width);
+            if fits
+                && input.name.has(&["strb"])
+                && !self.pool.is_tied(ports[0])
+                && !self.pool.freed.contains(&ports[0])
+            {
+                stream.add(input.signal, FieldKind::Strobe);
+            }
+        }
+        self.interface.links.push(link);
+        Ok(())
+    }
+
+    /// Which bits of a matched input come out where.
+    fn pair(&self, found: &Match, kind: FieldKind, from: usize, to: usize) -> Result<Option<Pair>> {
+        let (input, output) = (found.input.signal.width, found.output.signal.width);
+        let pair =
+            Pair { from, from_low: 0, to, to_low: 0, width: input.min(output), is_by_lane: false };
+        if let Some(lanes) = self.interface.lanes {
+            let scales = input != output
+                && input * lanes.to == output * lanes.from
+                && input.is_multiple_of(lanes.from);
+            match kind {
+                // The scoreboard judges these itself, since they move to other beats.
+                FieldKind::Keep | FieldKind::Last | FieldKind::Start => return Ok(None),
+                _ if scales => {
+                    return Ok(Some(Pair { width: input / lanes.from, is_by_lane: true, ..pair }));
+                }
+                _ => {}
+            }
+        }
+        // What the links before this one have taken of a word that is made of several.
+        let taken = |is_shared: &dyn Fn(&Pair) -> bool| {
+            let pairs = self.interface.links.iter().flat_map(|link| &link.pairs);
+            pairs.filter(|pair| is_shared(pair)).map(|pair| pair.width).sum::<u32>()
+        };
+        let (name, top) = (|member: &Member| self.pool.name(member.signal.port), self.pool.top);
+        let (to_low, from_low) = (taken(&|pair| pair.to == to), taken(&|pair| pair.from == from));
+        match self.interface.kind {
+            Kind::Join if to_low + input <= output => Ok(Some(Pair { to_low, ..pair })),
+            Kind::Join => refuse!(
+                "the inputs of {top} do not fit side by side in `{}`, so it computes its output, which is not supported for a join; --ignore {} leaves that out",
+                name(&found.output),
+                quote(name(&found.output))
+            ),
+            _ if input == output => Ok(Some(pair)),
+            Kind::Fork if kind == FieldKind::Data && from_low + output <= input => {
+                Ok(Some(Pair { from_low, ..pair }))
+            }
+            _ if kind == FieldKind::Sideband
+                && !found.input.name.has(&["keep", "strb", "empty"]) =>
+            {
+                Ok(Some(pair))
+            }
+            block => refuse!(
+                "{top} takes {} on `{}` and gives {output} on `{}`, which is not supported in a {block}; if this port is no payload, pass --ignore {}",
+                count(input, "bit"),
+                name(&found.input),
+                name(&found.output),
+                quote(name(&found.input))
+            ),
+        }
+    }
+
+    /// A function's operands are the ports named as such, or else the rest of the stream.
+    fn add_function(&mut self, pairing: &Pairing, link: &mut Link) -> Result<()> {
+        let source = &pairing.source;
+        let is_operand = |member: &&Member| match &self.given.data[0][..] {
+            [] => {
+                source.shares_a_word(member)
+                    || member.name.has(DATA)
+                    || source.stem.0.is_empty() && member.signal.width > 1
+            }
+            given => given.contains(&member.signal.port),
+        };
+        let operands: Vec<_> = source.members.iter().filter(is_operand).collect();
+        if operands.is_empty() && pairing.matches.is_empty() {
+            refuse!(
+                "{} has no payload input for the function; name each with the role in_data",
+                self.pool.top
+            );
+        }
+        for operand in operands {
+            self.interface.sources[link.source].add(operand.signal, FieldKind::Data);
+        }
+        let sink = &mut self.interface.sinks[link.sink];
+        link.computed.extend(
+            self.given
+                .computed
+                .iter()
+                .map(|&port| sink.add(self.pool.whole(port), FieldKind::Data)),
+        );
+        Ok(())
+    }
+
+    /// Data that has no partner would be held or left unread, and the block passed on the rest.
+    fn refuse_strays(&self) -> Result<()> {
+        let (pool, interface) = (self.pool, &*self.interface);
+        let used: Vec<_> =
+            interface.streams().flat_map(Stream::signals).map(|signal| signal.port).collect();
+        if let Some(port) = (0..2)
+            .flat_map(|side| self.given.side(side))
+            .find(|port| !used.contains(port) && !interface.ignored.contains(port))
+        {
+            refuse!(
+                "`{}` of {} has no partner on the other side; give as many --port in_data as --port out_data, in matching order",
+                pool.name(port),
+                pool.top
+            );
+        }
+        let spare = |direction| {
+            let is_spare = |port: &usize| !used.contains(port) && !interface.ignored.contains(port);
+            pool.unclaimed(direction)
+                .filter(is_spare)
+                .map(|port| pool.whole(port))
+                .collect::<Vec<_>>()
+        };
+        let (inputs, outputs) = (spare(Direction::Input), spare(Direction::Output));
+        let has_no_data =
+            |stream: &Stream| stream.fields.iter().all(|field| field.kind == FieldKind::Last);
+        let is_data = |signal: &Signal| pool.names[signal.port].has(DATA);
+        let has_spare_data = match interface.has_many_streams() {
+            true => inputs.iter().chain(&outputs).any(is_data),
+            false => {
+                inputs.iter().chain(&outputs).any(is_data)
+                    || inputs.iter().any(|signal| signal.width > 1)
+            }
+        };
+        if has_spare_data && interface.streams().any(has_no_data) {
+            let describe = |signals: &[Signal]| match signals {
+                [] => "none".to_owned(),
+                _ => list(signals.iter().map(|signal| {
+                    format!("{} of {}", pool.name(signal.port), count(signal.width, "bit"))
+                })),
+            };
+            refuse!(
+                "{} has no payload that goes in ({}) and comes out ({}) unchanged; name it with --port in_data=PORT --port out_data=PORT, or --ignore these to check the handshakes alone",
+                pool.top,
+                describe(&inputs),
+                describe(&outputs)
+            );
+        }
+        let bits = |stream: &Stream| {
+            stream.fields.iter().map(|field| u64::from(field.signal.width)).sum::<u64>()
+        };
+        match interface.streams().map(bits).max() {
+            Some(bits) if bits > MAX_PAYLOAD_BITS => refuse!(
+                "the payload of {} has {bits} bits, and the limit is {MAX_PAYLOAD_BITS} payload bits; check a narrower configuration",
+                pool.top
+            ),
+            _ => Ok(()),
+        }
+    }
+}
