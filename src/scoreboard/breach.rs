@@ -1,0 +1,110 @@
+//! The ways to break a rule.
+
+use crate::design::Rule;
+use crate::interface::{Signal, SinkId, SourceId};
+
+/// `link` indexes the interface's links, and `rank` names the item that was due on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Breach {
+    Withdrawn(SinkId),
+    /// A stalled payload changed. The item is known unless `order` is waived.
+    Changed {
+        sink: SinkId,
+        due: Option<(usize, u32)>,
+    },
+    WrongItem {
+        link: usize,
+        rank: u32,
+    },
+    /// Lane `from` of the item was due in the sink's lane `to`.
+    WrongLane {
+        rank: u32,
+        from: u32,
+        to: u32,
+    },
+    /// A converter's `last` should have been this.
+    WrongLast(bool),
+    /// A converter marks this lane as present, and the packet has ended.
+    ExtraLane(u32),
+    /// An item of `rival` came in the middle of a packet of `owner`.
+    Interleaved {
+        sink: SinkId,
+        owner: SourceId,
+        rival: SourceId,
+    },
+    /// A multiplexer took an item from a source that its select does not pick.
+    Unselected(SourceId),
+    Phantom(SinkId),
+    /// Valid is high in the idle time after a reset.
+    ValidAfterReset(SinkId),
+    DeliveredEarly(SourceId),
+    Overfull {
+        inside: u32,
+    },
+    /// Under the elastic model, valid is not the number of items inside.
+    NotOneSlot {
+        inside: u32,
+    },
+    Undrained {
+        source: SourceId,
+        inside: u32,
+    },
+    Unaccepted(SourceId),
+    /// Nothing shows while a sink stalls. `is_inside` is false if the item is only on offer.
+    Unshown {
+        source: SourceId,
+        is_inside: bool,
+    },
+    WrongStatus {
+        signal: Signal,
+        shown: u32,
+        due: u32,
+        inside: u32,
+    },
+    /// A status moved the wrong way, from `before`, as one more item went in.
+    StatusTurned {
+        signal: Signal,
+        shown: u32,
+        before: u32,
+    },
+    /// An output moved with a clock that is not its own.
+    Moved(Signal),
+    /// Under the elastic model, ready should have been this.
+    WrongReady(bool),
+    Underfull {
+        inside: u32,
+    },
+    Unfair {
+        waiting: SourceId,
+        rival: SourceId,
+    },
+}
+
+impl Breach {
+    pub fn rule(self) -> Rule {
+        use Breach::*;
+        match self {
+            Withdrawn(_) | Changed { .. } => Rule::Hold,
+            WrongItem { .. } | WrongLane { .. } | WrongLast(_) | ExtraLane(_) => Rule::Order,
+            Interleaved { .. } | Unselected(_) => Rule::Order,
+            Phantom(_) | DeliveredEarly(_) | Overfull { .. } | NotOneSlot { .. } => Rule::Occupancy,
+            Undrained { .. } => Rule::Drain,
+            Unaccepted(_) | Unshown { .. } => Rule::Progress,
+            WrongStatus { .. } | StatusTurned { .. } => Rule::Status,
+            Moved(_) => Rule::Crossing,
+            ValidAfterReset(_) => Rule::Reset,
+            WrongReady(_) | Underfull { .. } | Unfair { .. } => Rule::Timing,
+        }
+    }
+
+    /// Whether the block only took longer than the bound, so that it may be slow and not stuck.
+    pub fn is_timeout(self) -> bool {
+        matches!(
+            self,
+            Self::Undrained { .. }
+                | Self::Unaccepted(_)
+                | Self::Unshown { .. }
+                | Self::Underfull { .. }
+        )
+    }
+}

@@ -1,0 +1,57 @@
+//! What a block is held to.
+
+use serde::{Deserialize, Serialize};
+
+use crate::design::Rules;
+use crate::interface::Signal;
+
+/// The user's settings, completed by measurement. Time is counted in rounds, in each of which every
+/// clock ticks, so with one clock a round is an edge.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Contract {
+    pub waived: Rules,
+    /// The most rounds that anything may wait. Without it, waits are reported but not counted.
+    pub bound: Option<u32>,
+    /// The most items that a buffer may hold.
+    pub capacity: Option<u32>,
+    /// It must also take that many from every empty state.
+    pub must_fill: bool,
+    /// Compare every edge with a single slot.
+    pub is_elastic: bool,
+    /// An item's payload shows on the edge after its delivery.
+    pub has_registered_read: bool,
+    /// The block has no latency. This only names the rule for a wrong payload while it is empty.
+    pub falls_through: bool,
+    /// No rival may be served twice while a source waits.
+    pub is_fair: bool,
+    /// The longest packet that is sent, if there is a limit.
+    pub max_packet: Option<u32>,
+    /// A packet of more items than this may vanish whole.
+    pub droppable_above: Option<u32>,
+    /// The rounds after a flush or a one-sided reset in which items may still be lost.
+    pub recovery: u32,
+    pub statuses: Vec<StatusCheck>,
+    /// The rounds without a transfer after which a status has settled.
+    pub status_delay: u32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct StatusCheck {
+    pub signal: Signal,
+    pub expectation: Expectation,
+}
+
+/// What a status output shows at rest.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Expectation {
+    /// The items inside.
+    ExactLevel,
+    /// The capacity, less the items inside.
+    ExactSpace { capacity: u32 },
+    /// This when the block is empty, and it never falls as the block fills.
+    Rises { when_empty: u32 },
+    /// This when the block is empty, and it never rises as the block fills.
+    Falls { when_empty: u32 },
+    /// This when the block is empty.
+    Flag { when_empty: u32 },
+}

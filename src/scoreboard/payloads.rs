@@ -1,0 +1,36 @@
+//! All that the rules need to know of values, which may be concrete or symbolic.
+
+use crate::interface::{Link, Signal, SinkId, SourceId};
+
+/// The items that are *live*: on offer or inside the block. One is named by its source and its
+/// rank, which is 0 for the oldest. Methods take `&mut self` so that a symbolic simulator can
+/// split on a value when it is first asked for.
+pub trait Payloads {
+    /// Whether the source has another item to send.
+    fn has_more(&self, source: SourceId) -> bool;
+    /// Makes the source's next item its youngest live one.
+    fn offer(&mut self, source: SourceId);
+    /// The item on offer has gone in.
+    fn accept(&mut self, source: SourceId);
+    /// Forgets an item. The younger ones move up by one rank.
+    fn retire(&mut self, source: SourceId, rank: u32);
+    /// The source gives up its packet, and will start a new one.
+    fn restart(&mut self, source: SourceId);
+    /// Forgets every item.
+    fn clear(&mut self);
+
+    fn ends_packet(&mut self, source: SourceId, rank: u32) -> bool;
+    /// The sink that the item's select picks.
+    fn destination(&mut self, source: SourceId, rank: u32) -> Option<SinkId>;
+    /// Whether the link's sink shows this item, in every bit that is compared and present.
+    fn shows(&mut self, link: &Link, rank: u32) -> bool;
+    /// A hash of what the sink shows. `hold` needs it only where `order` is waived.
+    fn digest(&mut self, sink: SinkId) -> u32;
+    /// The value of an output of at most 32 bits, unless it is unknown.
+    fn output(&mut self, signal: Signal) -> Option<u32>;
+
+    /// In a converter, whether this lane of the item is present.
+    fn is_kept(&mut self, source: SourceId, rank: u32, lane: u32) -> bool;
+    /// In a converter, whether the sink's lane `to` shows the item's lane `from`.
+    fn shows_lane(&mut self, link: &Link, rank: u32, from: u32, to: u32) -> bool;
+}
