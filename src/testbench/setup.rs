@@ -1,0 +1,80 @@
+//! All that a testbench needs to know of a block.
+
+use serde::{Deserialize, Serialize};
+
+use crate::design::{Behaviour, Rule, Rules};
+use crate::interface::{Domains, Interface};
+use crate::scoreboard::Contract;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setup {
+    pub interface: Interface,
+    pub environment: Environment,
+    pub contract: Contract,
+    pub sizing: Sizing,
+}
+
+/// What the block's surroundings may do.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Environment {
+    /// The least number of rounds in a reset.
+    pub reset_cycles: u32,
+    /// The rounds after a reset in which the streams stay idle.
+    pub idle_cycles: u32,
+    /// Valid must be low in those rounds too.
+    pub judges_idle: bool,
+    pub behaviours: Vec<Behaviour>,
+    /// The controls that a stimulus may move from their rest: the flushes and the free inputs.
+    pub stirred: Vec<usize>,
+}
+
+impl Environment {
+    pub fn has(&self, behaviour: Behaviour) -> bool {
+        self.behaviours.contains(&behaviour)
+    }
+}
+
+/// The figures that runs are sized by. Each is a guess if it could not be measured.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Sizing {
+    /// The items that the block holds.
+    pub depth: u32,
+    /// The rounds that an item takes.
+    pub delay: u32,
+    /// The rounds without a transfer after which a run stops waiting for one.
+    pub patience: u32,
+    /// The work in one edge, which is 1 for a small design.
+    pub weight: u32,
+}
+
+impl Setup {
+    pub fn checks_reset(&self) -> bool {
+        !self.interface.resets.is_empty() && !self.contract.waived.contains(Rule::Reset)
+    }
+
+    /// The domains that have a reset.
+    pub fn resettable(&self) -> Domains {
+        self.interface.resets.iter().map(|reset| reset.domain).collect()
+    }
+
+    /// The bits of [`Stimulus::stirs`](super::Stimulus) that are flushes.
+    pub fn flushes(&self) -> u32 {
+        let stirred = self.environment.stirred.iter().enumerate();
+        stirred
+            .map(|(bit, &control)| u32::from(self.interface.controls[control].is_flush) << bit)
+            .sum()
+    }
+
+    /// The same with only these rules judged. With none, a faulty block can be measured too.
+    pub fn judging(&self, rules: &[Rule]) -> Self {
+        let mut setup = self.clone();
+        setup.contract.waived = rules.iter().fold(Rules::ALL, |waived, rule| waived.without(*rule));
+        setup
+    }
+
+    /// Whether single items may vanish while later ones must not.
+    pub fn may_lose_items(&self) -> bool {
+        self.environment.has(Behaviour::TrafficInFlush)
+            || self.environment.has(Behaviour::OneSidedReset)
+    }
+}

@@ -1,0 +1,32 @@
+//! What a testbench needs of a running design.
+
+use stallproof_sim::Fault;
+
+use super::sequencer::Instant;
+use crate::interface::{Link, Signal, SourceId};
+use crate::scoreboard::Payloads;
+
+/// A design, with the items that its sources send.
+pub trait Simulator: Payloads {
+    /// Sets an input of at most 64 bits.
+    fn drive(&mut self, signal: Signal, value: u64);
+    /// Puts the source's youngest item on its bus, or else junk.
+    fn drive_payload(&mut self, source: SourceId, is_offered: bool);
+    /// Sets a control to its rest, or to the other value that `pick` names.
+    fn drive_control(&mut self, control: usize, pick: Option<u16>);
+    /// The level of a one-bit output.
+    fn sense(&mut self, signal: Signal) -> bool;
+    /// Lets logic settle. It may be called more than once for [`Instant::Inputs`].
+    fn settle(&mut self, instant: Instant);
+    /// The first thing that the design did of its own accord since this was last called.
+    fn take_fault(&mut self) -> Option<Box<Fault>>;
+    /// The fields of the link's sink that do not show this item, for a sentence. For a converter,
+    /// `lanes` has the item's lane and the sink's.
+    fn mismatches(&mut self, link: &Link, rank: u32, lanes: Option<(u32, u32)>) -> Vec<Mismatch>;
+}
+
+pub struct Mismatch {
+    pub signal: Signal,
+    pub shown: Vec<u64>,
+    pub due: Vec<u64>,
+}
