@@ -1,0 +1,331 @@
+//! A simulator of plain values, which sends a [`Traffic`] and compares what comes out with it.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
+use stallproof_sim::Fault;
+
+use super::sequencer::Instant;
+use super::simulator::{Mismatch, Simulator};
+use super::traffic::{Items, Traffic};
+use crate::interface::{
+    Field, FieldKind, Interface, Link, List, Signal, SinkId, SourceId, Stream, bits, copy_bits,
+};
+use crate::scoreboard::{Codec, Payloads};
+
+/// The ports of a design that runs on plain values, as 64-bit words with the lowest first.
+pub trait Ports {
+    fn write(&mut self, signal: Signal, value: &[u64]);
+    /// Word `index` of a signal's value.
+    fn read(&self, signal: Signal, index: usize) -> u64;
+    fn settle(&mut self, instant: Instant);
+    fn take_fault(&mut self) -> Option<Box<Fault>>;
+
+    fn value(&self, signal: Signal) -> Vec<u64> {
+        (0..signal.words()).map(|index| self.read(signal, index)).collect()
+    }
+}
+
+/// Where one source is in its items.
+#[derive(Clone, Debug, Default)]
+struct Cursor {
+    /// The item that is on offer, or will be next.
+    next: u32,
+    /// The live items, as runs of (first, count).
+    live: Vec<(u32, u32)>,
+}
+
+pub struct Concrete<'a, P> {
+    pub ports: P,
+    interface: &'a Interface,
+    traffic: Arc<Traffic>,
+    cursors: List<SourceId, Cursor>,
+    /// Each control's resting value.
+    rests: Vec<Vec<u64>>,
+    /// If set, it gets every port's value each time that they are sampled.
+    pub sampled: Option<Vec<Vec<u64>>>,
+}
+
+impl<'a, P: Ports> Concrete<'a, P> {
+    pub fn new(interface: &'a Interface, ports: P, traffic: Arc<Traffic>) -> Self {
+        let cursors = interface.sources.ids().map(|_| Cursor::default()).collect();
+        let rests = interface
+            .controls
+            .iter()
+            .map(|control| control.rest.words(control.signal.width))
+            .collect();
+        Self { ports, interface, traffic, cursors, rests, sampled: None }
+    }
+
+    pub fn traffic(&self) -> &Arc<Traffic> {
+        &self.traffic
+    }
+
+    /// The item that a source has on offer, or will offer next.
+    pub fn next(&self, source: SourceId) -> u32 {
+        self.cursors[source].next
+    }
+
+    #[inline]
+    pub fn code(&mut self, codec: &mut impl Codec) {
+        for cursor in self.cursors.iter_mut() {
+            codec.number(&mut cursor.next);
+            codec.length(&mut cursor.live);
+            for (first, count) in &mut cursor.live {
+                codec.number(first);
+                codec.number(count);
+            }
+        }
+    }
+
+    #[inline]
+    fn item(&self, source: SourceId, mut rank: u32) -> (&Items, u32) {
+        let items = &self.traffic.sources[source];
+        for &(first, count) in &self.cursors[source].live {
+            if rank < count {
+                return (items, items.after(first, rank));
+            }
+            rank -= count;
+        }
+        unreachable!("the scoreboard asks only for live items")
+    }
+
+    /// What a field of the link's sink should show: the item's bits where they are compared and
+    /// present, and its own elsewhere.
+    fn due(&self, link: &Link, rank: u32, to: usize, lanes: Option<(u32, u32)>) -> Vec<u64> {
+        let (source, field) =
+            (&self.interface.sources[link.source], &self.interface.sinks[link.sink].fields[to]);
+        let ((items, item), mut due) =
+            (self.item(link.source, rank), self.ports.value(field.signal));
+        if link.computed.contains(&to) {
+            return items.computed(item)[field.words.clone()].to_vec();
+        }
+        for pair in
+            link.pairs.iter().filter(|pair| pair.to == to && pair.is_by_lane == lanes.is_some())
+        {
+            let (from_lane, to_lane) = lanes.unwrap_or_default();
+            let (from_low, to_low) =
+                (pair.from_low + from_lane * pair.width, pair.to_low + to_lane * pair.width);
+            let (from, row) = (&source.fields[pair.from], items.row(item));
+            for (low, width) in present(source, row, from) {
+                let (start, end) = (low.max(from_low), (low + width).min(from_low + pair.width));
+                if start < end {
+                    copy_bits(
+                        &mut due,
+                        to_low + start - from_low,
+                        bits(&row[from.words.clone()], start, end - start),
+                    );
+                }
+            }
+        }
+        due
+    }
+}
+
+/// The runs of a field's bits, as (low, width), that the item's qualifiers do not mark as absent.
+fn present(stream: &Stream, row: &[u64], field: &Field) -> Vec<(u32, u32)> {
+    let width = field.signal.width;
+    let word = |kind| stream.field(kind).map(|field| row[field.words.start]);
+    let is_last = word(FieldKind::Last) != Some(0);
+    if field.kind == FieldKind::Empty && !is_last {
+        return Vec::new();
+    }
+    if stream.data().is_none_or(|data| data.signal != field.signal) {
+        return vec![(0, width)];
+    }
+    if let Some(mask) = stream.field(FieldKind::Strobe).or(stream.field(FieldKind::Keep)) {
+        let lane = width / mask.signal.width;
+        let kept = bits(&row[mask.words.clone()], 0, mask.signal.width).iter_ones();
+        return kept.map(|index| (index as u32 * lane, lane)).collect();
+    }
+    let absent = word(FieldKind::Empty)
+        .filter(|_| is_last)
+        .map_or(0, |bytes| (8 * bytes).min(width.into()) as u32);
+    vec![(absent, width - absent)]
+}
+
+impl<P: Ports> Payloads for Concrete<'_, P> {
+    #[inline]
+    fn has_more(&self, source: SourceId) -> bool {
+        self.cursors[source].next < self.traffic.sources[source].len()
+    }
+
+    #[inline]
+    fn offer(&mut self, source: SourceId) {
+        let Cursor { next, live } = &mut self.cursors[source];
+        match live.last_mut() {
+            Some((first, count)) if self.traffic.sources[source].after(*first, *count) == *next => {
+                *count += 1
+            }
+            _ => live.push((*next, 1)),
+        }
+    }
+
+    #[inline]
+    fn accept(&mut self, source: SourceId) {
+        let next = &mut self.cursors[source].next;
+        *next = self.traffic.sources[source].after(*next, 1);
+    }
+
+    #[inline]
+    fn retire(&mut self, source: SourceId, mut rank: u32) {
+        let (items, live) = (&self.traffic.sources[source], &mut self.cursors[source].live);
+        let mut run = 0;
+        while rank >= live[run].1 {
+            rank -= live[run].1;
+            run += 1;
+        }
+        let (first, count) = live[run];
+        live[run] = (items.after(first, rank + 1), count - rank - 1);
+        if live[run].1 == 0 {
+            live.remove(run);
+        }
+        if rank > 0 {
+            live.insert(run, (first, rank));
+        }
+    }
+
+    fn restart(&mut self, source: SourceId) {
+        let (items, stream) = (&self.traffic.sources[source], &self.interface.sources[source]);
+        let next = &mut self.cursors[source].next;
+        let may_start = |item: &u32| {
+            *item >= items.len() || items.word(stream, *item, FieldKind::Start) != Some(0)
+        };
+        if self.traffic.realigns {
+            *next = (0..=items.len())
+                .map(|steps| items.after(*next, steps))
+                .find(may_start)
+                .unwrap_or(*next);
+        }
+    }
+
+    fn clear(&mut self) {
+        self.cursors.iter_mut().for_each(|cursor| cursor.live.clear());
+    }
+
+    #[inline]
+    fn ends_packet(&mut self, source: SourceId, rank: u32) -> bool {
+        let (items, item) = self.item(source, rank);
+        items.ends_packet(&self.interface.sources[source], item)
+    }
+
+    fn destination(&mut self, source: SourceId, rank: u32) -> Option<SinkId> {
+        let ((items, item), stream) = (self.item(source, rank), &self.interface.sources[source]);
+        let routes = stream.routes.as_ref()?;
+        routes.sink(items.row(item)[stream.fields[routes.field].words.start])
+    }
+
+    #[inline]
+    fn shows(&mut self, link: &Link, rank: u32) -> bool {
+        let (source, sink) =
+            (&self.interface.sources[link.source], &self.interface.sinks[link.sink]);
+        let (items, item) = self.item(link.source, rank);
+        let is = |signal: Signal, due: &[u64]| {
+            due.iter().enumerate().all(|(index, word)| self.ports.read(signal, index) == *word)
+        };
+        link.pairs.iter().filter(|pair| !pair.is_by_lane).all(|pair| {
+            let (from, to) = (&source.fields[pair.from], sink.fields[pair.to].signal);
+            let (row, is_whole) =
+                (&items.row(item)[from.words.clone()], pair.width == from.signal.width);
+            // Only data and `empty` can be absent, so that other bits that differ are wrong at once.
+            let may_be_excused =
+                !is_whole || source.fields.iter().any(|field| field.kind > FieldKind::Start);
+            is_whole && is(to.slice(pair.to_low, pair.width), row)
+                || may_be_excused && is(to, &self.due(link, rank, pair.to, None))
+        }) && link.computed.iter().all(|&to| {
+            is(sink.fields[to].signal, &items.computed(item)[sink.fields[to].words.clone()])
+        })
+    }
+
+    fn digest(&mut self, sink: SinkId) -> u32 {
+        let fields = self.interface.sinks[sink].fields.iter();
+        let hash = FxBuildHasher
+            .hash_one(fields.map(|field| self.ports.value(field.signal)).collect::<Vec<_>>());
+        (hash ^ hash >> 32) as u32
+    }
+
+    #[inline]
+    fn output(&mut self, signal: Signal) -> Option<u32> {
+        Some(self.ports.read(signal, 0) as u32)
+    }
+
+    fn is_kept(&mut self, source: SourceId, rank: u32, lane: u32) -> bool {
+        let ((items, item), stream) = (self.item(source, rank), &self.interface.sources[source]);
+        let lanes = self.interface.lanes.map_or(1, |lanes| lanes.from);
+        stream.field(FieldKind::Keep).is_none_or(|keep| {
+            bits(&items.row(item)[keep.words.clone()], lane * keep.signal.width / lanes, 1).all()
+        })
+    }
+
+    fn shows_lane(&mut self, link: &Link, rank: u32, from: u32, to: u32) -> bool {
+        let (source, sink) =
+            (&self.interface.sources[link.source], &self.interface.sinks[link.sink]);
+        let (items, item) = self.item(link.source, rank);
+        link.pairs.iter().filter(|pair| pair.is_by_lane).all(|pair| {
+            let due = &items.row(item)[source.fields[pair.from].words.clone()];
+            let shown =
+                self.ports.value(sink.fields[pair.to].signal.slice(to * pair.width, pair.width));
+            bits(&shown, 0, pair.width) == bits(due, from * pair.width, pair.width)
+        })
+    }
+}
+
+impl<P: Ports> Simulator for Concrete<'_, P> {
+    #[inline]
+    fn drive(&mut self, signal: Signal, value: u64) {
+        self.ports.write(signal, &[value]);
+    }
+
+    #[inline]
+    fn drive_payload(&mut self, source: SourceId, is_offered: bool) {
+        let (items, next) = (&self.traffic.sources[source], self.cursors[source].next);
+        let row = if is_offered { items.row(next) } else { items.junk(next) };
+        for field in &self.interface.sources[source].fields {
+            self.ports.write(field.signal, &row[field.words.clone()]);
+        }
+    }
+
+    fn drive_control(&mut self, control: usize, pick: Option<u16>) {
+        let (signal, rest) = (self.interface.controls[control].signal, &self.rests[control]);
+        match (pick, self.traffic.stirs.get(control).filter(|values| !values.is_empty())) {
+            (Some(pick), Some(values)) => self
+                .ports
+                .write(signal, &values[usize::from(pick) % values.len()].words(signal.width)),
+            (Some(_), None) => {
+                self.ports.write(signal, &rest.iter().map(|word| !word).collect::<Vec<_>>())
+            }
+            (None, _) => self.ports.write(signal, rest),
+        }
+    }
+
+    #[inline]
+    fn sense(&mut self, signal: Signal) -> bool {
+        self.ports.read(signal, 0) != 0
+    }
+
+    #[inline]
+    fn settle(&mut self, instant: Instant) {
+        self.ports.settle(instant);
+        if let (Instant::Fall, Some(sampled)) = (instant, &mut self.sampled) {
+            let ports = &self.interface.ports;
+            *sampled =
+                (0..ports.len()).map(|port| self.ports.value(Signal::whole(ports, port))).collect();
+        }
+    }
+
+    #[inline]
+    fn take_fault(&mut self) -> Option<Box<Fault>> {
+        self.ports.take_fault()
+    }
+
+    fn mismatches(&mut self, link: &Link, rank: u32, lanes: Option<(u32, u32)>) -> Vec<Mismatch> {
+        let fields = self.interface.sinks[link.sink].fields.iter().enumerate();
+        let compared = fields.map(|(to, field)| Mismatch {
+            signal: field.signal,
+            shown: self.ports.value(field.signal),
+            due: self.due(link, rank, to, lanes),
+        });
+        compared.filter(|mismatch| mismatch.shown != mismatch.due).collect()
+    }
+}
