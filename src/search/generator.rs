@@ -1,0 +1,250 @@
+//! Makes the traffic for each search. Values are drawn here, and then made legal.
+
+mod identity;
+mod legal;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use self::identity::Identity;
+use super::event::Client;
+use crate::design::Value;
+use crate::interface::{Field, FieldKind, Id, SourceId, Stream};
+use crate::testbench::{Items, Setup, Traffic};
+
+/// How many values a wide free input takes in one run.
+const STIRS: usize = 32;
+
+/// The random numbers for one use of the seed. They are the same in every release.
+pub fn random_numbers(seed: u64, purpose: u64) -> ChaCha8Rng {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    random.set_stream(purpose);
+    random
+}
+
+pub struct Generator<'a> {
+    setup: &'a Setup,
+    client: &'a dyn Client,
+    identity: Identity,
+}
+
+/// One source's items while they are being made.
+struct Draft {
+    rows: Vec<Vec<u64>>,
+    /// The length of each packet, over and over.
+    lengths: Vec<u32>,
+    /// Which of the source's routes each packet takes, over and over.
+    routes: Vec<usize>,
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(setup: &'a Setup, client: &'a dyn Client) -> Self {
+        Self { setup, client, identity: Identity::new(setup) }
+    }
+
+    /// Whether the data is wide enough to show which item is which, wherever the rules need that.
+    pub fn tells_items_apart(&self) -> bool {
+        self.identity.is_enough
+    }
+
+    /// The longest packet that may be sent, if it is shorter than `wanted`.
+    pub fn packet_of(&self, wanted: u32) -> u32 {
+        self.setup.contract.max_packet.map_or(wanted, |most| most.min(wanted))
+    }
+
+    /// Each value on every payload port, once.
+    pub fn listed(&self, values: &[Value], packet: u32) -> Arc<Traffic> {
+        self.traffic(false, &mut random_numbers(0, 0), |id, stream, _| {
+            let row = |value: &Value| {
+                stream.fields.iter().flat_map(|field| value.words(field.signal.width)).collect()
+            };
+            Draft {
+                rows: values.iter().map(row).collect(),
+                lengths: vec![packet],
+                routes: self.every_sink(id),
+            }
+        })
+    }
+
+    /// Full-width random items, with repeats and special values among them.
+    pub fn random(
+        &self,
+        count: usize,
+        mut length: impl FnMut(&mut ChaCha8Rng) -> u32,
+        random: &mut ChaCha8Rng,
+    ) -> Arc<Traffic> {
+        self.traffic(true, random, |_, stream, random| {
+            let mut rows = Vec::with_capacity(count);
+            while rows.len() < count {
+                let mut row = draw(stream, random);
+                let mut repeats = 1;
+                match random.random_range(0..32) {
+                    fill @ (0 | 1) => {
+                        row.fill(0_u64.wrapping_sub(fill));
+                        repeats = random.random_range(1..4);
+                    }
+                    2 | 3 => repeats = random.random_range(2..6),
+                    _ => stream
+                        .fields
+                        .iter()
+                        .for_each(|field| specialise(field, &mut row[field.words.clone()], random)),
+                }
+                rows.extend(std::iter::repeat_n(row, repeats));
+            }
+            rows.truncate(count);
+            let mut left = count as u32;
+            let lengths = std::iter::from_fn(|| {
+                let length = (left > 0).then(|| self.packet_of(length(random)))?;
+                left = left.saturating_sub(length);
+                Some(length)
+            });
+            let lengths: Vec<_> = lengths.collect();
+            let choices = stream.routes.as_ref().map_or(1, |routes| routes.table.len());
+            Draft {
+                rows,
+                routes: lengths.iter().map(|_| random.random_range(0..choices)).collect(),
+                lengths,
+            }
+        })
+    }
+
+    /// A repeating sequence of whole items that all come out different, if the payload is wide
+    /// enough for that. Each is followed by its complement, so every bit takes both values.
+    pub fn distinct(&self, period: usize, lengths: &[u32], seed: u64) -> Arc<Traffic> {
+        self.traffic(true, &mut random_numbers(seed, 2), |id, stream, random| {
+            let (mut rows, mut seen) = (Vec::new(), HashSet::new());
+            // Drawing every word of a narrow bus takes about ln(period) rounds.
+            for _ in 0..24 {
+                let drawn = (0..period.max(16)).flat_map(|_| {
+                    let row = draw(stream, random);
+                    [row.iter().map(|word| !word).collect(), row].into_iter().rev()
+                });
+                let drawn: Vec<_> = drawn.map(|row| legal::whole_item(stream, row)).collect();
+                let looks = self.looks(stream, &drawn);
+                rows.extend(
+                    drawn
+                        .into_iter()
+                        .zip(looks)
+                        .filter_map(|(row, look)| seen.insert(look).then_some(row)),
+                );
+                if rows.len() >= period {
+                    break;
+                }
+            }
+            // Too narrow: the rest must repeat, and had better do so with no pattern.
+            while rows.len() < period {
+                rows.push(rows[random.random_range(0..seen.len())].clone());
+            }
+            rows.truncate(period);
+            let lengths = lengths.iter().map(|&length| self.packet_of(length)).collect();
+            Draft { rows, lengths, routes: self.every_sink(id) }
+        })
+    }
+
+    /// How many different items each source has, up to 2³².
+    pub fn variety(&self) -> u64 {
+        let bits = |stream: &Stream| {
+            let fields = stream.fields.iter().filter(|field| field.kind <= FieldKind::Sideband);
+            fields.map(|field| u64::from(field.signal.width)).sum::<u64>().min(32)
+        };
+        1 << self.setup.interface.streams().map(bits).min().unwrap_or(0)
+    }
+
+    /// What tells each item from the others at a sink.
+    pub fn looks(&self, stream: &Stream, rows: &[Vec<u64>]) -> Vec<Vec<u64>> {
+        let interface = &self.setup.interface;
+        let is_handed_on = |index: &usize| {
+            !interface.is_computed()
+                || interface.links[0].pairs.iter().any(|pair| pair.from == *index)
+        };
+        let fields =
+            || (0..stream.fields.len()).filter(is_handed_on).map(|index| &stream.fields[index]);
+        let own = |row: &Vec<u64>| {
+            let words = fields()
+                .filter(|field| field.kind <= FieldKind::Sideband)
+                .flat_map(|field| &row[field.words.clone()]);
+            words.copied().collect::<Vec<_>>()
+        };
+        let computed = self.compute(&rows.concat());
+        let words = computed.len() / rows.len().max(1);
+        rows.iter()
+            .enumerate()
+            .map(|(index, row)| [&own(row)[..], &computed[index * words..][..words]].concat())
+            .collect()
+    }
+
+    fn compute(&self, rows: &[u64]) -> Vec<u64> {
+        if self.setup.interface.is_computed() { self.client.compute(rows) } else { Vec::new() }
+    }
+
+    /// A route to each sink in turn. Sources start at different ones, and so both meet and pass.
+    fn every_sink(&self, id: SourceId) -> Vec<usize> {
+        let Some(routes) = &self.setup.interface.sources[id].routes else { return vec![0] };
+        let first_to = |sink| routes.table.iter().position(|(_, to)| *to == sink);
+        let mut firsts: Vec<_> = self.setup.interface.sinks.ids().filter_map(first_to).collect();
+        let start = id.index() / 2 % firsts.len();
+        firsts.rotate_left(start);
+        firsts
+    }
+
+    fn traffic(
+        &self,
+        repeats: bool,
+        random: &mut ChaCha8Rng,
+        mut draft: impl FnMut(SourceId, &Stream, &mut ChaCha8Rng) -> Draft,
+    ) -> Arc<Traffic> {
+        let Setup { interface, environment, .. } = self.setup;
+        let salt = random.clone().random();
+        let sources = interface.sources.entries().map(|(id, stream)| {
+            let mut draft = draft(id, stream, random);
+            self.identity.make_alike_if_narrow(stream, &mut draft);
+            legal::frame(self.setup, stream, &mut draft);
+            self.identity.stamp(id, stream, salt, &mut draft.rows);
+            let rows = draft.rows.concat();
+            Items::new(stream, draft.rows.len() as u32, rows.clone(), self.compute(&rows), repeats)
+        });
+        let mut traffic = Traffic::new(sources.collect());
+        traffic.stirs = vec![Vec::new(); interface.controls.len()];
+        for &index in
+            environment.stirred.iter().filter(|&&index| interface.controls[index].signal.width > 1)
+        {
+            let signal = interface.controls[index].signal;
+            let field = Field { signal, words: 0..signal.words(), kind: FieldKind::Data };
+            traffic.stirs[index].extend((0..STIRS).map(|_| {
+                let mut words: Vec<u64> = field.words.clone().map(|_| random.random()).collect();
+                (0..3).for_each(|_| specialise(&field, &mut words, random));
+                Value::from_words(&Value::from_words(&words).words(signal.width))
+            }));
+        }
+        Arc::new(traffic)
+    }
+}
+
+fn draw(stream: &Stream, random: &mut ChaCha8Rng) -> Vec<u64> {
+    (0..stream.words()).map(|_| random.random()).collect()
+}
+
+/// Now and then replaces a random value by one that chance never gives a wide field.
+fn specialise(field: &Field, words: &mut [u64], random: &mut ChaCha8Rng) {
+    let is_mask = matches!(field.kind, FieldKind::Keep | FieldKind::Strobe);
+    let (bit, small) = (random.random_range(0..field.signal.width) as usize, words[0] & 0xff);
+    match random.random_range(0..if is_mask { 12 } else { 32 }) {
+        0 => words.fill(0),
+        1 => words.fill(u64::MAX),
+        2 => {
+            words.fill(0);
+            words[0] = small;
+        }
+        // A single bit, or all but one.
+        fill @ (3 | 4) => {
+            words.fill(3_u64.wrapping_sub(fill));
+            words[bit / 64] ^= 1 << (bit % 64);
+        }
+        // A full mask is the commonest there is.
+        5..=9 if is_mask => words.fill(u64::MAX),
+        _ => {}
+    }
+}
