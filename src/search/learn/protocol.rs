@@ -1,0 +1,67 @@
+//! Behaviour that is either a protocol or a fault, and only the user knows which.
+
+use stallproof_support::text::quote;
+use stallproof_support::{Result, refuse};
+
+use crate::design::{Kind, MAX_CAPACITY, Role, Rule};
+use crate::interface::{SinkId, SourceId};
+use crate::search::context::Context;
+use crate::testbench::{Setup, Stimulus};
+
+pub fn refuse_undeclared(context: &Context, setup: &Setup) -> Result<()> {
+    let (interface, settings) = (&setup.interface, &context.plan.settings);
+    if !interface.sinks[SinkId::FIRST].is_gated {
+        return Ok(());
+    }
+    if settings.contract.read_latency.is_none() && interface.kind == Kind::Buffer {
+        refuse_late_data(context, setup)?;
+    }
+    if !interface.sources[SourceId::FIRST].is_gated
+        && !settings.ports.roles.contains_key(&Role::InValid)
+    {
+        refuse_early_valid(context, setup)?;
+    }
+    Ok(())
+}
+
+fn refuse_late_data(context: &Context, setup: &Setup) -> Result<()> {
+    let fits = |has_registered_read| {
+        let mut trial = setup.judging(&[Rule::Order]);
+        trial.contract.has_registered_read = has_registered_read;
+        context.run(&trial, &context.singles(&trial), |run| {
+            (0..4).all(|_| run.stream(1).and_then(|()| run.drain()).is_ok())
+        })
+    };
+    if !fits(false) && fits(true) {
+        refuse!(
+            "the data comes on the edge after each read; if that is intended, pass --read-latency 1 (in the config, read_latency = 1)"
+        );
+    }
+    Ok(())
+}
+
+/// Beside `yumi`, a parameter may decide whether valid must wait for ready, so no name can tell.
+/// A block whose assertions object to an early valid, and to nothing else, may be of either kind.
+fn refuse_early_valid(context: &Context, setup: &Setup) -> Result<()> {
+    let probe = |setup: &Setup| {
+        context.run(setup, &context.singles(setup), |run| {
+            let filled = run.until(Stimulus::FILL, 8, |run| run.inside() > MAX_CAPACITY);
+            filled.and_then(|()| run.stream(8)).and_then(|()| run.drain())
+        })
+    };
+    let mut gated = setup.clone();
+    gated.interface.sources.iter_mut().for_each(|source| source.is_gated = true);
+    match probe(setup) {
+        Err(violation) if violation.rule == Rule::Assertion && probe(&gated).is_ok() => {
+            let port =
+                setup.interface.port_name(setup.interface.sources[SourceId::FIRST].valid.signal);
+            let [enable, valid] =
+                [Role::InEnable, Role::InValid].map(|role| quote(format!("{role}={port}")));
+            refuse!(
+                "when an item is offered before the block is ready, {}; if valid must wait for ready, pass --port {enable}, and otherwise --port {valid}",
+                violation.message
+            )
+        }
+        _ => Ok(()),
+    }
+}

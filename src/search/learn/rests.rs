@@ -1,0 +1,59 @@
+//! An input with no role rests at its inactive value, unless nothing passes until it takes the other.
+
+use crate::design::Value;
+use crate::interface::{Control, Stated};
+use crate::search::context::Context;
+use crate::search::run::Run;
+use crate::testbench::{Setup, Stimulus};
+
+/// How many pairs of inputs are flipped together, once no single one has helped.
+const PAIRS: usize = 32;
+
+pub fn learn(context: &Context, setup: &mut Setup) {
+    let is_open = |control: &Control| {
+        !control.is_flush && matches!(control.stated, None | Some(Stated::Free))
+    };
+    let controls = &setup.interface.controls;
+    let open: Vec<_> = (0..controls.len()).filter(|&index| is_open(&controls[index])).collect();
+    if open.is_empty() || passes_anything(context, setup.clone()) {
+        return;
+    }
+    let singles = open.iter().map(|&index| vec![index]);
+    let pairs = open
+        .iter()
+        .enumerate()
+        .flat_map(|(at, &first)| open[at + 1..].iter().map(move |&second| vec![first, second]));
+    let mut flipped = singles.chain(pairs.take(PAIRS)).chain([open.clone()]).map(|flips| {
+        let mut interface = setup.interface.clone();
+        for index in flips {
+            let Control { signal, rest, .. } = &mut interface.controls[index];
+            *rest = if *rest == Value::default() {
+                Value::ones(signal.width)
+            } else {
+                Value::default()
+            };
+        }
+        interface
+    });
+    let found = flipped.find(|interface| {
+        let mut other = Setup { interface: interface.clone(), ..setup.clone() };
+        // There are many tries, so each gets the shortest wait.
+        other.sizing.weight = u32::MAX;
+        passes_anything(context, other)
+    });
+    if let Some(interface) = found {
+        setup.interface = interface;
+    }
+}
+
+fn passes_anything(context: &Context, setup: Setup) -> bool {
+    let mut setup = setup.judging(&[]);
+    let passes = |setup: &Setup| {
+        let delivers = |run: &mut Run| run.wait_for(Stimulus::STREAM, |edge| edge.delivered.any());
+        context.run(setup, &context.singles(setup), delivers).unwrap_or(false)
+    };
+    // A select with a bit for each source picks none with 0.
+    passes(&setup)
+        || setup.interface.selector.as_mut().map(|selector| selector.values.fill(1)).is_some()
+            && passes(&setup)
+}
