@@ -1,0 +1,84 @@
+//! Whether the block stores whole packets, and the longest that it can.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+
+use crate::design::Rule;
+use crate::interface::{SourceId, Sources};
+use crate::search::context::Context;
+use crate::search::generator::random_numbers;
+use crate::testbench::{Setup, Stimulus, Traffic};
+
+/// How many items show whether a block that drops packets passes any.
+pub const VARIED_ITEMS: u32 = 1024;
+/// How many packets of one length such a block may drop before the length is taken for the cause.
+const TRIES: u64 = 12;
+
+pub fn varied(context: &Context, setup: &Setup) -> Arc<Traffic> {
+    let mut random = random_numbers(context.plan.seed, 4);
+    context.generator(setup).random(
+        VARIED_ITEMS as usize,
+        |random| random.random_range(1..=8),
+        &mut random,
+    )
+}
+
+/// Half of what one source's items can fill. Several sources share the depth.
+pub fn half_capacity(setup: &Setup) -> u32 {
+    (setup.sizing.depth / 2 / setup.interface.links.len() as u32).max(1)
+}
+
+/// `None` if the block has no packets, or passes items on before their packet ends.
+pub fn longest_stored(context: &Context, setup: &Setup) -> Option<u32> {
+    let mut trial = setup.judging(&[Rule::Order, Rule::Occupancy]);
+    (trial.contract.max_packet, trial.contract.droppable_above, trial.contract.capacity) =
+        (None, None, None);
+    trial.contract.is_elastic = false;
+    let sources = if trial.interface.sources.len() == 1 {
+        Sources::ALL
+    } else {
+        trial.interface.sources.matching(|source| source.has_packets())
+    };
+    let source = sources
+        .iter()
+        .next()
+        .filter(|&source: &SourceId| trial.interface.sources[source].has_packets())?;
+    let (sources, sizing) = (Sources::only(source), trial.sizing);
+    let packet =
+        |length: u32, seed| context.generator(&trial).distinct(length as usize, &[length], seed);
+
+    let too_long = 2 * sizing.depth + 8 + trial.interface.lanes.map_or(0, |lanes| lanes.to);
+    let passes_early = |trial: &Setup, items: u32| {
+        context.run(trial, &packet(items + 1, 0), |run| {
+            let sent = run.send(sources, Stimulus::DRAIN, items);
+            let _ = sent.and_then(|()| {
+                run.until(Stimulus::DRAIN, 2 * sizing.delay + 8, |run| run.deliveries > 0)
+            });
+            run.deliveries > 0
+        })
+    };
+    // What a faulty store lets out of an overlong packet is not its first item.
+    if passes_early(&trial.judging(&[]), 1) || passes_early(&trial, too_long) {
+        return None;
+    }
+
+    let tries = if setup.contract.droppable_above.is_some() { TRIES } else { 1 };
+    let comes_out = |length: u32| {
+        (0..tries).any(|seed| {
+            context.run(&trial, &packet(length, seed), |run| {
+                let outcome = run.send(sources, Stimulus::DRAIN, length).and_then(|()| run.drain());
+                outcome.is_ok() && run.testbench.scoreboard.is_drained() && run.deliveries > 0
+            })
+        })
+    };
+    let doubled = std::iter::successors(Some(1), |length| Some(2 * length))
+        .take_while(|&length| length < too_long);
+    let mut bad = doubled.chain([too_long]).find(|&length| !comes_out(length))?;
+    let mut good = bad.next_power_of_two() / 2;
+    while good + 1 < bad {
+        let middle = good.midpoint(bad);
+        *if comes_out(middle) { &mut good } else { &mut bad } = middle;
+    }
+    Some(good.max(1))
+}

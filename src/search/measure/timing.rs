@@ -1,0 +1,181 @@
+//! Latency, capacity, throughput and waits. Each probe runs with no rule judged.
+
+use crate::design::{Kind, MAX_CAPACITY, Rate};
+use crate::interface::{Interface, List, SinkId, Sinks, SourceId, Sources};
+use crate::search::context::Context;
+use crate::search::run::Run;
+use crate::testbench::{Edge, Outcome, Setup, Stimulus};
+
+/// Synchronisers need a moment after a reset, which is no part of the latency.
+const SETTLING: u32 = 32;
+/// The least patience while a block fills.
+const FILL_PATIENCE: u32 = 256;
+/// Throughput is taken over this many transfers, after a quarter as many to settle.
+const TRANSFERS: usize = 512;
+/// A slow block gets fewer, to stay near this many edges.
+const THROUGHPUT_EDGES: u32 = 1 << 16;
+
+fn moves(edge: &Edge) -> bool {
+    edge.accepted.any() || edge.delivered.any()
+}
+
+/// The most rounds between transfers, from the reset on, with nothing stalling.
+pub fn longest_pause(run: &mut Run) -> u32 {
+    let pauses = (0..32).map_while(|_| {
+        let start = run.rounds;
+        run.wait_for(Stimulus::STREAM, moves).ok()?.then(|| run.rounds - start)
+    });
+    pauses.max().unwrap_or(0)
+}
+
+/// The sources that must offer for one item to pass.
+fn lone_sources(interface: &Interface) -> Sources {
+    if interface.sources.len() == 1 || interface.kind == Kind::Join {
+        Sources::ALL
+    } else {
+        Sources::only(SourceId::FIRST)
+    }
+}
+
+/// The edges from accepting one item to showing it, in an empty block with the sinks ready.
+pub fn latency(run: &mut Run) -> Outcome<Option<u32>> {
+    let Setup { interface, contract, .. } = run.testbench.setup;
+    run.hold(Stimulus::DRAIN, SETTLING)?;
+    // One item may be dropped, or be too little for a wide word.
+    let tries = interface.lanes.map_or(1, |lanes| lanes.to)
+        + if contract.droppable_above.is_some() { 15 } else { 0 };
+    for left in (0..tries).rev() {
+        let has_begun = |edge: &Edge| edge.accepted.any() || edge.valid.any();
+        if !has_begun(&run.step(Stimulus::DRAIN.offering(lone_sources(interface)))?)
+            && !run.wait_for(Stimulus::DRAIN, has_begun)?
+        {
+            break;
+        }
+        let accepted = run.rounds;
+        if !run.last.valid.any() && left > 0 {
+            run.until(Stimulus::DRAIN, FILL_PATIENCE, |run| run.last.valid.any())?;
+        } else if !run.last.valid.any() {
+            run.wait_for(Stimulus::DRAIN, |edge| edge.valid.any())?;
+        }
+        if run.last.valid.any() {
+            return Ok(Some(run.rounds - accepted));
+        }
+    }
+    Ok(None)
+}
+
+/// How many items are inside once no more go in with the sinks stalled, up to one past the limit.
+pub fn fill(run: &mut Run) -> Outcome<u32> {
+    let sizing = run.testbench.setup.sizing;
+    if run.inside() == 0 {
+        run.wait_for(Stimulus::FILL, |edge| edge.valid.any() || edge.accepted.any())?;
+    }
+    let (mut held, start) = (run.inside(), run.stimuli.len());
+    run.until(Stimulus::FILL, sizing.patience.max(FILL_PATIENCE + 2 * sizing.delay), |run| {
+        held += if run.stimuli.len() > start { run.last.accepted.count() } else { 0 };
+        held > MAX_CAPACITY
+    })?;
+    Ok(held)
+}
+
+/// The least and the most that a buffer holds after other histories, if they differ.
+pub fn capacity_range(run: &mut Run, capacity: u32) -> Outcome<Option<(u32, u32)>> {
+    let (mut least, mut most) = (capacity, capacity);
+    for (items, drains) in
+        [(1, true), (capacity / 2 + 2, true), (1, false), (capacity + 3, false), (2, true)]
+    {
+        run.stream(items)?;
+        if drains {
+            run.drain()?;
+        }
+        let held = fill(run)?;
+        (least, most) = (least.min(held), most.max(held));
+        run.drain()?;
+    }
+    Ok((least < most).then_some((least, most)))
+}
+
+/// The steady rate on the narrow side, or of the slowest channel. It is the lower of that from
+/// reset and that after a stall.
+pub fn throughput(run: &mut Run) -> Outcome<Option<Rate>> {
+    let interface = &run.testbench.setup.interface;
+    let watched: Vec<_> = match interface.kind {
+        Kind::Channels | Kind::Fork => interface.sinks.ids().map(Sinks::only).collect(),
+        _ => vec![Sinks::ALL],
+    };
+    let offer = if interface.kind == Kind::Switch { lone_sources(interface) } else { Sources::ALL };
+    let counts_input = interface.lanes.is_some_and(|lanes| lanes.from < lanes.to);
+    let mut rates = Vec::new();
+    for has_stalled in [false, true] {
+        if has_stalled {
+            run.hold(Stimulus::FILL.offering(offer), run.testbench.setup.sizing.depth + 2)?;
+        }
+        let mut times = vec![Vec::new(); watched.len()];
+        let (start, patience) = (run.rounds, run.testbench.setup.sizing.patience);
+        // What a stall left inside may leave faster than it could come in.
+        let skipped = TRANSFERS / 4
+            + if has_stalled { 4 * run.testbench.setup.sizing.depth as usize } else { 0 };
+        let limit = THROUGHPUT_EDGES.max(16 * patience);
+        while times.iter().any(|times| times.len() < skipped + TRANSFERS)
+            && run.rounds - start < limit
+        {
+            let edge = run.step(Stimulus::DRAIN.offering(offer))?;
+            for (sinks, times) in watched.iter().zip(&mut times) {
+                times.extend(
+                    (if counts_input {
+                        edge.accepted.any()
+                    } else {
+                        (edge.delivered & *sinks).any()
+                    })
+                    .then_some(run.rounds),
+                );
+            }
+            if times.iter().any(|times| run.rounds - times.last().unwrap_or(&start) > patience) {
+                return Ok(None);
+            }
+        }
+        rates.extend(times.iter().map(|times| {
+            steady_rate(&times[times.len().saturating_sub(TRANSFERS).max(times.len() / 5)..])
+        }));
+    }
+    Ok(rates
+        .into_iter()
+        .collect::<Option<Vec<_>>>()
+        .and_then(|rates| rates.into_iter().min_by(|a, b| a.per_edge().total_cmp(&b.per_edge()))))
+}
+
+/// The rate over one period of the pauses, or over all of them if they do not repeat.
+fn steady_rate(times: &[u32]) -> Option<Rate> {
+    let pauses: Vec<_> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let repeats = |period: &usize| pauses.iter().zip(&pauses[*period..]).all(|(a, b)| a == b);
+    let period = (1..=pauses.len() / 2).find(repeats).unwrap_or(pauses.len());
+    (period > 0).then(|| Rate { items: period as u32, edges: pauses[..period].iter().sum() })
+}
+
+/// With every source offering to one sink, the most edges that one waits. `None` if one starves.
+pub fn longest_wait(context: &Context, setup: &Setup) -> Option<u32> {
+    let mut setup = setup.clone();
+    for routes in setup.interface.sources.iter_mut().flat_map(|source| &mut source.routes) {
+        let first = routes
+            .table
+            .iter()
+            .find(|(_, sink)| *sink == SinkId::FIRST)
+            .unwrap_or(&routes.table[0]);
+        routes.table = vec![*first];
+    }
+    let sources = &setup.interface.sources;
+    let rounds = setup.sizing.patience + 16 * sources.len() as u32 * (setup.sizing.delay + 2);
+    context.run(&setup, &context.singles(&setup), |run| {
+        let mut waits: List<SourceId, u32> = sources.ids().map(|_| 0).collect();
+        let mut longest = 0;
+        run.hold(Stimulus::STREAM, rounds).ok()?;
+        for _ in 0..2 * rounds {
+            let edge = run.step(Stimulus::STREAM).ok()?;
+            sources
+                .ids()
+                .for_each(|id| waits[id] = if edge.accepted.has(id) { 0 } else { waits[id] + 1 });
+            longest = waits.iter().copied().fold(longest, u32::max);
+        }
+        (longest < rounds).then_some(longest)
+    })
+}
