@@ -1,0 +1,189 @@
+//! The last few edges of a run, as a table of the signals that matter.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+use stallproof_support::text::list;
+
+use crate::design::hex;
+use crate::interface::{Domains, Id, Interface, Signal, Stream, bits, copy_bits};
+use crate::testbench::{Edge, Setup, Stimulus, Violation};
+
+/// How many edges, and how many streams, a report can show.
+const ROWS: usize = 24;
+const STREAMS: usize = 4;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trace {
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+    /// What ports should have shown in the last row, by name.
+    pub expected: Vec<(String, String)>,
+    /// The columns that are clocks. Each is 1 in the rows in which it ticked.
+    pub clocks: Vec<String>,
+    /// Each stream's name and columns, of which the first two are its valid and ready.
+    pub streams: Vec<(String, Vec<String>)>,
+}
+
+impl Trace {
+    pub fn expected_of(&self, column: &str) -> Option<&str> {
+        self.expected.iter().find(|(name, _)| name == column).map(|(_, value)| value.as_str())
+    }
+}
+
+/// One edge in a report.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Row {
+    pub edge: u32,
+    /// When the clock rose, in the design's time units.
+    pub time: u64,
+    /// A value for each column, as sampled.
+    pub values: Vec<String>,
+    /// `reset`, `flush`, `accept`, `deliver`, or several.
+    pub event: String,
+}
+
+struct Sampled {
+    number: u32,
+    time: u64,
+    ticks: Domains,
+    edge: Edge,
+    ports: Vec<Vec<u64>>,
+}
+
+#[derive(Default)]
+pub struct Recorder(VecDeque<Sampled>);
+
+impl Recorder {
+    pub fn record(
+        &mut self,
+        number: u32,
+        time: u64,
+        stimulus: Stimulus,
+        mut edge: Edge,
+        ports: Option<Vec<Vec<u64>>>,
+    ) {
+        if self.0.len() == ROWS {
+            self.0.pop_front();
+        }
+        edge.is_in_reset |= stimulus.reset.any();
+        self.0.push_back(Sampled {
+            number,
+            time,
+            ticks: stimulus.ticks,
+            edge,
+            ports: ports.unwrap_or_default(),
+        });
+    }
+
+    /// The edges up to the violation, if there is one.
+    pub fn trace(mut self, setup: &Setup, violation: Option<&Violation>) -> Trace {
+        let interface = &setup.interface;
+        self.0.retain(|sampled| violation.is_none_or(|violation| sampled.number <= violation.edge));
+        let message = violation.map_or("", |violation| &violation.message);
+        let streams = self.streams(interface, message);
+
+        let domains: Vec<_> =
+            interface.domains().iter().filter(|_| interface.has_many_clocks()).collect();
+        let resets = interface
+            .resets
+            .iter()
+            .map(|reset| reset.pin.signal)
+            .filter(|_| interface.has_many_clocks());
+        let stirred =
+            setup.environment.stirred.iter().map(|&control| interface.controls[control].signal);
+        let named =
+            interface.other_outputs().filter(|output| mentions(message, &interface.name(*output)));
+        let signals: Vec<_> = (resets.chain(stirred).filter(|&signal| self.changes(signal)))
+            .chain(interface.selector.as_ref().map(|selector| selector.signal))
+            .chain(streams.iter().flat_map(|(_, stream)| stream.signals()))
+            .chain(named)
+            .collect();
+        let signals: Vec<_> = signals
+            .iter()
+            .enumerate()
+            .filter(|(index, signal)| !signals[..*index].contains(signal))
+            .map(|(_, signal)| *signal)
+            .collect();
+
+        let row = |sampled: &Sampled| {
+            let Edge { accepted, delivered, is_in_reset, is_flush, .. } = sampled.edge;
+            let events = [
+                (is_in_reset, "reset"),
+                (is_flush, "flush"),
+                (accepted.any(), "accept"),
+                (delivered.any(), "deliver"),
+            ];
+            let ticks =
+                domains.iter().map(|&domain| u8::from(sampled.ticks.has(domain)).to_string());
+            Row {
+                edge: sampled.number,
+                time: sampled.time,
+                values: ticks
+                    .chain(signals.iter().map(|&signal| hex(&sampled.value(signal), signal.width)))
+                    .collect(),
+                event: list(events.iter().filter(|(happened, _)| *happened).map(|(_, word)| word)),
+            }
+        };
+        let clocks: Vec<_> = domains.iter().map(|&domain| interface.clock_name(domain)).collect();
+        let names =
+            |stream: &Stream| stream.signals().map(|signal| interface.name(signal)).collect();
+        Trace {
+            columns: clocks
+                .iter()
+                .cloned()
+                .chain(signals.iter().map(|&signal| interface.name(signal)))
+                .collect(),
+            rows: self.0.iter().map(row).collect(),
+            expected: violation.map(|violation| violation.expected.clone()).unwrap_or_default(),
+            streams: streams.iter().map(|(name, stream)| (name.clone(), names(stream))).collect(),
+            clocks,
+        }
+    }
+
+    /// The streams that the sentence names, and then those whose valid was high most lately.
+    fn streams<'i>(&self, interface: &'i Interface, message: &str) -> Vec<(String, &'i Stream)> {
+        let label = |side: &str, index: usize, count: usize| {
+            if count > 1 { format!("{side} {index}") } else { side.to_owned() }
+        };
+        let sources = interface
+            .sources
+            .entries()
+            .map(|(id, stream)| (label("in", id.index(), interface.sources.len()), stream));
+        let sinks = interface
+            .sinks
+            .entries()
+            .map(|(id, stream)| (label("out", id.index(), interface.sinks.len()), stream));
+        let mut streams: Vec<_> = sources.chain(sinks).enumerate().collect();
+        streams.sort_by_key(|(_, (_, stream))| {
+            let is_named =
+                stream.signals().any(|signal| mentions(message, &interface.name(signal)));
+            let is_valid = |sampled: &Sampled| {
+                (sampled.value(stream.valid.signal)[0] == 1) != stream.valid.inverted
+            };
+            std::cmp::Reverse((is_named, self.0.iter().rposition(is_valid)))
+        });
+        streams.truncate(STREAMS);
+        streams.sort_by_key(|(order, _)| *order);
+        streams.into_iter().map(|(_, stream)| stream).collect()
+    }
+
+    fn changes(&self, signal: Signal) -> bool {
+        self.0.iter().any(|sampled| sampled.value(signal) != self.0[0].value(signal))
+    }
+}
+
+impl Sampled {
+    fn value(&self, signal: Signal) -> Vec<u64> {
+        let mut value = vec![0; signal.words()];
+        if let Some(port) = self.ports.get(signal.port) {
+            copy_bits(&mut value, 0, bits(port, signal.low, signal.width));
+        }
+        value
+    }
+}
+
+fn mentions(message: &str, name: &str) -> bool {
+    message.split([' ', ',', ';']).any(|word| word.trim_end_matches(':') == name)
+}
