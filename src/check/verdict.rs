@@ -1,0 +1,290 @@
+//! The verdict, and all that narrows it, as one pure function of what the searches reported.
+
+use std::path::PathBuf;
+
+use stallproof_support::text::{count, list, quote};
+
+use super::report::{Note, Verdict};
+use crate::design::{Behaviour, Clocks, Rule, Settings};
+use crate::search::{
+    Challenge, Event, Explored, Finding, Measured, Search, Settled, Soaked, Swept, Unclosed,
+};
+use crate::testbench::Setup;
+
+/// Everything that one check's searches told.
+#[derive(Default)]
+pub struct Evidence {
+    pub measured: Measured,
+    /// `None` if the measurement did not finish.
+    pub setup: Option<Setup>,
+    pub sweep: Option<Swept>,
+    pub explore: Option<Explored>,
+    pub soak: Option<Soaked>,
+    pub finding: Option<Finding>,
+    pub tried: Vec<(Challenge, Settled)>,
+    /// The sidebands that were left out because their outputs never change.
+    pub constant: Vec<String>,
+    pub loaded: Vec<PathBuf>,
+    /// The last line of progress.
+    pub stage: String,
+    /// The simulation crashed, hung or ran out of time.
+    pub has_halted: bool,
+}
+
+impl Evidence {
+    pub fn note(&mut self, event: Event) {
+        match event {
+            Event::Progress(line) => self.stage = line,
+            Event::Constant(ports) => self.constant.extend(ports),
+            Event::Measured(measured) => {
+                (self.measured, self.setup) = (measured.0, Some(measured.1))
+            }
+            Event::Swept(swept) => self.sweep = Some(swept),
+            Event::Explored(explored) => self.explore = Some(explored),
+            Event::Soaked(soaked) => self.soak = Some(soaked),
+            Event::Found(finding) => self.finding = Some(*finding),
+            Event::Tried(challenge, settled) => self.tried.push((challenge, settled)),
+            Event::Loaded(files) => self.loaded = files,
+        }
+    }
+}
+
+/// Each note comes with the run that shows why it is there, if there is one.
+pub struct Conclusion<'a> {
+    pub verdict: Verdict,
+    pub given: Vec<(Note, Option<&'a Finding>)>,
+    pub gaps: Vec<(Note, Option<&'a Finding>)>,
+    pub unjudged: Vec<String>,
+}
+
+pub fn conclude<'a>(
+    evidence: &'a Evidence,
+    settings: &Settings,
+    only: Option<Search>,
+) -> Conclusion<'a> {
+    let stated = stated(settings, &evidence.constant).into_iter().map(|note| (note, None));
+    let unjudged = evidence.setup.as_ref().map(unjudged).unwrap_or_default();
+    let Some(setup) =
+        evidence.setup.as_ref().filter(|_| evidence.finding.is_none() && !evidence.has_halted)
+    else {
+        return Conclusion {
+            verdict: Verdict::Failed,
+            given: stated.collect(),
+            gaps: Vec::new(),
+            unjudged,
+        };
+    };
+    let mut gaps: Vec<_> =
+        uncovered(evidence, setup, only).into_iter().map(|note| (note, None)).collect();
+    let mut given: Vec<(Note, Option<&Finding>)> = Vec::new();
+    for (challenge, settled) in &evidence.tried {
+        let finding = match settled {
+            Settled::Holds => continue,
+            Settled::Breaks(finding) => Some(&**finding),
+            Settled::Open => None,
+        };
+        let note = match (challenge, finding) {
+            (Challenge::Control(index), Some(finding)) => {
+                gaps.push((held_input(setup, *index, finding), Some(finding)));
+                continue;
+            }
+            _ => condition(setup, *challenge, finding.is_some()),
+        };
+        // A longer reset that also fails says more than the shorter one did.
+        let earlier = given.pop_if(|_| matches!(challenge, Challenge::ResetOf(_)));
+        given.push((note, finding.or(earlier.and_then(|(_, finding)| finding))));
+    }
+    given.extend(stated);
+    Conclusion {
+        verdict: if gaps.is_empty() { Verdict::Proved } else { Verdict::Passed },
+        given,
+        gaps,
+        unjudged,
+    }
+}
+
+/// What the block's surroundings must keep to, since it broke or was not shown to hold otherwise.
+fn condition(setup: &Setup, challenge: Challenge, has_broken: bool) -> Note {
+    let reset = |tried: u32| {
+        let least = if has_broken { tried + 1 } else { setup.environment.reset_cycles };
+        (
+            Behaviour::ShortReset.to_string(),
+            format!("a reset lasts at least {}", count(least, "edge")),
+        )
+    };
+    let (name, message) = match challenge {
+        Challenge::Behaviour(Behaviour::ShortReset) => reset(1),
+        Challenge::ResetOf(edges) => reset(edges),
+        Challenge::Control(index) => {
+            let control = &setup.interface.controls[index];
+            (
+                "held_input".into(),
+                format!("{} = {}", setup.interface.name(control.signal), control.rest),
+            )
+        }
+        Challenge::Behaviour(behaviour) => {
+            let message = match behaviour {
+                Behaviour::WriteWhenFull => "it is never written when full".into(),
+                Behaviour::ReadWhenEmpty => "it is never read when empty".into(),
+                Behaviour::LongPacket => format!(
+                    "packets have at most {}",
+                    count(setup.contract.max_packet.unwrap_or(0), "item")
+                ),
+                Behaviour::TrafficInFlush => "the source is idle in a flush".into(),
+                Behaviour::OneSidedReset => "both sides are reset together".into(),
+                Behaviour::SparseKeep => {
+                    "keep is all ones, or a run from the first lane on a last beat".into()
+                }
+                Behaviour::TrafficInReset | Behaviour::ShortReset => {
+                    "both sides are idle in a reset and for an edge after it".into()
+                }
+            };
+            (behaviour.to_string(), message)
+        }
+    };
+    Note::new(name, if has_broken { message } else { message + " (not settled)" })
+}
+
+fn held_input(setup: &Setup, index: usize, finding: &Finding) -> Note {
+    let control = &setup.interface.controls[index];
+    let (name, rest) = (setup.interface.name(control.signal), &control.rest);
+    let tie = quote(format!("{name}={rest}"));
+    let free = quote(&name);
+    let rule = finding.violation.rule;
+    Note::new(
+        "held_input",
+        format!(
+            "{name} was held at {rest}, since {rule} breaks when it moves; give --tie {tie}, or --free {free} to make that a failure"
+        ),
+    )
+}
+
+/// What the user stated that narrows the verdict, under the name of its key.
+fn stated(settings: &Settings, constant: &[String]) -> Vec<Note> {
+    let Settings { ports, contract, .. } = settings;
+    let ignored: Vec<_> = ports.ignore.iter().filter(|port| !constant.contains(port)).collect();
+    let ties = ports.tie.iter().map(|(port, value)| ("tie", Some(format!("{port} = {value}"))));
+    let others = [
+        ("ignore", (!ignored.is_empty()).then(|| format!("nothing compares {}", list(ignored)))),
+        (
+            "waive",
+            (!contract.waive.is_empty())
+                .then(|| format!("nothing judges {}", list(&contract.waive))),
+        ),
+        (
+            "max_packet",
+            contract.max_packet.map(|most| format!("packets have at most {}", count(most, "item"))),
+        ),
+        (
+            "reset_cycles",
+            contract
+                .reset_cycles
+                .map(|edges| format!("a reset lasts at least {}", count(edges, "edge"))),
+        ),
+        (
+            "idle_cycles",
+            contract.idle_cycles.filter(|&edges| edges > 0).map(|edges| {
+                format!("both sides are idle for {} after a reset", count(edges, "edge"))
+            }),
+        ),
+        ("clocks", (ports.clocks == Some(Clocks::Together)).then(|| "the clocks are one".into())),
+        ("drops", contract.drops.map(|_| "whole packets may vanish".into())),
+    ];
+    ties.chain(others)
+        .filter_map(|(key, message)| Some(Note::new(key, message? + " (stated)")))
+        .collect()
+}
+
+fn unjudged(setup: &Setup) -> Vec<String> {
+    let interface = &setup.interface;
+    let is_judged = |port| setup.contract.statuses.iter().any(|status| status.signal.port == port);
+    let outputs = interface
+        .other_outputs()
+        .filter(|output| !is_judged(output.port) && !interface.ignored.contains(&output.port));
+    outputs.chain(interface.added_bits()).map(|signal| interface.name(signal)).collect()
+}
+
+/// The gaps of the base search.
+fn uncovered(evidence: &Evidence, setup: &Setup, only: Option<Search>) -> Vec<Note> {
+    let interface = &setup.interface;
+    let mut gaps = Vec::new();
+    if let Some(only) = only {
+        gaps.push(Note::new(
+            "one_search",
+            format!("only {only} ran, and no condition was tried; leave out --only"),
+        ));
+    }
+    if let Some(explored) = &evidence.explore {
+        gaps.extend(unclosed(explored));
+    }
+    if interface.has_many_clocks() {
+        gaps.push(Note::new(
+            "no_netlist",
+            "independent clocks were only soaked, with no model of metastability",
+        ));
+    }
+    if interface.is_computed() {
+        gaps.push(Note::new(
+            "computed_output",
+            "an output that a function gives was compared for sampled data only",
+        ));
+    }
+    if !evidence.constant.is_empty() {
+        let message = format!(
+            "{} never changed, so nothing compared that; if it is disabled, --ignore it",
+            list(&evidence.constant)
+        );
+        gaps.push(Note::new("constant_sideband", message));
+    }
+    let sampled = interface.sources.iter().find_map(|source| {
+        Some(source.fields[source.routes.as_ref().filter(|routes| routes.is_sampled)?.field].signal)
+    });
+    if let Some(select) = sampled {
+        let message = format!(
+            "{} is too wide to try every value; check a narrower one",
+            interface.port_name(select)
+        );
+        gaps.push(Note::new("wide_select", message));
+    }
+    gaps
+}
+
+fn unclosed(explored: &Explored) -> Option<Note> {
+    let states = count(explored.states, "state");
+    let (name, message) = match explored.unproved.as_ref()? {
+        Unclosed::HiddenState(what) => (
+            "hidden_state",
+            format!(
+                "the design uses {what}, which is state outside any snapshot; leave it out with a define"
+            ),
+        ),
+        Unclosed::StateBudget => (
+            "state_budget",
+            format!(
+                "explore spent its budget after {states}; raise --max-states, or check a smaller configuration"
+            ),
+        ),
+        Unclosed::MemoryBudget => (
+            "state_budget",
+            format!("explore spent its memory budget after {states}; raise --max-memory"),
+        ),
+        Unclosed::ResetBudget => (
+            "state_budget",
+            "there are more states after a reset than the budget can probe; raise --max-states"
+                .into(),
+        ),
+        Unclosed::NarrowPayload => (
+            "narrow_payload",
+            "the payload is too narrow to tell the items inside apart; check a wider one".into(),
+        ),
+        Unclosed::Unrepeatable => {
+            ("unrepeatable", "the design does not behave the same way twice".into())
+        }
+    };
+    Some(Note::new(name, message))
+}
+
+/// The rules that the block has no port for.
+pub fn unchecked(setup: &Setup) -> Vec<Rule> {
+    setup.interface.resets.is_empty().then_some(Rule::Reset).into_iter().collect()
+}
