@@ -31,11 +31,12 @@ mod interface;
 mod render;
 mod scoreboard;
 mod search;
+mod testbench;
 mod triage;
 mod worker;
 
 pub use api::Bench;
-pub use check::{Failure, Report, Verdict};
+pub use check::{Failure, Note, Report, Verdict};
 pub use design::{Behaviour, Clocks, Design, Drops, Item, Kind, Role, Rule};
 pub use stallproof_support::Error;
 pub use triage::classifier::{Class, HostB, Locked, Record, classify};

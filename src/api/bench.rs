@@ -8,8 +8,8 @@ use stallproof_support::{Error, Result, files, nearest, refuse};
 
 use crate::check::{Compiled, Options};
 use crate::design::{Design, Value, narrow};
-use crate::interface::{Clocking, Pin, clocking};
-use crate::search::{CYCLE, describe_fault, rejection};
+use crate::interface::{Clocking, DomainId, Domains, Pin, clocking};
+use crate::testbench::{CYCLE, Instant, Sequencer, describe_fault, rejection};
 use crate::worker::{Halt, Reply, Request, Worker, Writes};
 
 /// A compiled design that is stepped edge by edge, for what the rules do not cover.
@@ -30,7 +30,7 @@ pub struct Bench {
     worker: Worker,
     compiled: Compiled,
     clocking: Clocking,
-    reset_sequence: (u32, u32),
+    sequencer: Sequencer,
     waveform: PathBuf,
     /// Pokes that the design has yet to see.
     pending: Writes,
@@ -56,7 +56,10 @@ impl Bench {
             .collect();
         let mut bench = Self {
             worker: compiled.start(&design.root, design.settings.budget.timeout)?,
-            reset_sequence: design.settings.contract.reset_sequence(),
+            sequencer: Sequencer::new(
+                Domains::only(DomainId::FIRST),
+                design.settings.contract.reset_sequence(),
+            ),
             waveform: waveform.clone(),
             compiled,
             clocking,
@@ -102,17 +105,28 @@ impl Bench {
     pub fn peek_words(&mut self, port: &str) -> Vec<u64> {
         let port = self.find(port);
         if !self.pending.is_empty() {
-            let settled = self.drive(0, false, &|_| false);
+            let settled = self.drive(Instant::Inputs, false, &|_| false);
             self.insist(settled);
         }
         self.values[port].clone()
     }
 
-    /// Runs one clock cycle, which ends just after the rising edge.
+    /// Runs one cycle of every clock, which ends just after the rising edge.
     #[track_caller]
     pub fn step(&mut self) -> &mut Self {
-        let stepped = self.run_cycle(&|_| false);
+        let stepped = self.run_cycle(&self.clocking.clocks.clone(), &|_| false);
         self.insist(stepped)
+    }
+
+    /// Runs one cycle of this clock alone.
+    #[track_caller]
+    pub fn tick(&mut self, clock: &str) -> &mut Self {
+        let port = self.find(clock);
+        let Some(&clock) = self.clocking.clocks.iter().find(|pin| pin.signal.port == port) else {
+            panic!("`{clock}` is not a clock; give it the role with `Design::port`");
+        };
+        let ticked = self.run_cycle(&[clock], &|_| false);
+        self.insist(ticked)
     }
 
     /// Runs the reset sequence. The other inputs keep their values.
@@ -165,31 +179,38 @@ impl Bench {
         self
     }
 
+    /// The bench ticks every clock in a reset, so they count as one domain.
     fn run_reset(&mut self, excused: &dyn Fn(&Fault) -> bool) -> Result<()> {
-        let (in_reset, idle) = self.reset_sequence;
-        for cycle in 0..if self.clocking.resets.is_empty() { 0 } else { in_reset + idle } {
-            self.pending.extend(level(&self.clocking.resets, cycle < in_reset));
-            self.run_cycle(excused)?;
+        let (ticks, clocks) = (Domains::only(DomainId::FIRST), self.clocking.clocks.clone());
+        self.sequencer.start_reset(ticks);
+        while self.sequencer.is_busy() && !self.clocking.resets.is_empty() {
+            self.sequencer.begin(ticks);
+            self.pending.extend(level(&self.clocking.resets, self.sequencer.in_reset().any()));
+            self.run_cycle(&clocks, excused)?;
+            self.sequencer.end(ticks, false);
         }
         self.pending.extend(level(&self.clocking.resets, false));
         Ok(())
     }
 
-    fn run_cycle(&mut self, excused: &dyn Fn(&Fault) -> bool) -> Result<()> {
-        for (high, phase) in [(false, 0), (true, CYCLE / 2)] {
-            self.pending.extend(level(&self.clocking.clocks, high));
-            self.drive(phase, true, excused)?;
+    fn run_cycle(&mut self, clocks: &[Pin], excused: &dyn Fn(&Fault) -> bool) -> Result<()> {
+        self.drive(Instant::Inputs, true, excused)?;
+        for instant in [Instant::Fall, Instant::Rise] {
+            self.pending.extend(level(clocks, instant == Instant::Rise));
+            self.drive(instant, true, excused)?;
         }
         self.cycle += 1;
         Ok(())
     }
 
-    fn drive(&mut self, phase: u64, dump: bool, excused: &dyn Fn(&Fault) -> bool) -> Result<()> {
+    fn drive(
+        &mut self,
+        instant: Instant,
+        dump: bool,
+        excused: &dyn Fn(&Fault) -> bool,
+    ) -> Result<()> {
         let inputs = std::mem::take(&mut self.pending);
-        judge(
-            self.ask(&Request::Drive { inputs, time: self.cycle * CYCLE + phase, dump })?,
-            excused,
-        )
+        judge(self.ask(&Request::Drive { inputs, time: instant.time(self.cycle), dump })?, excused)
     }
 
     fn ask(&mut self, request: &Request) -> Result<Option<Fault>> {
@@ -198,7 +219,7 @@ impl Bench {
                 self.values = values;
                 Ok(fault)
             }
-            Ok(_) => Ok(None),
+            Ok(reply) => Err(reply.out_of_turn()),
             Err(Halt(cause)) => {
                 self.worker.finish();
                 Err(Error::Input(cause))
@@ -207,8 +228,8 @@ impl Bench {
     }
 }
 
-fn level(lines: &[Pin], active: bool) -> impl Iterator<Item = (usize, Vec<u64>)> {
-    lines.iter().map(move |line| (line.port, vec![u64::from(active != line.inverted)]))
+fn level(pins: &[Pin], is_active: bool) -> impl Iterator<Item = (usize, Vec<u64>)> {
+    pins.iter().map(move |pin| (pin.signal.port, vec![u64::from(is_active != pin.inverted)]))
 }
 
 fn judge(fault: Option<Fault>, excused: &dyn Fn(&Fault) -> bool) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::check::{Compiled, Options, Report};
 use crate::design::Design;
 
 impl Design {
-    /// Runs the three searches. A design that fails gives a [`Report`] too.
+    /// Checks the design. A design that fails gives a [`Report`] too.
     ///
     /// # Errors
     /// If no verdict could be reached: the RTL does not compile, its ports cannot be told apart,
@@ -18,14 +18,14 @@ impl Design {
         Compiled::new(self, &|_| ())?.check(self, &Options::new(self.out_dir()))
     }
 
-    /// Runs the three searches, and returns the report if no rule broke.
+    /// Checks the design, and returns the report if it [is ok](Report::is_ok).
     ///
     /// # Panics
     /// With the report that the command line prints, or with the error.
     #[track_caller]
     pub fn assert_ok(&self) -> Report {
         match self.check() {
-            Ok(report) if report.failure().is_none() => report,
+            Ok(report) if report.is_ok() => report,
             Ok(report) => panic!("\n{report}"),
             Err(error) => panic!("\n{}: {error}", self.name),
         }

@@ -7,10 +7,10 @@ use std::time::Duration;
 use stallproof_sim::{Build, Cache, Manifest, compile};
 use stallproof_support::{IoContext, Result, digest_file};
 
-use super::Options;
-use crate::design::{self, Design};
-use crate::interface::Interface;
-use crate::search::Event;
+use super::options::Options;
+use crate::design::{self, Design, Item};
+use crate::interface::{Interface, SinkId, SourceId};
+use crate::search::{Event, Plan};
 use crate::worker::{BUNDLED, Halt, Reply, Request, Worker};
 
 pub struct Compiled {
@@ -49,6 +49,16 @@ impl Compiled {
         crate::interface::infer(&self.manifest, &design.settings, &computed)
     }
 
+    pub(super) fn plan(&self, design: &Design, options: &Options) -> Result<Plan> {
+        Ok(Plan {
+            interface: self.interface(design)?,
+            settings: design.settings.clone(),
+            seed: design.seed,
+            jobs: options.jobs,
+            only: options.only,
+        })
+    }
+
     pub fn start(&self, directory: &std::path::Path, timeout: Option<f64>) -> Result<Worker> {
         let model =
             self.build.as_ref().map_or(BUNDLED.as_ref(), |build| build.directory().as_os_str());
@@ -75,15 +85,33 @@ impl Compiled {
                     hear(event);
                     worker.next()?
                 }
-                Ok(Reply::Compute(inputs)) => worker.ask(&Request::Computed(design::apply(
-                    design.functions.iter(),
-                    interface,
-                    &inputs,
-                )))?,
+                Ok(Reply::Compute(rows)) => {
+                    worker.ask(&Request::Computed(compute(design, interface, &rows)))?
+                }
                 ending => return Ok((ending, worker.finish())),
             };
         }
     }
+}
+
+/// For each of the source's rows, a row of the sink with what the user's functions give.
+fn compute(design: &Design, interface: &Interface, rows: &[u64]) -> Vec<u64> {
+    let (source, sink) = (&interface.sources[SourceId::FIRST], &interface.sinks[SinkId::FIRST]);
+    let fields: Vec<_> = source
+        .fields
+        .iter()
+        .map(|field| (interface.name(field.signal), field.words.clone()))
+        .collect();
+    let mut outputs = vec![0; rows.len() / source.words() * sink.words()];
+    for field in &sink.fields {
+        let Some(function) = design.functions.get(&interface.name(field.signal)) else { continue };
+        for (words, output) in rows.chunks(source.words()).zip(outputs.chunks_mut(sink.words())) {
+            output[field.words.clone()].copy_from_slice(
+                &function(Item { fields: &fields, words }).words(field.signal.width),
+            );
+        }
+    }
+    outputs
 }
 
 #[cfg(feature = "cli")]

@@ -1,111 +1,168 @@
 //! Turns a finding into what the user sees: a sentence, a table, a waveform and a case file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use stallproof_support::{IoContext, Result, files};
 
 use super::case::Case;
-use super::{Compiled, Options};
-use crate::check::Failure;
+use super::compiled::Compiled;
+use super::options::Options;
+use super::report::{Failure, Note};
 use crate::design::{Design, Rule};
-use crate::interface::Interface;
-use crate::search::{Finding, Replayed, Sizing, Trial};
+use crate::search::{Finding, Plan, Replayed, Trial};
 use crate::worker::{Halt, Reply, Request};
 
-impl Compiled {
-    /// `printed` becomes what the design printed in the failing run alone.
-    pub(super) fn report_failure(
-        &self,
-        design: &Design,
-        options: &Options,
-        interface: &Interface,
-        terms: Sizing,
-        finding: Finding,
-        printed: &mut String,
-    ) -> Result<Failure> {
-        (options.progress)("writing the waveform");
-        let Finding { search, trial, mut violation } = finding;
-        let waveform = options.path(&design.name, "vcd");
-        let (replayed, said) =
-            self.trace(design, options, (interface, terms, &trial), &waveform)?;
-        let mut failure = match replayed {
-            Ok(replayed)
-                if replayed
-                    .violation
-                    .as_ref()
-                    .is_some_and(|again| again.edge == violation.edge) =>
-            {
-                *printed = said;
-                Failure::new(replayed, waveform)
-            }
-            _ => None,
-        }
-        .unwrap_or_else(|| {
-            violation.message +=
-                "; it did not recur when replayed, so the design depends on something outside it";
-            Failure::untraced(violation.rule, Some(violation.edge), violation.message)
-        });
-        failure.search = search;
-        self.save(design, options, failure, Some((interface, terms, &trial)))
+/// Writes one check's files. A file that cannot be written is noted, and the verdict stands.
+pub struct Writer<'a> {
+    pub compiled: &'a Compiled,
+    pub design: &'a Design,
+    pub options: &'a Options<'a>,
+    pub plan: &'a Plan,
+    /// What the design printed: in the whole check, and then in the failing run alone.
+    pub printed: String,
+    pub unsaved: Option<String>,
+}
+
+impl Writer<'_> {
+    pub fn attempt<T>(&mut self, written: Result<T>) -> Option<T> {
+        self.unsaved = self.unsaved.take().or(written.as_ref().err().map(ToString::to_string));
+        written.ok()
     }
 
-    /// The choices that led to a halt died with the process, so its case runs the check again.
-    pub(super) fn report_halt(
-        &self,
-        design: &Design,
-        options: &Options,
-        Halt(cause): Halt,
-        stage: &str,
+    /// `unmet` has a sentence for each declared figure that was not met.
+    pub fn report_failure(
+        &mut self,
+        Finding { search, trial, violation }: &Finding,
+        unmet: &[String],
     ) -> Result<Failure> {
+        (self.options.progress)("writing the waveform");
+        let waveform = self.options.path(&self.design.name, "vcd");
+        let replayed = self
+            .replay(trial, &waveform)?
+            .ok()
+            .and_then(|(replayed, waveform)| Failure::new(replayed, waveform));
+        let mut failure = replayed.filter(|failure| failure.edge == Some(violation.edge)).unwrap_or_else(|| {
+            let message = format!("{}; it did not recur when replayed, so the design depends on something outside it", violation.message);
+            Failure::untraced(violation.rule, Some(violation.edge), message)
+        });
+        for other in unmet.iter().filter(|other| **other != violation.message) {
+            failure.message += &format!("; also, {other}");
+        }
+        failure.search = *search;
+        Ok(self.save(failure, Some(trial)))
+    }
+
+    /// The stimuli that led to a halt died with the process, so its case runs the check again.
+    pub fn report_halt(&mut self, Halt(cause): Halt, stage: &str) -> Failure {
         let stage = stage.split(',').next().unwrap_or(stage);
         let message = if stage.is_empty() { cause } else { format!("during {stage}, {cause}") };
-        self.save(design, options, Failure::untraced(Rule::Halt, None, message), None)
+        self.save(Failure::untraced(Rule::Halt, None, message), None)
     }
 
-    /// Runs a trial with a waveform. Returns what it did, and what the design printed.
-    pub fn trace(
-        &self,
-        design: &Design,
-        options: &Options,
-        (interface, terms, trial): (&Interface, Sizing, &Trial),
+    /// Saves the run that shows why a condition or a gap is there.
+    pub fn save_reason(
+        &mut self,
+        note: &Note,
+        Finding { trial, violation, .. }: &Finding,
+    ) -> Option<PathBuf> {
+        let control = trial.setup.environment.stirred.last().filter(|_| note.name == "held_input");
+        let interface = &trial.setup.interface;
+        let control = control.map(|&index| {
+            format!("-{}", files::stem(&interface.name(interface.controls[index].signal)))
+        });
+        let path = self.options.path(
+            &self.design.name,
+            &format!("{}{}.case.json", note.name, control.unwrap_or_default()),
+        );
+        let case = Case::new(
+            self.compiled,
+            self.design,
+            self.options,
+            (violation.rule, Some(violation.edge)),
+            Some(trial),
+        );
+        self.attempt(case.write(&path).map(|()| path))
+    }
+
+    /// Runs a trial and diagnoses it. Returns the waveform too, if that could be written.
+    pub fn replay(
+        &mut self,
+        trial: &Trial,
         waveform: &Path,
-    ) -> Result<(Result<Replayed, Halt>, String)> {
-        let run = || Box::new((interface.clone(), terms, trial.clone()));
-        let draft = files::draft(waveform)?;
-        let request = Request::Replay { run: run(), waveform: Some(draft.path().to_owned()) };
-        let (ending, printed) = self.run(design, interface, options, &request, drop)?;
-        let mut replayed = match ending {
-            Ok(Reply::Replayed(replayed)) => replayed,
-            Ok(_) => Replayed::default(),
-            Err(halt) => return Ok((Err(halt), printed)),
+    ) -> Result<Result<(Replayed, Option<PathBuf>), Halt>> {
+        let draft = self.attempt(files::draft(waveform));
+        let traced = draft.as_ref().map(|draft| self.run(trial, Some(draft.path()))).transpose()?;
+        let (mut replayed, waveform) = match draft.zip(traced.and_then(Result::ok)) {
+            Some((draft, replayed)) => (
+                replayed,
+                self.attempt(
+                    draft.persist(waveform).map(|_| waveform.to_owned()).cannot("write", waveform),
+                ),
+            ),
+            // Verilator aborts when the disk is full, which is no fault of the design.
+            None => match self.run(trial, None)? {
+                Ok(replayed) => {
+                    self.unsaved.get_or_insert_with(|| {
+                        format!("cannot write {}; the disk may be full", waveform.display())
+                    });
+                    (replayed, None)
+                }
+                Err(halt) => return Ok(Err(halt)),
+            },
         };
-        draft.persist(waveform).cannot("write", waveform)?;
-        // Trying other wirings may hang the design, and the violation then stands as it is.
-        if let Some(violation) = replayed.violation.clone()
-            && let (Ok(Reply::Diagnosed(diagnosed)), _) = self.run(
-                design,
-                interface,
-                options,
-                &Request::Diagnose { run: run(), violation },
+        if let Some(violation) = replayed.violation.clone() {
+            let request = Request::Diagnose {
+                plan: self.plan.clone().into(),
+                trial: trial.clone().into(),
+                violation,
+            };
+            // Trying other wirings may hang the design, and the violation then stands as it is.
+            if let (Ok(Reply::Diagnosed(diagnosed)), _) = self.compiled.run(
+                self.design,
+                &trial.setup.interface,
+                self.options,
+                &request,
                 drop,
-            )?
-        {
-            replayed.violation = Some(diagnosed);
+            )? {
+                replayed.violation = Some(diagnosed);
+            }
         }
-        Ok((Ok(replayed), printed))
+        Ok(Ok((replayed, waveform)))
     }
 
-    fn save(
-        &self,
-        design: &Design,
-        options: &Options,
-        mut failure: Failure,
-        run: Option<(&Interface, Sizing, &Trial)>,
-    ) -> Result<Failure> {
-        let path = options.path(&design.name, "case.json");
-        Case::new(self, design, options, &failure, run).write(&path)?;
-        failure.replay = options.replay_command(&path);
-        failure.case = path;
-        Ok(failure)
+    fn run(&mut self, trial: &Trial, waveform: Option<&Path>) -> Result<Result<Replayed, Halt>> {
+        let request =
+            Request::Replay { trial: trial.clone().into(), waveform: waveform.map(Path::to_owned) };
+        match self.compiled.run(
+            self.design,
+            &trial.setup.interface,
+            self.options,
+            &request,
+            drop,
+        )? {
+            (Ok(Reply::Replayed(replayed)), printed) => {
+                if replayed.violation.is_some() {
+                    self.printed = printed;
+                }
+                Ok(Ok(replayed))
+            }
+            (Ok(reply), _) => Err(reply.out_of_turn()),
+            (Err(halt), _) => Ok(Err(halt)),
+        }
+    }
+
+    fn save(&mut self, mut failure: Failure, trial: Option<&Trial>) -> Failure {
+        let path = self.options.path(&self.design.name, "case.json");
+        let case = Case::new(
+            self.compiled,
+            self.design,
+            self.options,
+            (failure.rule, failure.edge),
+            trial,
+        );
+        if self.attempt(case.write(&path)).is_some() {
+            (failure.replay, failure.case) = (self.options.replay_command(&path), path);
+        }
+        failure
     }
 }

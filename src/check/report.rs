@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::design::Rule;
-use crate::search::{Explored, Measured, Replayed, Row, Search, Soaked, Swept};
+use crate::design::{Kind, Rule, Settings};
+use crate::search::{Explored, Measured, Replayed, Search, Soaked, Swept, Trace};
 
 /// How much a check established.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
-    /// The rules hold for every sequence of handshakes. Data values and power-up states are sampled.
+    /// The rules hold for all handshakes, data, power-up states and resets, given its conditions.
     Proved,
-    /// Nothing failed in a finite search.
+    /// No rule broke, but something was not covered. The gaps say what.
     Passed,
     /// A rule broke.
     Failed,
@@ -36,6 +36,10 @@ pub struct Report {
     pub(crate) verilator: String,
     /// The files that `$readmem` loaded.
     pub(crate) loaded: Vec<PathBuf>,
+    /// The keys that would hold the block to what was measured.
+    #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub(crate) as_measured: Settings,
 }
 
 impl Report {
@@ -47,6 +51,41 @@ impl Report {
     /// What broke, if anything did.
     pub fn failure(&self) -> Option<&Failure> {
         self.results.failure.as_ref()
+    }
+
+    /// Whether no rule broke and, if a proof was required, there is one.
+    pub fn is_ok(&self) -> bool {
+        self.results.is_ok()
+    }
+
+    /// What the block does with its items.
+    pub fn kind(&self) -> Kind {
+        self.results.kind.unwrap_or(Kind::Buffer)
+    }
+
+    /// The conditions of the verdict, and what the user stated that narrows it.
+    pub fn given(&self) -> &[Note] {
+        &self.results.given
+    }
+
+    /// What was not covered, and so keeps the verdict from being `proved`.
+    pub fn gaps(&self) -> &[Note] {
+        &self.results.gaps
+    }
+
+    /// The outputs that nothing judged.
+    pub fn unjudged(&self) -> &[String] {
+        &self.results.unjudged
+    }
+
+    /// The items an edge with nothing stalling, unless they stopped coming.
+    pub fn throughput(&self) -> Option<f64> {
+        self.results.measured.throughput
+    }
+
+    /// Each input that was seen to reach an output through logic alone, with that output.
+    pub fn paths(&self) -> &[(String, String)] {
+        &self.results.measured.paths
     }
 
     /// The items that the block took with its sink stalled, unless it never refused one.
@@ -64,19 +103,65 @@ impl Report {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Results {
+    pub kind: Option<Kind>,
     pub verdict: Option<Verdict>,
     pub failure: Option<Failure>,
+    pub given: Vec<Note>,
+    pub gaps: Vec<Note>,
+    pub unjudged: Vec<String>,
+    pub requires_proof: bool,
     pub measured: Measured,
     pub sweep: Option<Swept>,
     pub explore: Option<Explored>,
     pub soak: Option<Soaked>,
     /// What was inferred, as labelled lines.
     pub ports: Vec<(String, String)>,
+    /// How many of the RTL's assertions were compiled in.
+    pub assertions: Option<usize>,
+    /// The longest packet that was sent.
     pub max_packet: Option<u32>,
     pub waived: Vec<Rule>,
     /// Rules that the design has no port for.
     pub unchecked: Vec<Rule>,
     pub log: Option<PathBuf>,
+    /// Why a case, a waveform or the log could not be written.
+    pub unsaved: Option<String>,
+}
+
+impl Results {
+    pub fn is_ok(&self) -> bool {
+        self.failure.is_none() && !(self.requires_proof && self.verdict == Some(Verdict::Passed))
+    }
+}
+
+/// A condition, a statement of the user's, or a gap.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub(crate) name: String,
+    pub(crate) message: String,
+    pub(crate) case: Option<PathBuf>,
+}
+
+impl Note {
+    pub(crate) fn new(name: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { name: name.into(), message: message.into(), case: None }
+    }
+
+    /// Such as `short_reset`, `tie` or `held_input`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The run that shows why it is there, for `stallproof replay`.
+    pub fn case(&self) -> Option<&Path> {
+        self.case.as_deref()
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
 }
 
 /// A broken rule, with the means to see it again.
@@ -92,33 +177,17 @@ pub struct Failure {
     pub(crate) trace: Trace,
 }
 
-/// The last few edges of a run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Trace {
-    pub columns: Vec<String>,
-    pub rows: Vec<Row>,
-    /// What ports should have shown in the last row, by name.
-    pub expected: Vec<(String, String)>,
-}
-
-impl Trace {
-    pub fn expected_of(&self, column: &str) -> Option<&str> {
-        self.expected.iter().find(|(name, _)| name == column).map(|(_, value)| value.as_str())
-    }
-}
-
 impl Failure {
     /// The failure in a replay, if it had one.
     pub(crate) fn new(
-        Replayed { violation, columns, rows }: Replayed,
-        waveform: PathBuf,
+        Replayed { violation, trace }: Replayed,
+        waveform: Option<PathBuf>,
     ) -> Option<Self> {
         let violation = violation?;
-        let untraced = Self::untraced(violation.rule, Some(violation.edge), violation.message);
         Some(Self {
-            waveform: Some(waveform),
-            trace: Trace { columns, rows, expected: violation.expected },
-            ..untraced
+            waveform,
+            trace,
+            ..Self::untraced(violation.rule, Some(violation.edge), violation.message)
         })
     }
 

@@ -51,7 +51,7 @@ impl Check {
                 .say(format!("report: {}", from_here(&options.out.join(html::FILE)).display()))?;
         }
         let exit = |(_, check): &(_, Result<Report>)| {
-            check.as_ref().map_or_else(Exit::from, |report| Exit::of(report.failure().is_none()))
+            check.as_ref().map_or_else(Exit::from, |report| Exit::of(report.is_ok()))
         };
         Ok(checks.iter().map(exit).max().unwrap_or(Exit::Success))
     }

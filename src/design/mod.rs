@@ -23,7 +23,7 @@ pub use config::Config;
 #[cfg(feature = "cli")]
 pub use config::{CONFIG_FILE, CONFIG_VERSION, parse_toml, select_names};
 pub use file_list::resolve;
-pub use function::{Function, Item, apply};
+pub use function::{Function, Item};
 pub use kind::Kind;
 pub use rate::Rate;
 pub use role::Role;

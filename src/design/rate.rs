@@ -15,7 +15,6 @@ pub struct Rate {
 }
 
 impl Rate {
-    #[expect(dead_code)]
     pub fn per_edge(self) -> f64 {
         f64::from(self.items) / f64::from(self.edges)
     }

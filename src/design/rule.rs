@@ -51,42 +51,27 @@ impl fmt::Display for Rule {
 
 /// A set of rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Vec<Rule>", into = "Vec<Rule>")]
-pub struct Rules(u16);
+pub struct Rules(u32);
 
 impl Rules {
-    pub const ALL: Self = Self(u16::MAX);
-    #[cfg(test)]
-    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u32::MAX);
 
+    #[inline]
     pub fn contains(self, rule: Rule) -> bool {
-        self.0 & (1 << rule as u16) != 0
+        self.0 & (1 << rule as u32) != 0
+    }
+
+    pub fn with(self, rule: Rule) -> Self {
+        Self(self.0 | 1 << rule as u32)
     }
 
     pub fn without(self, rule: Rule) -> Self {
-        Self(self.0 & !(1 << rule as u16))
-    }
-}
-
-impl From<Vec<Rule>> for Rules {
-    fn from(rules: Vec<Rule>) -> Self {
-        rules.into_iter().collect()
-    }
-}
-
-impl From<Rules> for Vec<Rule> {
-    fn from(rules: Rules) -> Self {
-        use Rule::*;
-        let all = [
-            Hold, Order, Occupancy, Drain, Progress, Status, Flush, Crossing, Reset, Assertion,
-            Timing, Halt,
-        ];
-        all.into_iter().filter(|rule| rules.contains(*rule)).collect()
+        Self(self.0 & !(1 << rule as u32))
     }
 }
 
 impl FromIterator<Rule> for Rules {
     fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
-        Self(rules.into_iter().fold(0, |set, rule| set | (1 << rule as u16)))
+        rules.into_iter().fold(Self::default(), Self::with)
     }
 }

@@ -1,8 +1,15 @@
-//! What was inferred from a design's ports: its clocks, resets, streams and other inputs.
+//! What was inferred from a design's ports: its streams, clock domains and other inputs.
 
+mod block;
+mod describe;
+mod ids;
 mod infer;
 mod name;
-mod ports;
+mod signal;
+mod stream;
 
-pub use infer::{Clocking, clocking, infer};
-pub use ports::{Handshake, Interface, Pin};
+pub use block::{Control, Interface, Lanes, Stated, StatusKind, StatusPort};
+pub use ids::{DomainId, Domains, Id, List, SinkId, Sinks, SourceId, Sources};
+pub use infer::{Clocking, clocking, has_handshake, infer};
+pub use signal::{Pin, Signal, bits, copy_bits};
+pub use stream::{Field, FieldKind, Link, Pair, Routes, Stream};

@@ -41,8 +41,11 @@ pub const SIDES: &[&str] = &[
     "slave", "master", "slv", "mst", "rx", "tx",
 ];
 pub const DATA: &[&str] = &["data", "dat", "d", "q", "payload", "bits", "msg", "word"];
+pub const LAST: &[&str] = &["last", "eop", "eof", "endofpacket"];
+pub const CLEAR: &[&str] = &["clear", "clr", "aclr", "sclr"];
+pub const SELECT: &[&str] = &["sel", "select"];
 /// An input with one of these in its name steers the block, and is neither payload nor handshake.
-pub const CONTROL: &[&str] = &[
+const CONTROL: &[&str] = &[
     "flush", "clear", "clr", "aclr", "sclr", "test", "testmode", "scan", "scanmode", "dft", "bist",
     "mbist", "cfg", "pause",
 ];
@@ -90,6 +93,10 @@ impl Name {
     pub fn head(&self) -> &str {
         let mut words = self.0.iter().map(String::as_str);
         words.rfind(|word| !AFFIXES.contains(word) && *word != "n").unwrap_or("")
+    }
+
+    pub fn is_control(&self) -> bool {
+        self.has(CONTROL)
     }
 
     pub fn is_active_low(&self) -> bool {

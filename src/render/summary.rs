@@ -3,21 +3,74 @@
 use stallproof_support::text::{count, list};
 
 use crate::check::{Results, Verdict};
-use crate::search::Unproved;
+use crate::search::Unclosed;
+
+/// More paths than this are only counted.
+const SHOWN_PATHS: usize = 6;
+
+fn labelled<const N: usize>(
+    lines: [(&str, Option<String>); N],
+) -> impl Iterator<Item = (String, String)> {
+    let lines = lines.into_iter().filter_map(|(label, text)| Some((label.to_owned(), text?)));
+    lines.filter(|(_, text)| !text.is_empty())
+}
 
 impl Results {
     /// Labelled lines: what was inferred and measured, and what each search did.
     pub fn facts(&self) -> Vec<(String, String)> {
-        let figure =
-            |value: Option<u32>| value.map_or("unknown".to_owned(), |value| value.to_string());
-        let packets =
-            self.max_packet.map(|most| format!(", packets of up to {}", count(most, "item")));
-        let measured = format!(
-            "capacity {}, latency {}{}",
-            figure(self.measured.capacity),
-            figure(self.measured.latency),
-            packets.unwrap_or_default()
+        self.ports.iter().cloned().chain(self.data_sheet()).chain(self.searches()).collect()
+    }
+
+    pub fn data_sheet(&self) -> impl Iterator<Item = (String, String)> {
+        let measured = &self.measured;
+        let known = |figure: Option<String>| figure.unwrap_or_else(|| "unknown".into());
+        let range = measured.capacity_range.map(|(least, most)| format!("{least} to {most}"));
+        let figures = [
+            Some(format!(
+                "capacity {}",
+                known(range.or(measured.capacity.map(|items| items.to_string())))
+            )),
+            Some(format!("latency {}", known(measured.latency.map(|edges| edges.to_string())))),
+            measured.rate.map(|rate| format!("throughput {rate}")),
+            measured
+                .longest_stored_packet
+                .map(|most| format!("stores packets of up to {}", count(most, "item"))),
+            measured.starves.filter(|starves| *starves).map(|_| "an input can starve".into()),
+            measured
+                .longest_wait
+                .map(|edges| format!("an input waits up to {}", count(edges, "edge"))),
+        ];
+        let mut paths: Vec<_> = measured
+            .paths
+            .iter()
+            .take(SHOWN_PATHS)
+            .map(|(input, output)| format!("{input} → {output}"))
+            .collect();
+        paths.extend(
+            measured
+                .paths
+                .len()
+                .checked_sub(SHOWN_PATHS + 1)
+                .map(|more| format!("and {} more", more + 1)),
         );
+        labelled([
+            ("measured", Some(list(figures.into_iter().flatten()))),
+            (
+                "paths",
+                self.kind.map(|_| {
+                    if paths.is_empty() { "none through logic alone".into() } else { list(paths) }
+                }),
+            ),
+            (
+                "status",
+                Some(list(
+                    measured.statuses.iter().map(|(port, meaning)| format!("{port} is {meaning}")),
+                )),
+            ),
+        ])
+    }
+
+    fn searches(&self) -> impl Iterator<Item = (String, String)> {
         let sweep = self.sweep.as_ref().map(|sweep| {
             format!(
                 "{}, {} failed, {} deliveries",
@@ -27,60 +80,60 @@ impl Results {
             )
         });
         let explore = self.explore.as_ref().map(|explore| match explore.unproved {
-            Some(Unproved::HiddenState(_)) => "not possible".to_owned(),
+            Some(Unclosed::HiddenState(_)) => "not possible".to_owned(),
+            Some(_) if explore.states == 0 => "too large to start".to_owned(),
             _ => format!(
                 "{}, {}",
                 count(explore.states, "state"),
                 if explore.closed { "closed" } else { "not closed" }
             ),
         });
-        let lines = [
-            ("measured", Some(measured)),
+        let packets = self
+            .max_packet
+            .map(|most| format!(", packets of up to {}", count(most, "item")))
+            .unwrap_or_default();
+        let assertions = self.assertions.map(|assertions| match assertions {
+            0 => "none compiled in".to_owned(),
+            _ => format!("{assertions} compiled in, and judged in the searches on Verilator"),
+        });
+        labelled([
             ("sweep", sweep),
             ("explore", explore),
             (
                 "soak",
                 self.soak.map(|soak| {
-                    format!("{}, {}", count(soak.runs, "run"), count(soak.edges, "edge"))
+                    format!("{}, {}{packets}", count(soak.runs, "run"), count(soak.edges, "edge"))
                 }),
             ),
-            ("waived", (!self.waived.is_empty()).then(|| list(&self.waived))),
+            ("asserts", assertions),
             (
                 "skipped",
                 (!self.unchecked.is_empty()).then(|| {
                     format!("{}: not checked, since there is no such port", list(&self.unchecked))
                 }),
             ),
-        ];
-        let lines = lines.into_iter().filter_map(|(label, text)| Some((label.to_owned(), text?)));
-        self.ports.iter().cloned().chain(lines).collect()
+        ])
     }
 
-    /// What the verdict does and does not cover, or what failed.
+    /// What the verdict covers, or what failed.
     pub fn conclusion(&self) -> String {
-        if let Some(failure) = &self.failure {
-            return failure.to_string();
+        match (&self.failure, self.verdict) {
+            (Some(failure), _) => failure.to_string(),
+            (None, Some(Verdict::Proved)) => {
+                "for all handshakes, data, power-up states and resets".into()
+            }
+            (None, _) if self.requires_proof => {
+                "no rule broke, but this is no proof, and one is required".into()
+            }
+            (None, _) => "no rule broke, but this is no proof".into(),
         }
-        let Some(explore) = &self.explore else {
-            return "no rule broke, but explore did not run, so this is no proof".to_owned();
-        };
-        if self.verdict == Some(Verdict::Proved) {
-            let rules =
-                if self.waived.is_empty() { "the rules" } else { "the rules that are not waived" };
-            let resets = if explore.resets > 0 { ", and resets in flight probed" } else { "" };
-            return format!(
-                "{rules} hold for every sequence of handshakes; data values and power-up states were only sampled{resets}"
-            );
-        }
-        let states = count(explore.states, "state");
-        let reason = match &explore.unproved {
-            Some(Unproved::HiddenState(what)) => format!("the design uses {what}, which is state outside any snapshot"),
-            Some(Unproved::StateBudget) => format!("explore spent its budget of {states}, as a deep FIFO or a free-running counter makes it do; --max-states raises it"),
-            Some(Unproved::MemoryBudget) => format!("explore spent its memory budget after {states}; --max-memory raises it"),
-            Some(Unproved::ResetBudget) => "there are more states after a reset than the budget can probe; --max-states raises it".to_owned(),
-            Some(Unproved::NarrowPayload) => "the payload is too narrow to tell the items inside apart; check a wider one".to_owned(),
-            Some(Unproved::Unrepeatable) | None => "the design does not behave the same way twice".to_owned(),
-        };
-        format!("no rule broke, but this is no proof: {reason}")
+    }
+
+    /// Labelled lines for all that narrows the verdict.
+    pub fn limits(&self) -> Vec<(String, String)> {
+        let given = self.given.iter().map(|note| note.to_string()).collect::<Vec<_>>().join("; ");
+        let gaps = self.gaps.iter().map(|gap| ("gap".to_owned(), format!("{}: {gap}", gap.name())));
+        gaps.chain(labelled([("given", Some(given)), ("unjudged", Some(list(&self.unjudged)))]))
+            .collect()
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
 use stallproof_support::files::from_here;
-use stallproof_support::text::{elide, printable};
+use stallproof_support::text::{count, elide, printable};
 
 use crate::check::{Failure, Report, Results, Trace, Verdict};
 
@@ -16,6 +16,8 @@ const DIM: Style = Style::new().dimmed();
 /// How many edges a failure shows, and how much of a wide value.
 const LAST_EDGES: usize = 8;
 const CELL: usize = 18;
+/// A table leaves out columns to stay within this many characters.
+const WIDTH: usize = 120;
 
 /// Users' text in a style.
 pub fn paint(f: &Formatter, style: Style, text: impl Display) -> String {
@@ -41,13 +43,20 @@ pub fn results(f: &mut Formatter, design: &str, results: &Results) -> fmt::Resul
     if let Some(log) = &results.log {
         fact(f, "log", from_here(log).display())?;
     }
-    match (&results.failure, results.verdict) {
-        (Some(found), _) => failure(f, found),
-        (None, Some(verdict)) => {
-            writeln!(f, "{}: {}", paint(f, GOOD, verdict), printable(&results.conclusion()))
-        }
-        (None, None) => Ok(()),
+    if let Some(cause) = &results.unsaved {
+        fact(f, "not saved", cause)?;
     }
+    match (&results.failure, results.verdict) {
+        (Some(found), _) => failure(f, found)?,
+        (None, Some(verdict)) => {
+            let style = if results.is_ok() { GOOD } else { BAD };
+            writeln!(f, "{}: {}", paint(f, style, verdict), printable(&results.conclusion()))?;
+        }
+        (None, None) => {}
+    }
+    results.limits().iter().try_for_each(|(label, text)| fact(f, label, text))?;
+    let cases = results.gaps.iter().chain(&results.given).filter_map(|note| note.case());
+    cases.into_iter().try_for_each(|case| fact(f, "why", from_here(case).display()))
 }
 
 pub fn failure(f: &mut Formatter, failure: &Failure) -> fmt::Result {
@@ -62,7 +71,7 @@ pub fn failure(f: &mut Formatter, failure: &Failure) -> fmt::Result {
             format!("{}{}", from_here(waveform).display(), time.unwrap_or_default()),
         )?;
     }
-    fact(f, "replay", &failure.replay)
+    if failure.replay.is_empty() { Ok(()) } else { fact(f, "replay", &failure.replay) }
 }
 
 /// The last `edges` rows. If `has_failed`, the last is marked, with the expected values under it.
@@ -92,14 +101,13 @@ pub fn table(f: &mut Formatter, trace: &Trace, edges: usize, has_failed: bool) -
     }
     let width =
         |column: usize| lines.iter().map(|(cells, _)| cells[column].len()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..=trace.columns.len()).map(width).collect();
+    let shown = columns_that_fit(trace, &widths);
 
     writeln!(f)?;
     for (index, (cells, event)) in lines.iter().enumerate() {
-        let cells: Vec<_> = cells
-            .iter()
-            .enumerate()
-            .map(|(column, cell)| format!("{cell:>0$}", width(column)))
-            .collect();
+        let cells: Vec<_> =
+            shown.iter().map(|&column| format!("{:>1$}", cells[column], widths[column])).collect();
         let (mark, style) = match index {
             0 => (' ', DIM),
             _ if has_failed && index == rows.len() => ('>', BAD),
@@ -111,5 +119,35 @@ pub fn table(f: &mut Formatter, trace: &Trace, edges: usize, has_failed: bool) -
             paint(f, style, format!("{mark} {}  {event}", cells.join("  ")).trim_end())
         )?;
     }
+    if shown.len() < widths.len() {
+        let note =
+            format!("  the waveform has {} more", count(widths.len() - shown.len(), "column"));
+        writeln!(f, "{}", paint(f, DIM, note))?;
+    }
     writeln!(f)
+}
+
+/// The columns to show, of which 0 is the edge. What is wrong comes first, then the clocks and the
+/// handshakes, and then each stream's fields in turn.
+fn columns_that_fit(trace: &Trace, widths: &[usize]) -> Vec<usize> {
+    let rank = |column: usize| {
+        let name = column
+            .checked_sub(1)
+            .map(|index| &trace.columns[index])
+            .filter(|name| trace.expected_of(name).is_none())?;
+        let place = trace
+            .streams
+            .iter()
+            .find_map(|(_, columns)| columns.iter().position(|other| other == name));
+        Some(place.unwrap_or(0).max(1))
+    };
+    let mut columns: Vec<_> = (0..widths.len()).collect();
+    columns.sort_by_key(|&column| rank(column));
+    let mut used = "  accept, deliver".len();
+    columns.retain(|&column| {
+        used += widths[column] + 2;
+        used <= WIDTH || rank(column).is_none()
+    });
+    columns.sort_unstable();
+    columns
 }

@@ -1,95 +1,98 @@
-//! Closure over every legal behaviour of source and sink, and whether that amounts to a proof.
+//! Closure over every legal behaviour of the sources and sinks, with one sequence of items.
 
 mod closure;
 mod resets;
 mod states;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use stallproof_support::text::list;
 
 use self::closure::{Budget, Closure};
-use super::crew::TestbenchPool;
-use super::items::{Items, generator};
-use super::run::Run;
-use super::{Finding, Plan, Script, Search, shrink};
-use crate::scoreboard::Transactions;
+use super::context::Context;
+use super::event::{Event, Explored, Unclosed};
+use super::plan::{Finding, Search};
+use super::pool::TestbenchPool;
+use super::shrink;
+use crate::testbench::{Setup, Traffic};
 
 const DEFAULT_STATES: u32 = 1_000_000;
 const DEFAULT_MEMORY_MIB: u32 = 1024;
 /// A large state is slow to copy, so the default budget is also this many bytes of states.
-const DEFAULT_BYTES: usize = 2 << 30;
+const DEFAULT_BYTES: usize = 512 << 20;
 /// For a block that cannot close within the default budget, this still finds the shallow faults.
 const GLANCE: u32 = 20_000;
+/// The budget of steps, for each state of a buffer that it would buy.
+const STEPS_PER_STATE: u64 = 5;
+/// With more choices than this in one state, the search is not started.
+const MOST_CHOICES: u64 = 1 << 12;
+/// The packets of a block that takes any length.
+const SHORT_PACKET: u32 = 4;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Explored {
-    pub states: u32,
-    /// No new state could be reached.
-    pub closed: bool,
-    /// The length of the repeating payload sequence.
-    pub period: u32,
-    /// The distinct states after a reset in flight that were probed.
-    pub resets: u32,
-    /// Why this is no proof, although no rule broke.
-    pub unproved: Option<Unproved>,
+pub fn explore(context: &Context, setup: &Setup) -> (Event, Option<Finding>) {
+    let (explored, finding) = close_with_share(context, setup, 1);
+    (Event::Explored(explored), finding)
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Unproved {
-    /// The design uses this, and a snapshot would miss it.
-    HiddenState(String),
-    StateBudget,
-    MemoryBudget,
-    /// The states after a reset are too many to probe.
-    ResetBudget,
-    /// The items inside cannot all be told apart.
-    NarrowPayload,
-    /// A counterexample did not recur from power-up.
-    Unrepeatable,
-}
-
-pub fn explore(crew: &TestbenchPool, plan: &Plan, items: &Items) -> (Explored, Option<Finding>) {
-    if !crew.setup.can_snapshot() {
-        let what = list(crew.setup.model.manifest().hidden.iter().map(|hidden| &hidden.what));
-        return (
-            Explored { unproved: Some(Unproved::HiddenState(what)), ..Explored::default() },
-            None,
-        );
+/// Explores with one of so many shares of the budget.
+pub fn close_with_share(
+    context: &Context,
+    setup: &Setup,
+    shares: u32,
+) -> (Explored, Option<Finding>) {
+    let unstarted = |reason| (Explored { unproved: Some(reason), ..Explored::default() }, None);
+    if !context.can_snapshot() {
+        return unstarted(Unclosed::HiddenState(list(
+            context.model.manifest().hidden.iter().map(|hidden| &hidden.what),
+        )));
     }
-    let terms = crew.setup.terms;
-    let first = period(terms.depth, items.variety());
-    let budget = budget(crew, plan, first);
-    let attempt = |period: u32, budget| {
-        let traffic =
-            items.distinct(period as usize, terms.max_packet, &mut generator(plan.seed, 2));
-        let (mut explored, finding, most_inside) = close(crew, items, &traffic, budget);
-        if explored.closed && finding.is_none() && !tells_apart(&traffic, most_inside) {
-            explored.unproved = Some(Unproved::NarrowPayload);
+    let (generator, depth) =
+        (context.generator(setup), setup.sizing.depth / setup.interface.sources.len() as u32);
+    let (snapshot, choices) = context.run(setup, &context.singles(setup), |run| {
+        (run.testbench.simulator.ports.snapshot_size(), run.testbench.most_choices())
+    });
+    if choices > MOST_CHOICES {
+        return unstarted(Unclosed::StateBudget);
+    }
+    let longest = setup.contract.max_packet.unwrap_or((depth / 2).max(SHORT_PACKET));
+    // The period must have room for the packets that may be dropped.
+    let first = period(
+        if setup.contract.droppable_above.is_some() { depth.max(longest + 3) } else { depth },
+        generator.variety(),
+    );
+    let budget = budget(context, setup, snapshot, first, shares);
+    let attempt = |period: u32| {
+        let traffic = generator.distinct(period as usize, &[1, longest, 2], context.plan.seed);
+        let (mut explored, finding, most_inside) = close(context, setup, &traffic, budget);
+        if explored.closed
+            && finding.is_none()
+            && !tells_apart(context, setup, &traffic, most_inside)
+        {
+            explored.unproved = Some(Unclosed::NarrowPayload);
         }
         (explored, finding, most_inside)
     };
 
-    let (explored, finding, most_inside) = attempt(first, budget);
+    let (explored, finding, most_inside) = attempt(first);
     let second = match explored.unproved {
         // A block may hold more while it flows than while it is stalled.
-        Some(Unproved::NarrowPayload) if most_inside >= first => {
-            period(most_inside, items.variety())
+        Some(Unclosed::NarrowPayload) if most_inside >= first => {
+            period(most_inside, generator.variety())
         }
         // The period multiplies with the design's pointers unless it is a multiple of their range.
-        Some(Unproved::StateBudget | Unproved::MemoryBudget)
-            if budget.states > GLANCE && !terms.depth.is_power_of_two() =>
+        Some(Unclosed::StateBudget | Unclosed::MemoryBudget)
+            if budget.states > GLANCE && !depth.is_power_of_two() && depth <= 64 =>
         {
-            2 * terms.depth
+            2 * depth
         }
         _ => first,
     };
-    if finding.is_some() || second == first || second < 4 || u64::from(second) > items.variety() {
+    if finding.is_some() || second == first || second < 4 || u64::from(second) > generator.variety()
+    {
         return (explored, finding);
     }
-    let (explored, finding, _) = attempt(second, budget);
+    let (explored, finding, _) = attempt(second);
     (explored, finding)
 }
 
@@ -105,59 +108,87 @@ fn period(capacity: u32, variety: u64) -> u32 {
     }
 }
 
-fn tells_apart(traffic: &Transactions, most_inside: u32) -> bool {
-    let outputs: HashSet<_> = (0..traffic.len()).map(|item| traffic.output(item)).collect();
-    outputs.len() == traffic.len() as usize && most_inside < traffic.len()
+fn tells_apart(context: &Context, setup: &Setup, traffic: &Traffic, most_inside: u32) -> bool {
+    let generator = context.generator(setup);
+    setup.interface.sources.entries().filter(|(_, stream)| stream.data().is_some()).all(
+        |(id, stream)| {
+            let items = &traffic.sources[id];
+            let rows: Vec<_> = (0..items.len()).map(|item| items.row(item).to_vec()).collect();
+            let looks: HashSet<_> = generator.looks(stream, &rows).into_iter().collect();
+            let is_roomy = most_inside < items.len() * traffic.sources.len() as u32;
+            generator.tells_items_apart()
+                && (looks.len() == rows.len() || setup.interface.has_rivals())
+                && is_roomy
+        },
+    )
 }
 
-fn budget(crew: &TestbenchPool, plan: &Plan, period: u32) -> Budget {
-    let affordable = DEFAULT_BYTES / crew.with_rig(|testbench| testbench.snapshot_size()).max(1);
-    let default = DEFAULT_STATES.min(affordable.try_into().unwrap_or(u32::MAX)).max(1000);
+fn budget(context: &Context, setup: &Setup, snapshot: usize, period: u32, shares: u32) -> Budget {
+    let stated = &context.plan.settings.budget;
+    let affordable = u32::try_from(DEFAULT_BYTES / snapshot.max(1)).unwrap_or(u32::MAX);
+    let default = DEFAULT_STATES.min(affordable / setup.sizing.weight).max(1000);
     // Each position in the sequence occurs with each occupancy, with and without an offer pending.
-    let is_hopeless = 2 * u64::from(period) * u64::from(crew.setup.terms.depth) > default.into();
+    let is_hopeless = 2 * u64::from(period) * u64::from(setup.sizing.depth) > default.into();
+    let states = stated
+        .max_states
+        .unwrap_or(if is_hopeless { default.min(GLANCE) } else { default })
+        .div_ceil(shares);
     Budget {
-        states: plan.settings.budget.max_states.unwrap_or(if is_hopeless {
-            default.min(GLANCE)
-        } else {
-            default
-        }),
-        bytes: (plan.settings.budget.max_memory.unwrap_or(DEFAULT_MEMORY_MIB) as usize) << 20,
+        states,
+        steps: match stated.max_states {
+            Some(_) => u64::MAX,
+            None => {
+                STEPS_PER_STATE * u64::from(states)
+                    / u64::from(setup.interface.streams().count() as u32 / 2)
+            }
+        },
+        bytes: (stated.max_memory.unwrap_or(DEFAULT_MEMORY_MIB) as usize) << 20,
     }
 }
 
 /// One closure, with the most items that it saw inside. A finding must recur on a plain run from
 /// power-up; one that does not is an effect of parking the inputs, so the search runs without.
 fn close(
-    crew: &TestbenchPool,
-    items: &Items,
-    traffic: &Transactions,
+    context: &Context,
+    setup: &Setup,
+    traffic: &Arc<Traffic>,
     budget: Budget,
 ) -> (Explored, Option<Finding>, u32) {
+    let pool = TestbenchPool::new(context, setup, traffic);
     let mut explored = Explored::default();
     for parks in [true, false] {
-        let closed = crew.pool.install(|| Closure::run(crew, items.client, traffic, budget, parks));
+        let closed = Closure::run(&pool, budget, parks);
         explored = closed.explored;
-        let Some((choices, violation)) = closed.counterexample else {
+        let Some((stimuli, violation)) = closed.counterexample else {
             return (explored, None, closed.most_inside);
         };
-        let finding = Finding::new(Search::Explore, crew.power_up, traffic, choices, violation);
-        let Script::Choices(choices) = &finding.trial.script else { continue };
-        let recurred = crew.with_new_rig(crew.power_up, |testbench| {
-            let mut run = Run::new(testbench, traffic);
-            let outcome = run.play(choices.iter().copied());
+        let finding = Finding::new(
+            Search::Explore,
+            setup,
+            context.plan.power_up(),
+            traffic,
+            stimuli,
+            violation,
+        );
+        let recurred = context.run(setup, traffic, |run| {
+            let outcome = run.play(finding.stimuli().iter().copied());
             run.violation(outcome)
         });
         if recurred.is_some_and(|again| again.rank() == finding.rank()) {
-            let is_probe = choices.iter().any(|choice| choice.reset);
+            // What follows a reset is a long probe, and a flush on the way may be beside the point.
+            let may_shrink = finding
+                .stimuli()
+                .iter()
+                .any(|stimulus| stimulus.reset.any() || stimulus.stirs != 0);
             explored.unproved = None;
             return (
                 explored,
-                Some(if is_probe { shrink::shrink(crew, finding) } else { finding }),
+                Some(if may_shrink { shrink::shrink(context, finding) } else { finding }),
                 closed.most_inside,
             );
         }
     }
-    (Explored { closed: false, unproved: Some(Unproved::Unrepeatable), ..explored }, None, 0)
+    (Explored { closed: false, unproved: Some(Unclosed::Unrepeatable), ..explored }, None, 0)
 }
 
 #[cfg(test)]

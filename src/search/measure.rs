@@ -1,273 +1,224 @@
-//! Learns the block's latency and capacity, and how it must be driven, before any rule is judged.
+//! Measures the block's data sheet, sizes the searches by it, and tests what the user declared.
 
-use std::path::PathBuf;
+mod flush;
+mod packets;
+mod paths;
+mod status;
+mod timing;
 
-use serde::{Deserialize, Serialize};
-use stallproof_sim::Model;
-use stallproof_support::text::{count, quote};
+use std::sync::Arc;
+
+use stallproof_support::text::{count, list};
 use stallproof_support::{Result, refuse};
 
-use super::items::{Items, generator};
-use super::run::{Outcome, Run};
-use super::sidebands::refuse_dead_sidebands;
-use super::testbench::{Setup, Testbench};
-use super::{Finding, Plan, Script, Sizing, Trial, Violation, rejection};
-use crate::design::{CycleModel, MAX_CAPACITY, Role, Rule, Rules};
-use crate::interface::{Handshake, Interface};
-use crate::scoreboard::{Contract, Stimulus, Transactions};
+use super::context::Context;
+use super::event::Measured;
+use super::plan::{Claim, Finding, Script, Trial};
+use super::run::Run;
+use crate::design::{Kind, MAX_CAPACITY, Rule};
+use crate::testbench::{Outcome, Setup, Stimulus, Traffic, Violation};
 
-/// The default bound, before it grows with the block's depth and latency.
+/// The default bound, before it grows with the block's depth, latency and slowness.
 const BASE_BOUND: u32 = 256;
-/// How long a first item may take, since a deep block may clear its memory after a reset.
-const FIRST_PATIENCE: u32 = 1 << 14;
-/// Synchronisers need a moment after a reset, which is no part of the latency.
-const SETTLING: usize = 32;
 /// The depth that is assumed of a block that loses or never takes its items.
 const GUESSED_DEPTH: u32 = 16;
-/// The packet length for a small block that does not wait for the end of a packet.
-const SHORT_PACKET: u32 = 4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Measured {
-    /// The items accepted with the sink stalled, if the block ever refused one.
-    pub capacity: Option<u32>,
-    /// The edges from accepting an item to showing it, if the block ever did.
-    pub latency: Option<u32>,
+/// Sizes the setup by how long the block takes to start, and to pass an item.
+pub fn pace(context: &Context, setup: &mut Setup) {
+    setup.sizing.patience = BASE_BOUND;
+    let trial = setup.judging(&[]);
+    let traffic = context.singles(&trial);
+    let (slowest, delay) = (
+        context.run(&trial, &traffic, timing::longest_pause),
+        context.run(&trial, &traffic, timing::latency),
+    );
+    setup.sizing.delay = delay.ok().flatten().unwrap_or(0);
+    setup.sizing.patience +=
+        2 * setup.sizing.delay + if slowest > BASE_BOUND / 2 { 2 * slowest } else { 0 };
+    setup.contract.bound = context.plan.settings.contract.bound.or(Some(setup.sizing.patience));
 }
 
-/// The measurements, the terms for the searches, and a finding if a declared figure is not met.
-pub fn measure(
-    model: &Model,
-    plan: &Plan,
-    items: &Items,
-) -> Result<(Measured, Sizing, Option<Finding>)> {
-    let settings = &plan.settings;
-    let (reset_cycles, idle_cycles) = settings.contract.reset_sequence();
-    let mut terms = Sizing {
-        contract: Contract {
-            waived: settings.contract.waive.iter().copied().collect(),
-            bound: settings.contract.bound.unwrap_or(BASE_BOUND),
-            capacity: settings.contract.capacity,
-            elastic: settings.contract.model == Some(CycleModel::Elastic),
-            registered_read: settings.contract.read_latency == Some(1),
-            falls_through: false,
-        },
-        reset_cycles,
-        idle_cycles,
-        max_packet: 1,
-        depth: 0,
-        delay: 0,
-    };
-    let testbench = |terms: Sizing| {
-        Testbench::new(
-            unjudged(Setup { model, interface: &plan.interface, terms }),
-            plan.power_up(),
-            None,
-        )
-    };
-    let mut first = testbench(terms);
-    refuse_bad_start(&first)?;
-    let singles = items.distinct(16, 1, &mut generator(plan.seed, 0));
-
-    let latency = latency(&mut Run::new(&mut first, &singles)).ok().flatten();
-    terms.delay = latency.unwrap_or(0);
-    terms.contract.falls_through = latency == Some(0);
-    let (capacity, depth) = capacity_and_depth(&mut Run::new(&mut testbench(terms), &singles))
-        .unwrap_or((None, GUESSED_DEPTH));
-    terms.depth = depth;
-    terms.contract.bound =
-        settings.contract.bound.unwrap_or(BASE_BOUND + 4 * depth + 2 * terms.delay);
-
-    // Half the capacity would be one item for a register slice, and `last` would never be low.
-    let least = if cuts_through(&mut testbench(terms), items) { SHORT_PACKET } else { 1 };
-    terms.max_packet = settings.contract.max_packet.unwrap_or((depth / 2).max(least));
-
-    let varied =
-        items.distinct(64, terms.max_packet.min(SHORT_PACKET), &mut generator(plan.seed, 1));
-    refuse_dead_sidebands(|| testbench(terms), &varied, items)?;
-    if settings.contract.read_latency.is_none() && plan.interface.output.gated {
-        refuse_undeclared_read_latency(
-            Setup { model, interface: &plan.interface, terms },
-            plan,
-            &singles,
-        )?;
+/// The data sheet, the setup for the searches, and a finding if a declared figure is not met.
+pub fn measure(context: &Context, mut setup: Setup) -> Result<(Measured, Setup, Option<Finding>)> {
+    let stated = &context.plan.settings.contract;
+    if setup.interface.has_many_streams() {
+        // Only now is it known how to steer an item through.
+        pace(context, &mut setup);
     }
-
-    if plan.interface.output.gated
-        && !plan.interface.input.gated
-        && !settings.ports.roles.contains_key(&Role::InValid)
-    {
-        refuse_undeclared_enable(
-            Setup { model, interface: &plan.interface, terms },
-            plan,
-            &singles,
-        )?;
+    let mut measured = Measured::default();
+    let trial = setup.judging(&[]);
+    let singles = context.singles(&trial);
+    measured.latency = context.run(&trial, &singles, timing::latency).ok().flatten();
+    let (capacity, depth) =
+        context.run(&trial, &singles, capacity_and_depth).unwrap_or((None, GUESSED_DEPTH));
+    if depth > MAX_CAPACITY {
+        refuse!(
+            "{} holds more than {MAX_CAPACITY} items, which is the limit; check a shallower configuration",
+            setup.interface.top
+        );
     }
+    let drops = setup.contract.droppable_above.is_some();
+    measured.capacity = capacity.filter(|_| !drops);
+    setup.contract.falls_through = measured.latency == Some(0);
+    setup.sizing.depth = depth;
+    setup.sizing.patience += 4 * depth;
+    setup.sizing.patience = setup.sizing.patience.max(stated.bound.unwrap_or(0));
+    setup.contract.bound = stated.bound.or(Some(setup.sizing.patience));
 
-    let claims = [
-        settings.contract.latency.map(Script::Latency),
-        settings.contract.capacity.map(Script::Capacity),
+    measured.longest_stored_packet = packets::longest_stored(context, &setup);
+    // A limit below half the capacity is a fault, which the searches then show.
+    let longest =
+        measured.longest_stored_packet.map(|longest| longest.max(packets::half_capacity(&setup)));
+    setup.contract.max_packet = stated.max_packet.or(longest);
+
+    let trial = setup.judging(&[]);
+    let traffic = sheet_traffic(context, &trial);
+    if let Some(capacity) = measured.capacity.filter(|_| setup.interface.kind == Kind::Buffer) {
+        measured.capacity_range = context
+            .run(&trial, &singles, |run| timing::capacity_range(run, capacity))
+            .ok()
+            .flatten();
+    }
+    measured.rate =
+        context.run(&trial, &traffic, timing::throughput).ok().flatten().filter(|_| !drops);
+    measured.throughput = measured.rate.map(|rate| rate.per_edge());
+    if setup.interface.has_rivals() && setup.interface.selector.is_none() {
+        let wait = timing::longest_wait(context, &trial);
+        (measured.starves, measured.longest_wait) = (Some(wait.is_none()), wait);
+    }
+    flush::learn(context, &mut setup);
+    measured.paths =
+        context.run(&trial, &traffic, |run| paths::find(run, None)).unwrap_or_default();
+    let misreported = status::learn(context, &mut setup, &mut measured);
+
+    let unmet = test_claims(context, &setup, &traffic, &mut measured);
+    setup.contract.must_fill =
+        setup.contract.capacity.is_some() && setup.contract.capacity == measured.capacity;
+    Ok((measured, setup, misreported.or(unmet)))
+}
+
+/// Single items, which show any pause between packets. A converter gets whole words.
+fn sheet_traffic(context: &Context, setup: &Setup) -> Arc<Traffic> {
+    match setup.interface.lanes {
+        Some(lanes) => {
+            let items = lanes.to * (16 / lanes.to).max(1);
+            context.generator(setup).distinct(items as usize, &[items], context.plan.seed)
+        }
+        None => context.singles(setup),
+    }
+}
+
+/// Notes each declared figure that is not met, and returns a finding for the first.
+fn test_claims(
+    context: &Context,
+    setup: &Setup,
+    traffic: &Arc<Traffic>,
+    measured: &mut Measured,
+) -> Option<Finding> {
+    let stated = &context.plan.settings.contract;
+    let figures = [
+        stated.latency.map(Claim::Latency),
+        stated.capacity.map(Claim::Capacity),
+        stated.throughput.map(Claim::Throughput),
     ];
-    let unmet = claims
+    let figures = figures
         .into_iter()
         .flatten()
-        .filter(|_| !terms.contract.waived.contains(Rule::Timing))
-        .find_map(|script| {
-            let violation =
-                *test_claim(&mut Run::new(&mut testbench(terms), &singles), &script).err()?;
-            Some(Finding {
-                search: None,
-                trial: Trial { power_up: plan.power_up(), traffic: singles.clone(), script },
-                violation,
-            })
-        });
-    Ok((Measured { capacity, latency }, terms, unmet))
+        .chain(stated.registered.iter().cloned().map(Claim::Registered));
+    let claims = figures
+        .filter(|_| !setup.contract.waived.contains(Rule::Timing))
+        .chain(stated.drops.map(|_| Claim::PassesAPacket));
+
+    let (trial, singles) = (setup.judging(&[]), context.singles(setup));
+    let unmet = claims.filter_map(|claim| {
+        let traffic = match claim {
+            Claim::Throughput(_) | Claim::Registered(_) => Arc::clone(traffic),
+            Claim::PassesAPacket => packets::varied(context, setup),
+            _ => Arc::clone(&singles),
+        };
+        let violation = *context.run(&trial, &traffic, |run| test_claim(run, &claim)).err()?;
+        let trial = Trial {
+            setup: setup.clone(),
+            power_up: context.plan.power_up(),
+            traffic,
+            script: Script::Claim(claim),
+        };
+        Some(Finding { search: None, trial, violation })
+    });
+    let unmet: Vec<_> = unmet.collect();
+    measured.unmet = unmet.iter().map(|finding| finding.violation.message.clone()).collect();
+    unmet.into_iter().next()
 }
 
-/// The same setup with every rule waived. A faulty block is measured too, and left to the searches.
-pub fn unjudged(mut setup: Setup) -> Setup {
-    setup.terms.contract.waived = Rules::ALL;
-    setup
-}
-
-/// Refuses a design that lacks a file that it loads, or rejects its parameters, as it powers up.
-pub fn refuse_bad_start(testbench: &Testbench) -> Result<()> {
-    require(&testbench.loaded_files())?;
-    testbench.ruin.as_ref().and_then(rejection).map_or(Ok(()), Err)
-}
-
-/// Verilator only warns of a missing `$readmem` file, and runs on with a memory full of junk.
-pub fn require(loaded: &[PathBuf]) -> Result<()> {
-    match loaded.iter().find(|file| !file.is_file()) {
-        Some(file) => refuse!(
-            "the RTL loads {} with $readmem, and there is no such file; the path is taken from the project's folder",
-            file.display()
-        ),
-        None => Ok(()),
-    }
-}
-
-/// Compares a declared latency or capacity with the block's own.
-pub fn test_claim(run: &mut Run, claim: &Script) -> Outcome {
-    let unmet = match *claim {
-        Script::Latency(declared) => match latency(run)? {
-            Some(found) if found != declared => Some(format!(
+/// Compares something that was declared with the block's own.
+pub fn test_claim(run: &mut Run, claim: &Claim) -> Outcome {
+    let unmet = match claim {
+        &Claim::Latency(declared) => match timing::latency(run)? {
+            Some(found) if found == declared => None,
+            Some(found) => Some(format!(
                 "the latency is {}, expected {declared} as declared",
                 count(found, "edge")
             )),
-            Some(_) => None,
             None => Some(format!(
                 "no item came out, expected one after {} as declared",
                 count(declared, "edge")
             )),
         },
-        Script::Capacity(declared) => {
-            let held = fill(run)?;
-            (held < declared).then(|| {
+        &Claim::Capacity(declared) => {
+            let held = timing::fill(run)?;
+            // A buffer that takes too many breaks `occupancy` in the searches.
+            let is_unmet = held < declared
+                || held > declared && run.testbench.setup.contract.capacity.is_none();
+            is_unmet.then(|| {
                 format!("the block holds {}, expected {declared} as declared", count(held, "item"))
             })
         }
-        Script::Choices(_) => None,
-    };
-    unmet.map_or(Ok(()), |message| {
-        Err(Violation::new(Rule::Timing, run.testbench.edge - 1, message).into())
-    })
-}
-
-/// The edges from accepting one item to showing it, in an empty block with the sink ready.
-fn latency(run: &mut Run) -> Outcome<Option<u32>> {
-    run.play([Stimulus::DRAIN; SETTLING])?;
-    let (mut choice, mut since_accepted) = (Stimulus::STREAM, None);
-    for _ in 0..FIRST_PATIENCE.max(run.testbench.setup.terms.contract.bound) {
-        let edge = run.step(choice)?;
-        choice = Stimulus::DRAIN;
-        since_accepted = since_accepted.map(|edges| edges + 1).or(edge.accepted.then_some(0));
-        if edge.out_valid {
-            return Ok(Some(since_accepted.unwrap_or(0)));
+        &Claim::Throughput(declared) => match timing::throughput(run)? {
+            Some(found) if found == declared => None,
+            Some(found) => {
+                Some(format!("the throughput is {found}, expected {declared} as declared"))
+            }
+            None => Some(format!(
+                "items stopped coming, expected a throughput of {declared} as declared"
+            )),
+        },
+        Claim::Registered(output) => {
+            let inputs: Vec<_> =
+                paths::find(run, Some(output))?.into_iter().map(|(input, _)| input).collect();
+            (!inputs.is_empty()).then(|| format!("there is a path through logic from {} to {output}, which is declared registered", list(inputs)))
         }
-    }
-    Ok(None)
-}
-
-/// How many items go in with the sink stalled, up to one past the limit.
-fn fill(run: &mut Run) -> Outcome<u32> {
-    let terms = run.testbench.setup.terms;
-    let patience = terms.contract.bound.max(BASE_BOUND + 2 * terms.delay);
-    let mut edges = 0;
-    while edges < FIRST_PATIENCE
-        && !run.step(Stimulus::FILL)?.out_valid
-        && run.testbench.reference.inside() == 0
-    {
-        edges += 1;
-    }
-    run.until(Stimulus::FILL, patience, |run| run.testbench.reference.inside() > MAX_CAPACITY)?;
-    Ok(run.testbench.reference.inside())
+        Claim::PassesAPacket => {
+            run.stream(packets::VARIED_ITEMS)?;
+            run.hold(Stimulus::DRAIN, run.testbench.setup.sizing.patience)?;
+            (run.deliveries == 0).then(|| {
+                format!("every packet was dropped, out of {} random items", packets::VARIED_ITEMS)
+            })
+        }
+    };
+    let rule = if matches!(claim, Claim::PassesAPacket) { Rule::Drain } else { Rule::Timing };
+    unmet
+        .map_or(Ok(()), |message| Err(Violation::new(rule, run.testbench.edge - 1, message).into()))
 }
 
 fn capacity_and_depth(run: &mut Run) -> Outcome<(Option<u32>, u32)> {
-    let held = fill(run)?;
+    let held = timing::fill(run)?;
     if held <= MAX_CAPACITY {
         return Ok((Some(held), held));
     }
     // It never refuses. What it gives back is how much it can store.
-    run.until(Stimulus::DRAIN, BASE_BOUND, |run| run.testbench.reference.is_drained())?;
+    let mut moved = run.rounds;
+    while run.rounds - moved <= BASE_BOUND && run.deliveries < held {
+        moved = if run.step(Stimulus::DRAIN)?.delivered.any() { run.rounds } else { moved };
+    }
+    // One that goes on giving for ever stores nothing.
+    let stores_all = run.deliveries == held
+        && run.testbench.simulator.ports.snapshot_size() > MAX_CAPACITY as usize;
     Ok((
         None,
-        if run.deliveries < held { run.deliveries.max(GUESSED_DEPTH) } else { GUESSED_DEPTH },
+        if run.deliveries < held || stores_all {
+            run.deliveries.max(GUESSED_DEPTH)
+        } else {
+            GUESSED_DEPTH
+        },
     ))
-}
-
-/// Whether an item comes out before its packet has ended, which it never does from a frame FIFO.
-fn cuts_through(testbench: &mut Testbench, items: &Items) -> bool {
-    let open_packet = items.listed(&[1.into(), 2.into()], 2);
-    let patience = testbench.setup.terms.contract.bound;
-    let mut run = Run::new(testbench, &open_packet);
-    let sent =
-        run.stream(1).and_then(|()| run.until(Stimulus::DRAIN, patience, |run| run.deliveries > 0));
-    sent.is_ok() && run.deliveries > 0
-}
-
-/// Data an edge late is either a registered read or a fault, and only the user knows which.
-fn refuse_undeclared_read_latency(
-    mut setup: Setup,
-    plan: &Plan,
-    traffic: &Transactions,
-) -> Result<()> {
-    setup.terms.contract.waived = Rules::ALL.without(Rule::Order);
-    let mut fits = |registered_read| {
-        setup.terms.contract.registered_read = registered_read;
-        let mut testbench = Testbench::new(setup, plan.power_up(), None);
-        let mut run = Run::new(&mut testbench, traffic);
-        (0..4).all(|_| run.stream(1).and_then(|()| run.drain()).is_ok())
-    };
-    if !fits(false) && fits(true) {
-        refuse!(
-            "the data comes on the edge after each read; if that is intended, pass --read-latency 1 (in the config, read_latency = 1)"
-        );
-    }
-    Ok(())
-}
-
-/// Beside `yumi`, a parameter may decide whether valid must wait for ready, so no name can tell.
-/// A block whose assertions object to an early valid, and to nothing else, may be of either kind.
-fn refuse_undeclared_enable(setup: Setup, plan: &Plan, traffic: &Transactions) -> Result<()> {
-    let probe = |interface: &Interface| {
-        Run::new(&mut Testbench::new(Setup { interface, ..setup }, plan.power_up(), None), traffic)
-            .probe()
-    };
-    let gated = Interface {
-        input: Handshake { gated: true, ..plan.interface.input },
-        ..plan.interface.clone()
-    };
-    match probe(&plan.interface) {
-        Err(violation) if violation.rule == Rule::Assertion && probe(&gated).is_ok() => {
-            let [enable, valid] = [Role::InEnable, Role::InValid]
-                .map(|role| quote(format!("{role}={}", gated.spell(gated.input.request))));
-            refuse!(
-                "when an item is offered before the block is ready, {}; if valid must wait for ready, pass --port {enable}, and otherwise --port {valid}",
-                violation.message
-            )
-        }
-        _ => Ok(()),
-    }
 }

@@ -1,14 +1,14 @@
 //! What a search is asked, and what it finds.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use stallproof_sim::PowerUp;
 
-use super::Violation;
-use crate::design::Settings;
+use crate::design::{Rate, Settings};
 use crate::interface::Interface;
-use crate::scoreboard::{Contract, Stimulus, Transactions};
+use crate::testbench::{Setup, Stimulus, Traffic, Violation, spelling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -43,35 +43,33 @@ impl Plan {
     }
 }
 
-/// How the block is driven and judged: the user's settings, completed by measurement.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Sizing {
-    pub contract: Contract,
-    pub reset_cycles: u32,
-    pub idle_cycles: u32,
-    pub max_packet: u32,
-    /// The capacity that the searches are sized for, which is a guess if none could be measured.
-    pub depth: u32,
-    /// Likewise the latency.
-    pub delay: u32,
-}
-
 /// A run that can be repeated from power-up.
+#[serde_with::serde_as]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trial {
+    pub setup: Setup,
     pub power_up: PowerUp,
-    pub traffic: Transactions,
+    #[serde_as(as = "Arc<_>")]
+    pub traffic: Arc<Traffic>,
     pub script: Script,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
 pub enum Script {
-    Choices(#[serde(with = "crate::scoreboard::letters")] Vec<Stimulus>),
-    /// Measure the latency, and compare it with this.
+    Stimuli(#[serde(with = "spelling")] Vec<Stimulus>),
+    /// Measure the block, and compare it with this.
+    Claim(Claim),
+}
+
+/// Something that the user declared, and that one run can test.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Claim {
     Latency(u32),
-    /// Measure the capacity, and compare it with this.
     Capacity(u32),
+    Throughput(Rate),
+    Registered(String),
+    /// The block drops packets, but not all of them.
+    PassesAPacket,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -85,18 +83,31 @@ pub struct Finding {
 impl Finding {
     pub fn new(
         search: Search,
+        setup: &Setup,
         power_up: PowerUp,
-        traffic: &Transactions,
-        mut choices: Vec<Stimulus>,
+        traffic: &Arc<Traffic>,
+        mut stimuli: Vec<Stimulus>,
         violation: Violation,
     ) -> Self {
-        choices.truncate(violation.edge as usize + 1);
-        let trial = Trial { power_up, traffic: traffic.clone(), script: Script::Choices(choices) };
+        stimuli.truncate(violation.edge as usize + 1);
+        let trial = Trial {
+            setup: setup.clone(),
+            power_up,
+            traffic: Arc::clone(traffic),
+            script: Script::Stimuli(stimuli),
+        };
         Self { search: Some(search), trial, violation }
     }
 
     /// The finding that ranks lowest is the one shown.
     pub fn rank(&self) -> (bool, u32) {
         self.violation.rank()
+    }
+
+    pub fn stimuli(&self) -> &[Stimulus] {
+        match &self.trial.script {
+            Script::Stimuli(stimuli) => stimuli,
+            Script::Claim(_) => &[],
+        }
     }
 }

@@ -1,136 +1,210 @@
 //! A testbench that is driven one edge after another, and remembers how.
 
-use std::collections::VecDeque;
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
 
-use serde::{Deserialize, Serialize};
+use super::trace::Recorder;
+use crate::interface::{DomainId, Domains, List, Sources};
+use crate::testbench::{Edge, Outcome, Stimulus, VerilatorTestbench, Violation};
 
-use super::Violation;
-use super::testbench::{Edge, Testbench};
-use crate::design::hex;
-use crate::interface::Interface;
-use crate::scoreboard::{Stimulus, Transactions};
+/// The work that a run may spend on waiting for a block whose state goes on changing.
+const LONG_WAIT: u32 = 1 << 20;
+/// It is always given this many rounds, since a deep block may clear its memory after a reset.
+const SHORTEST_LONG_WAIT: u32 = 1 << 14;
 
-/// How many edges a report can show.
-const ROWS: usize = 24;
+/// Clocks that run at their own speeds, and drift.
+pub struct Oscillators {
+    /// Each clock's period, and the time of its next edge.
+    clocks: List<DomainId, (u64, u64)>,
+    random: ChaCha8Rng,
+}
 
-pub type Outcome<T = ()> = Result<T, Box<Violation>>;
+impl Oscillators {
+    pub fn new(periods: impl Iterator<Item = u64>, random: ChaCha8Rng) -> Self {
+        Self { clocks: periods.map(|period| (period, period)).collect(), random }
+    }
 
-/// One edge in a report.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Row {
-    pub edge: u32,
-    /// When the clock rose, in the design's time units.
-    pub time: u64,
-    /// The stream's ports, as sampled.
-    pub values: Vec<String>,
-    /// `accept`, `deliver`, both or `reset`.
-    pub event: String,
+    fn tick(&mut self) -> Domains {
+        let now = self.clocks.iter().map(|(_, next)| *next).min().unwrap_or(0);
+        let ticks = self.clocks.matching(|(_, next)| *next == now);
+        for domain in ticks.iter() {
+            let (period, next) = &mut self.clocks[domain];
+            *next += *period + u64::from(self.random.random_ratio(1, 8));
+        }
+        ticks
+    }
 }
 
 pub struct Run<'r, 'a> {
-    pub testbench: &'r mut Testbench<'a>,
-    pub traffic: &'r Transactions,
-    pub choices: Vec<Stimulus>,
-    /// The last few edges, if the testbench records its ports.
-    pub rows: VecDeque<Row>,
+    pub testbench: &'r mut VerilatorTestbench<'a>,
+    pub stimuli: Vec<Stimulus>,
+    pub rounds: u32,
     pub deliveries: u32,
+    pub last: Edge,
+    /// Without these, all clocks tick together.
+    pub oscillators: Option<Oscillators>,
+    pub recorder: Option<Recorder>,
 }
 
 impl<'r, 'a> Run<'r, 'a> {
-    pub fn new(testbench: &'r mut Testbench<'a>, traffic: &'r Transactions) -> Self {
-        Self { testbench, traffic, choices: Vec::new(), rows: VecDeque::new(), deliveries: 0 }
+    pub fn new(testbench: &'r mut VerilatorTestbench<'a>) -> Self {
+        Self {
+            testbench,
+            stimuli: Vec::new(),
+            rounds: 0,
+            deliveries: 0,
+            last: Edge::default(),
+            oscillators: None,
+            recorder: None,
+        }
     }
 
-    pub fn step(&mut self, choice: Stimulus) -> Outcome<Edge> {
-        self.choices.push(choice);
-        let outcome = self.testbench.step(self.traffic, choice);
-        let edge = outcome.as_ref().map_or(Edge::default(), |edge| *edge);
-        self.deliveries += u32::from(edge.delivered);
-        if let Some(ports) = &self.testbench.ports {
-            let interface = self.testbench.setup.interface;
-            let events =
-                [(choice.reset, "reset"), (edge.accepted, "accept"), (edge.delivered, "deliver")];
-            if self.rows.len() == ROWS {
-                self.rows.pop_front();
-            }
-            self.rows.push_back(Row {
-                edge: self.testbench.edge - 1,
-                time: self.testbench.time(),
-                values: columns(interface)
-                    .map(|port| hex(&ports[port], interface.ports[port].width))
-                    .collect(),
-                event: stallproof_support::text::list(
-                    events.iter().filter(|(happened, _)| *happened).map(|(_, word)| word),
-                ),
-            });
+    pub fn inside(&self) -> u32 {
+        self.testbench.scoreboard.inside()
+    }
+
+    #[inline]
+    pub fn step(&mut self, mut stimulus: Stimulus) -> Outcome<Edge> {
+        if let Some(oscillators) = &mut self.oscillators {
+            (stimulus.ticks, stimulus.is_stepped) = (oscillators.tick(), stimulus.reset.any());
+        }
+        self.stimuli.push(stimulus);
+        let outcome = self.testbench.step(stimulus);
+        self.last = outcome.as_ref().map_or(Edge::default(), |edge| *edge);
+        self.deliveries += self.last.delivered.count();
+        self.rounds += u32::from(self.last.ends_round);
+        if let Some(recorder) = &mut self.recorder {
+            let simulator = &self.testbench.simulator;
+            recorder.record(
+                self.testbench.edge - 1,
+                simulator.ports.time(),
+                stimulus,
+                self.last,
+                simulator.sampled.clone(),
+            );
         }
         outcome
     }
 
-    pub fn play(&mut self, choices: impl IntoIterator<Item = Stimulus>) -> Outcome {
-        choices.into_iter().try_for_each(|choice| self.step(choice).map(drop))
+    pub fn play(&mut self, stimuli: impl IntoIterator<Item = Stimulus>) -> Outcome {
+        stimuli.into_iter().try_for_each(|stimulus| self.step(stimulus).map(drop))
     }
 
-    /// Repeats a choice until `done`, or until nothing has moved for more than `patience` edges.
-    pub fn until(
-        &mut self,
-        choice: Stimulus,
-        patience: u32,
-        mut done: impl FnMut(&Self) -> bool,
-    ) -> Outcome {
-        let mut still = 0;
-        while still <= patience && !done(self) {
-            let before = self.testbench.reference.inside();
-            let edge = self.step(choice)?;
-            // Under a waiver, a block may deliver for ever what it never took.
-            still = if edge.accepted || self.testbench.reference.inside() < before {
-                0
-            } else {
-                still + 1
-            };
+    /// Repeats a stimulus for so many rounds.
+    pub fn hold(&mut self, stimulus: Stimulus, rounds: u32) -> Outcome {
+        let end = self.rounds + rounds;
+        while self.rounds < end {
+            self.step(stimulus)?;
         }
         Ok(())
     }
 
-    /// Stalls the sink until the block takes no more, or takes two more than it should.
-    pub fn fill(&mut self) -> Outcome {
-        let terms = self.testbench.setup.terms;
-        let limit = terms.depth + 2;
-        self.until(Stimulus::FILL, terms.contract.bound, |run| {
-            run.testbench.reference.inside() >= terms.depth
-        })?;
-        self.until(Stimulus::FILL, terms.delay + 2, |run| run.testbench.reference.inside() >= limit)
+    /// Takes each stimulus that `next` gives, until it gives none or nothing has moved for more
+    /// than `patience` rounds.
+    pub fn follow(
+        &mut self,
+        patience: u32,
+        mut next: impl FnMut(&Self) -> Option<Stimulus>,
+    ) -> Outcome {
+        let mut moved = self.rounds;
+        while let Some(stimulus) = next(self).filter(|_| self.rounds - moved <= patience) {
+            let before = self.inside();
+            let edge = self.step(stimulus)?;
+            // Under a waiver, a block may deliver for ever what it never took.
+            if edge.accepted.any() || self.inside() < before {
+                moved = self.rounds;
+            }
+        }
+        Ok(())
     }
 
-    /// Sends this many items with the sink ready.
-    pub fn stream(&mut self, items: u32) -> Outcome {
-        let (mut left, mut next) = (items, self.testbench.reference.next());
-        self.until(Stimulus::STREAM, self.testbench.setup.terms.contract.bound, |run| {
-            let now = run.testbench.reference.next();
-            left -= u32::from(std::mem::replace(&mut next, now) != now);
+    /// Repeats a stimulus until `done`, or until nothing has moved for more than `patience` rounds.
+    pub fn until(
+        &mut self,
+        stimulus: Stimulus,
+        patience: u32,
+        mut done: impl FnMut(&Self) -> bool,
+    ) -> Outcome {
+        self.follow(patience, |run| (!done(run)).then_some(stimulus))
+    }
+
+    /// Repeats a stimulus until an edge is `wanted`, for as long as the block may only be slow.
+    /// Returns whether one was.
+    pub fn wait_for(
+        &mut self,
+        stimulus: Stimulus,
+        wanted: impl Fn(&Edge) -> bool,
+    ) -> Outcome<bool> {
+        let limit = (LONG_WAIT / self.testbench.setup.sizing.weight).max(SHORTEST_LONG_WAIT);
+        let least =
+            if self.testbench.simulator.ports.can_snapshot() { 64 } else { SHORTEST_LONG_WAIT };
+        for waited in 0..limit {
+            let before = (waited >= least && waited.is_power_of_two())
+                .then(|| self.testbench.simulator.ports.snapshot());
+            if wanted(&self.step(stimulus)?) {
+                return Ok(true);
+            }
+            // A design that stands quite still will do so for ever.
+            if before.is_some_and(|before| before == self.testbench.simulator.ports.snapshot()) {
+                break;
+            }
+        }
+        Ok(false)
+    }
+
+    /// Stalls the sinks until the block takes no more, or takes two more than it should.
+    pub fn fill(&mut self) -> Outcome {
+        let (interface, sizing) = (&self.testbench.setup.interface, self.testbench.setup.sizing);
+        // What several streams hold depends on where their items go.
+        let patience =
+            if interface.has_many_streams() { 2 * sizing.delay + 8 } else { sizing.patience };
+        // A faulty block may lose an item for each one that it takes.
+        let mut left = 2 * sizing.depth + 8;
+        let mut has = |run: &Self, items| {
+            left = left.saturating_sub(run.last.accepted.count());
+            run.inside() >= items || left == 0
+        };
+        self.until(Stimulus::FILL, patience, |run| has(run, sizing.depth))?;
+        self.until(Stimulus::FILL, sizing.delay + 2, |run| has(run, sizing.depth + 2))
+    }
+
+    /// Has these sources send this many items in all.
+    pub fn send(&mut self, sources: Sources, stimulus: Stimulus, items: u32) -> Outcome {
+        let (mut left, start) = (items, self.stimuli.len());
+        self.until(stimulus.offering(sources), self.testbench.setup.sizing.patience, |run| {
+            left = left.saturating_sub(if run.stimuli.len() > start {
+                run.last.accepted.count()
+            } else {
+                0
+            });
             left == 0
         })
     }
 
-    /// Ends the packet, takes everything out, and watches the empty block for a moment.
+    /// Sends this many items with the sinks ready.
+    pub fn stream(&mut self, items: u32) -> Outcome {
+        self.send(Sources::ALL, Stimulus::STREAM, items)
+    }
+
+    /// Ends each packet, takes everything out, and watches the empty block for a moment.
     pub fn drain(&mut self) -> Outcome {
-        let terms = self.testbench.setup.terms;
-        self.until(Stimulus::DRAIN, terms.contract.bound, |run| {
-            !run.testbench.reference.is_offering()
+        let (sources, sizing) =
+            (self.testbench.setup.interface.sources.all(), self.testbench.setup.sizing);
+        self.follow(sizing.patience, |run| {
+            let scoreboard = &run.testbench.scoreboard;
+            let offer = scoreboard.unfinished() - scoreboard.offering();
+            let is_done = scoreboard.is_drained() && !run.testbench.sequencer.is_busy();
+            (!is_done).then(|| {
+                Stimulus::DRAIN.offering(if offer == sources { Sources::ALL } else { offer })
+            })
         })?;
-        self.until(Stimulus::STREAM, terms.contract.bound, |run| {
-            !run.testbench.reference.is_mid_packet()
-        })?;
-        self.until(Stimulus::DRAIN, terms.contract.bound, |run| {
-            run.testbench.reference.is_drained()
-        })?;
-        self.play((0..terms.delay + 2).map(|_| Stimulus::DRAIN))
+        self.hold(Stimulus::DRAIN, sizing.delay + 2)
     }
 
     /// Shows that the block is empty and working: fills it under stall, wraps it and drains it.
     pub fn probe(&mut self) -> Outcome {
         self.fill()?;
-        self.stream(self.testbench.setup.terms.depth + 2)?;
+        self.stream(self.testbench.setup.sizing.depth + 2)?;
         self.drain()
     }
 
@@ -138,15 +212,4 @@ impl<'r, 'a> Run<'r, 'a> {
     pub fn violation(&mut self, outcome: Outcome) -> Option<Violation> {
         outcome.err().or(self.testbench.mistimed.take()).map(|violation| *violation)
     }
-}
-
-/// The ports that a table shows: each side's valid, ready and payload.
-pub fn columns(interface: &Interface) -> impl Iterator<Item = usize> {
-    let Interface { input, output, layout, .. } = interface;
-    let inputs = [input.request.port, input.flag.port]
-        .into_iter()
-        .chain(layout.inputs.iter().map(|field| field.port));
-    inputs
-        .chain([output.flag.port, output.request.port])
-        .chain(layout.outputs.iter().map(|field| field.port))
 }

@@ -1,20 +1,20 @@
 //! Every pattern of stalls over the first few edges: bit `i` of a pattern is `ready` on edge `i`.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 
 use bitvec::prelude::*;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use super::crew::TestbenchPool;
-use super::items::Items;
-use super::key::{Key, save_with_key};
-use super::run::Outcome;
-use super::testbench::Testbench;
-use super::{Finding, Plan, Script, Search, Trial, Violation};
-use crate::design::{Settings, Value};
-use crate::scoreboard::{Stimulus, Transactions};
+use super::context::Context;
+use super::event::{Event, Swept};
+use super::plan::{Finding, Script, Search, Trial};
+use super::pool::{Key, save_with_key};
+use crate::design::Value;
+use crate::interface::SourceId;
+use crate::scoreboard::Payloads;
+use crate::testbench::{Outcome, Setup, Stimulus, Traffic, VerilatorTestbench, Violation};
 
 const DEFAULT_STALL_EDGES: u32 = 10;
 const DEFAULT_PAYLOAD: [u128; 4] = [0, 9, 255, 12];
@@ -22,39 +22,21 @@ const DEFAULT_PAYLOAD: [u128; 4] = [0, 9, 255, 12];
 const TAIL: u32 = 10;
 /// Each task takes the patterns that start with one setting of this many edges.
 const TASK_EDGES: u32 = 6;
+/// The items form one packet, or packets of this length if there are more.
+const PACKET: u32 = 4;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Swept {
-    pub patterns: u32,
-    pub failed: u32,
-    pub deliveries: u64,
-    /// Hex. Byte `i` holds patterns `8i` to `8i+7`, lowest bit first, and 1 is a pass.
-    pub vector: String,
-}
-
-#[cfg(feature = "cli")]
-impl Swept {
-    pub fn passes(&self) -> BitVec<u8> {
-        let mut passes = BitVec::from_vec(hex::decode(&self.vector).unwrap_or_default());
-        passes.truncate(self.patterns as usize);
-        passes
-    }
-}
-
-pub fn sweep(crew: &TestbenchPool, plan: &Plan, items: &Items) -> (Swept, Option<Finding>) {
-    let stall_edges = plan.settings.budget.stall_edges.unwrap_or(DEFAULT_STALL_EDGES);
-    let traffic = items.listed(&payload(&plan.settings), crew.setup.terms.max_packet);
+pub fn sweep(context: &Context, setup: &Setup) -> (Event, Option<Finding>) {
+    let (stall_edges, traffic) = (stall_edges(context), traffic(context, setup));
     let patterns = 1 << stall_edges;
     let sweep = Sweep { traffic: &traffic, stall_edges, passes: BitVec::repeat(true, patterns) };
 
     // Without snapshots no prefix can be shared, and each pattern is a task of its own.
-    let task_edges =
-        if crew.setup.can_snapshot() { stall_edges.min(TASK_EDGES) } else { stall_edges };
+    let task_edges = if context.can_snapshot() { stall_edges.min(TASK_EDGES) } else { stall_edges };
     let task = |pattern| {
-        crew.with_new_rig(crew.power_up, |testbench| {
+        context.run(setup, &traffic, |run| {
             let mut walk = Walk {
                 sweep: &sweep,
-                testbench,
+                testbench: run.testbench,
                 task_edges,
                 snapshots: Vec::new(),
                 clean_tails: FxHashMap::default(),
@@ -64,9 +46,8 @@ pub fn sweep(crew: &TestbenchPool, plan: &Plan, items: &Items) -> (Swept, Option
             walk.tally
         })
     };
-    let tally = crew.pool.install(|| {
-        (0..1_u32 << task_edges).into_par_iter().map(task).reduce(Tally::default, Tally::join)
-    });
+    let tally =
+        (0..1_u32 << task_edges).into_par_iter().map(task).reduce(Tally::default, Tally::join);
 
     let mut passes = sweep.passes;
     passes.set_uninitialized(false);
@@ -79,31 +60,50 @@ pub fn sweep(crew: &TestbenchPool, plan: &Plan, items: &Items) -> (Swept, Option
         ),
     };
     let finding = tally.first.map(|(pattern, violation)| {
-        let choices = (0..=violation.edge).map(|edge| choice(pattern, stall_edges, edge));
-        Finding::new(Search::Sweep, crew.power_up, &traffic, choices.collect(), violation)
+        let stimuli = (0..=violation.edge).map(|edge| stimulus(pattern, stall_edges, edge));
+        Finding::new(
+            Search::Sweep,
+            setup,
+            context.plan.power_up(),
+            &traffic,
+            stimuli.collect(),
+            violation,
+        )
     });
-    (swept, finding)
+    (Event::Swept(swept), finding)
 }
 
-fn payload(settings: &Settings) -> Vec<Value> {
-    settings.budget.payload.clone().unwrap_or_else(|| DEFAULT_PAYLOAD.map(Value::from).into())
+fn stall_edges(context: &Context) -> u32 {
+    context.plan.settings.budget.stall_edges.unwrap_or(DEFAULT_STALL_EDGES)
 }
 
-fn choice(pattern: u32, stall_edges: u32, edge: u32) -> Stimulus {
+fn traffic(context: &Context, setup: &Setup) -> Arc<Traffic> {
+    let payload = context.plan.settings.budget.payload.clone();
+    let generator = context.generator(setup);
+    // With several streams, short packets give the turns and the routes more to do.
+    let packet =
+        if setup.interface.has_many_streams() { 2 } else { PACKET.max(setup.sizing.depth / 2) };
+    generator.listed(
+        &payload.unwrap_or_else(|| DEFAULT_PAYLOAD.map(Value::from).into()),
+        generator.packet_of(packet),
+    )
+}
+
+/// Every source offers, and every sink follows the pattern.
+fn stimulus(pattern: u32, stall_edges: u32, edge: u32) -> Stimulus {
     Stimulus::new(true, edge >= stall_edges || pattern >> edge & 1 == 1)
 }
 
 /// The pattern that stalls on every edge, up to the edge after a single slot has drained.
-pub fn pattern_zero(plan: &Plan, items: &Items, max_packet: u32) -> Trial {
-    let traffic = items.listed(&payload(&plan.settings), max_packet);
-    let stall_edges = plan.settings.budget.stall_edges.unwrap_or(DEFAULT_STALL_EDGES);
-    let choices =
-        (0..=stall_edges + traffic.len()).map(|edge| choice(0, stall_edges, edge)).collect();
-    Trial { power_up: plan.power_up(), traffic, script: Script::Choices(choices) }
+pub fn pattern_zero(context: &Context, setup: Setup) -> Trial {
+    let (stall_edges, traffic) = (stall_edges(context), traffic(context, &setup));
+    let edges = 0..=stall_edges + traffic.sources[SourceId::FIRST].len();
+    let script = Script::Stimuli(edges.map(|edge| stimulus(0, stall_edges, edge)).collect());
+    Trial { setup, power_up: context.plan.power_up(), traffic, script }
 }
 
 struct Sweep<'a> {
-    traffic: &'a Transactions,
+    traffic: &'a Traffic,
     stall_edges: u32,
     passes: BitVec<AtomicU8>,
 }
@@ -136,7 +136,7 @@ struct Path {
 /// One task's depth-first walk through the tree of patterns.
 struct Walk<'w, 'a> {
     sweep: &'w Sweep<'w>,
-    testbench: &'w mut Testbench<'a>,
+    testbench: &'w mut VerilatorTestbench<'a>,
     task_edges: u32,
     /// A stack, with a snapshot for each fork on the path.
     snapshots: Vec<u8>,
@@ -149,7 +149,7 @@ struct Walk<'w, 'a> {
 impl Walk<'_, '_> {
     /// Runs every pattern that agrees with `pattern` on the edges so far.
     fn from(&mut self, pattern: u32, mut path: Path) {
-        let (edge, reference) = (self.testbench.edge, self.testbench.reference);
+        let edge = self.testbench.edge;
         if edge == self.sweep.stall_edges {
             let outcome = self.shared_tail(pattern, &mut path);
             return self.settle(pattern, edge, path, outcome);
@@ -160,7 +160,7 @@ impl Walk<'_, '_> {
         let mark = self.snapshots.len();
         self.testbench.save(&mut self.snapshots);
         self.take(pattern, path);
-        self.testbench.restore(&self.snapshots[mark..], reference, edge);
+        self.testbench.restore(&self.snapshots[mark..], edge);
         self.snapshots.truncate(mark);
         self.take(pattern | 1 << edge, path);
     }
@@ -176,11 +176,9 @@ impl Walk<'_, '_> {
 
     #[inline]
     fn step(&mut self, pattern: u32, path: &mut Path) -> Outcome {
-        let edge = self.testbench.step(
-            self.sweep.traffic,
-            choice(pattern, self.sweep.stall_edges, self.testbench.edge),
-        )?;
-        path.deliveries += u32::from(edge.delivered);
+        let edge =
+            self.testbench.step(stimulus(pattern, self.sweep.stall_edges, self.testbench.edge))?;
+        path.deliveries += edge.delivered.count();
         if let Some(violation) = self.testbench.mistimed.take() {
             path.mistimed = true;
             self.note(pattern, *violation);
@@ -210,14 +208,17 @@ impl Walk<'_, '_> {
 
     /// Keeps the sink ready until a slower block has drained, and for one edge more.
     fn tail(&mut self, pattern: u32, path: &mut Path) -> Outcome {
-        let (traffic, start) = (self.sweep.traffic, self.testbench.edge);
+        let (setup, start) = (self.testbench.setup, self.testbench.edge);
+        let items: u32 = self.sweep.traffic.sources.iter().map(|items| items.len()).sum();
         // The rules end the run sooner, unless they are waived.
-        let limit = (self.testbench.setup.terms.contract.bound + 1)
-            .saturating_mul(2 * traffic.len())
-            .max(TAIL);
+        let limit = (setup.sizing.patience + 1).saturating_mul(2 * items).max(TAIL);
         loop {
-            let was_done = self.testbench.reference.is_drained()
-                && self.testbench.reference.next() == traffic.len();
+            let has_more = setup
+                .interface
+                .sources
+                .ids()
+                .any(|source| self.testbench.simulator.has_more(source));
+            let was_done = !has_more && self.testbench.scoreboard.is_drained();
             self.step(pattern, path)?;
             let edges = self.testbench.edge - start;
             if was_done && edges >= TAIL || edges >= limit {

@@ -1,9 +1,10 @@
 //! The child's side: loads the model and serves requests.
 
-use std::io::BufReader;
+use std::io::{BufReader, ErrorKind};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{panic, process, thread};
@@ -11,22 +12,27 @@ use std::{panic, process, thread};
 use stallproof_sim::{Instance, Model, PowerUp};
 use stallproof_support::{Error, Result};
 
-use super::{BUNDLED, Reply, Request, STUCK_SECONDS, VARIABLE, Writes, receive, send};
-use crate::search::{self, Client, Event, Heartbeat};
+use super::protocol::{BUNDLED, Reply, Request, STUCK_SECONDS, VARIABLE, Writes, receive, send};
+use crate::search::{self, Client, Event};
+use crate::testbench::{Heartbeat, any_is_stuck};
 
 stallproof_sim::before_main!(serve_loaded);
 
+static IS_FOR_BUNDLED: AtomicBool = AtomicBool::new(false);
+
 fn serve_loaded() {
-    if let Some(directory) = std::env::var_os(VARIABLE).filter(|value| value != BUNDLED) {
-        serve(|| Model::load(Path::new(&directory)));
+    match stallproof_sim::take_variable(VARIABLE) {
+        Some(model) if model == BUNDLED => IS_FOR_BUNDLED.store(true, Relaxed),
+        Some(directory) => serve(|| Model::load(Path::new(&directory))),
+        None => {}
     }
 }
 
 /// The linked-in design must wait for `main`, by when C++ has initialised its statics.
 #[cfg(feature = "cli")]
-pub fn serve_bundled() {
-    if std::env::var_os(VARIABLE).is_some() {
-        serve(|| Ok(crate::check::bundled_model()));
+pub fn serve_bundled(model: fn() -> Model) {
+    if IS_FOR_BUNDLED.load(Relaxed) {
+        serve(|| Ok(model()));
     }
 }
 
@@ -38,16 +44,21 @@ struct Parent {
 impl Parent {
     /// A parent that cannot be reached is gone, and there is no one left to work for.
     fn reply(&self, reply: &Reply) {
-        if send(&self.writer.lock().unwrap_or_else(PoisonError::into_inner), reply).is_err() {
-            process::exit(1);
-        }
+        let sent = send(&self.writer.lock().unwrap_or_else(PoisonError::into_inner), reply);
+        sent.unwrap_or_else(|error| give_up(&error));
     }
 
     fn ask(&self, question: &Reply) -> Request {
         let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
         self.reply(question);
-        receive(&mut *reader).unwrap_or_else(|_| process::exit(1))
+        receive(&mut *reader).unwrap_or_else(|error| give_up(&error))
     }
+}
+
+/// A message that cannot be made or read is our own fault, which the panic takes to the parent.
+fn give_up(error: &std::io::Error) -> ! {
+    assert_ne!(error.kind(), ErrorKind::InvalidData, "{error}");
+    process::exit(1)
 }
 
 impl Client for Parent {
@@ -58,7 +69,7 @@ impl Client for Parent {
     fn compute(&self, inputs: &[u64]) -> Vec<u64> {
         match self.ask(&Reply::Compute(inputs.to_vec())) {
             Request::Computed(outputs) => outputs,
-            _ => process::exit(1),
+            _ => panic!("the simulator was asked something out of turn"),
         }
     }
 }
@@ -80,10 +91,7 @@ fn serve(load: impl FnOnce() -> Result<Model> + Send) -> ! {
                 .downcast_ref::<String>()
                 .map(String::as_str)
                 .or(panic.downcast_ref::<&str>().copied());
-            Err(Error::Machine(format!(
-                "stallproof itself failed: {}; please report this",
-                cause.unwrap_or("?")
-            )))
+            Err(Error::Internal(cause.unwrap_or("?").to_owned()))
         });
         parent.reply(&served.unwrap_or_else(Reply::Failed));
     };
@@ -93,7 +101,7 @@ fn serve(load: impl FnOnce() -> Result<Model> + Send) -> ! {
             parent.reply(&Reply::Failed(Error::Machine(format!("cannot start a thread: {error}"))));
         }
         // This thread is the watchdog, until the parent ends the process.
-        while !search::any_is_stuck(10 * STUCK_SECONDS) {
+        while !any_is_stuck(10 * STUCK_SECONDS) {
             thread::sleep(Duration::from_millis(100));
         }
         parent.reply(&Reply::Stuck);
@@ -109,16 +117,19 @@ fn answer(model: &Model, parent: &Parent) -> Result<Reply> {
         Request::PatternZero(plan) => {
             search::pattern_zero(model, &plan, parent).map(Reply::Replayed)
         }
-        Request::Replay { run, waveform } => {
-            search::replay(model, &run.0, run.1, &run.2, waveform.as_deref()).map(Reply::Replayed)
+        Request::Prepare(plan) => {
+            search::prepare(model, &plan, parent).map(|setup| Reply::Prepared(setup.into()))
         }
-        Request::Diagnose { run, violation } => {
-            Ok(Reply::Diagnosed(search::diagnose(model, &run.0, run.1, &run.2, parent, violation)))
+        Request::Replay { trial, waveform } => {
+            search::replay(model, &trial, waveform.as_deref()).map(Reply::Replayed)
+        }
+        Request::Diagnose { plan, trial, violation } => {
+            Ok(Reply::Diagnosed(search::diagnose(model, &plan, parent, &trial, violation)))
         }
         Request::PowerUp { seed, inputs, waveform } => {
             bench(model, parent, seed, &inputs, &waveform)
         }
-        _ => Err(Error::Machine("the simulator was asked something out of turn".into())),
+        _ => Err(Error::Internal("the simulator was asked something out of turn".into())),
     }
 }
 
@@ -132,13 +143,15 @@ fn bench(
     let write = |instance: &mut Instance, inputs: &Writes| {
         inputs.iter().for_each(|(port, value)| instance.write(*port, value))
     };
-    let pulse = Heartbeat::new();
-    pulse.beat();
+    let heartbeat = Heartbeat::new();
     let (mut instance, mut fault) =
-        model.power_up(PowerUp::Random(seed), Some(waveform), |instance| write(instance, inputs));
+        model.power_up(PowerUp::Random(seed), Some(waveform), |instance| {
+            heartbeat.beat();
+            write(instance, inputs);
+        });
     search::require(&instance.loaded_files())?;
     loop {
-        pulse.beat();
+        heartbeat.beat();
         let values = model
             .manifest()
             .ports
@@ -150,7 +163,7 @@ fn bench(
         else {
             return Ok(Reply::Done);
         };
-        pulse.beat();
+        heartbeat.beat();
         write(&mut instance, &inputs);
         fault = instance.eval(time).err().map(|fault| *fault);
         if dump {

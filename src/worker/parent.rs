@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::{self, BufReader, ErrorKind, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, Command};
 use std::thread::{self, JoinHandle};
@@ -11,9 +12,13 @@ use std::time::{Duration, Instant};
 
 use stallproof_support::{Error, IoContext, ProcessGroup, Result};
 
-use super::{Reply, Request, STUCK_SECONDS, VARIABLE, receive, send};
+use super::protocol::{Reply, Request, STUCK_SECONDS, VARIABLE, receive, send};
 
 const LOG_LIMIT: u64 = 1 << 20;
+/// SIGHUP, SIGINT, SIGKILL and SIGTERM come from outside, as from a machine that is out of memory.
+const FOREIGN_SIGNALS: [i32; 4] = [1, 2, 9, 15];
+/// What Rust and C++ print as they abort for lack of memory.
+const OUT_OF_MEMORY: [&str; 2] = ["memory allocation of", "std::bad_alloc"];
 
 /// Why a simulation did not finish, as the start of a sentence.
 pub struct Halt(pub String);
@@ -24,6 +29,7 @@ pub struct Worker {
     child: Child,
     socket: BufReader<UnixStream>,
     log: Option<JoinHandle<Vec<u8>>>,
+    printed: String,
     limit: Option<(Instant, Duration)>,
 }
 
@@ -64,6 +70,7 @@ impl Worker {
             child,
             socket: BufReader::new(socket),
             log: Some(log),
+            printed: String::new(),
             limit: None,
         };
         match worker.next()? {
@@ -79,9 +86,13 @@ impl Worker {
     }
 
     pub fn ask(&mut self, request: &Request) -> Result<Result<Reply, Halt>> {
-        // If the child is dead, reading says how.
-        let _ = send(self.socket.get_ref(), request);
-        self.next()
+        match send(self.socket.get_ref(), request) {
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                Err(Error::Internal(error.to_string()))
+            }
+            // If the child is dead, reading says how.
+            _ => self.next(),
+        }
     }
 
     pub fn next(&mut self) -> Result<Result<Reply, Halt>> {
@@ -109,20 +120,36 @@ impl Worker {
                     timeout.as_secs_f64()
                 ))
             }
-            (Err(_), _) => {
-                self.group = None;
-                let status = self.child.wait().cannot("wait for", "the simulator")?;
-                halt(format!("the simulation crashed ({status})"))
+            (Err(error), _) if error.kind() == ErrorKind::InvalidData => {
+                Err(Error::Internal(error.to_string()))
             }
+            (Err(_), _) => self.cause_of_death().map(Err),
         }
+    }
+
+    /// A crash is the design's, unless the machine ended the process.
+    fn cause_of_death(&mut self) -> Result<Halt> {
+        // The socket closes only as the child ends, so its status is its own and not of our making.
+        let status = self.child.wait().cannot("wait for", "the simulator")?;
+        let printed = self.finish();
+        if status.signal().is_some_and(|signal| FOREIGN_SIGNALS.contains(&signal))
+            || OUT_OF_MEMORY.iter().any(|words| printed.contains(words))
+        {
+            return Err(Error::Machine(format!(
+                "the simulator was killed or ran out of memory ({status}); lower --max-memory or --jobs, or run it again"
+            )));
+        }
+        Ok(Halt(format!("the simulation crashed ({status})")))
     }
 
     /// Ends the child, and returns what the design printed.
     pub fn finish(&mut self) -> String {
         self.group = None;
         let _ = self.child.wait();
-        let log = self.log.take().and_then(|log| log.join().ok()).unwrap_or_default();
-        String::from_utf8_lossy(&log).into_owned()
+        if let Some(log) = self.log.take().and_then(|log| log.join().ok()) {
+            self.printed = String::from_utf8_lossy(&log).into_owned();
+        }
+        self.printed.clone()
     }
 }
 

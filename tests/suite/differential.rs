@@ -125,7 +125,7 @@ fn explore_agrees_with_brute_force() {
         let ran = sandbox.run(&format!("check genome.sv --only explore --waive reset --idle-cycles 0 --bound {BOUND} --json {ties}"));
         let found = ran.json()["failure"]["edge"].as_u64();
         assert_eq!(found.filter(|&edge| edge < HORIZON), shortest, "{ran}");
-        assert!(found.is_some() || ran.result() == "proved", "{ran}");
+        assert!(found.is_some() || ran.json()["explore"]["closed"] == true, "{ran}");
         assert!(found.is_none() || genes[1].1 != 0, "a sound shape is blamed: {ran}");
         *tally.entry(found.map(|edge| edge.min(HORIZON))).or_default() += 1;
     }

@@ -32,7 +32,7 @@ macro_rules! families {
 
 families! {
     axi_stream: "--top axi_stream", [17 in "M_AXIS_TKEEP", 18 in "M_AXIS_TLAST", 20 in "M_AXIS_TID", 22 in "M_AXIS_TUSER"],
-    a_clock_for_each_side: "--top two_clocks", [],
+    a_clock_for_each_side: "--top two_clocks --clocks together", [],
     suffixes_and_a_type_parameter: "--top suffixed -G 'T=logic [15:0]'", [15 in "data_o"],
     write_and_read_sides: "--top write_read -G 'T=struct packed {logic [4:0] a; logic b;}'", [5 in "rdata_o"],
     prefixes_and_a_wide_payload: "--top prefixed -G DW=200", [64 in "o_data", 199 in "o_data"],
@@ -54,11 +54,8 @@ fn check(flags: &str) -> crate::sandbox::Ran {
 
 #[test]
 fn the_report_says_what_was_inferred() {
-    check("--top two_clocks").exits(0).says("m_clk, s_clk, driven together");
-    check("--top suffixed")
-        .exits(0)
-        .says("rst_ni (active low)")
-        .says("flush_i=0, sleep_ni=1, testmode_i=0");
+    check("--top two_clocks --clocks together").exits(0).says("m_clk, s_clk, driven together");
+    check("--top suffixed").exits(0).says("rst_ni (active low)").says("sleep_ni=1, testmode_i=0");
 }
 
 #[test]
@@ -68,7 +65,7 @@ fn a_constant_sideband_needs_ignore() {
     for port in ["M_AXIS_TID", "S_AXIS_TID", "TID"] {
         check(&format!("--top axi_stream -G ID_ENABLE=0 --ignore {port}"))
             .exits(0)
-            .says("S_AXIS_TID=0");
+            .says(&format!("nothing compares {port}"));
     }
 }
 
@@ -86,7 +83,10 @@ fn a_valid_that_may_have_to_wait_for_ready_names_both_readings() {
 
 #[test]
 fn a_failure_that_a_flag_would_cure_names_the_flag() {
-    check("--top slow_start").exits(1).says("progress").says("passes with --tie enable=1");
+    check("--top slow_start --tie enable=0")
+        .exits(1)
+        .says("progress")
+        .says("passes with --tie enable=1");
     check("--top prefixed --port 'reset=!i_reset'")
         .exits(1)
         .says("passes with --port reset=i_reset");
@@ -107,9 +107,9 @@ fn a_misspelt_name_gets_the_nearest() {
 }
 
 #[test]
-fn what_is_not_one_buffer_is_refused() {
+fn what_has_no_stream_is_refused() {
     check("").exits(2).says("--top with_modports or");
-    check("--top with_modports -G s_axis.DATA_W=16").exits(2).says("converts widths");
+
     check("--top lane").exits(2).says("no input handshake");
 }
 

@@ -70,9 +70,10 @@ fn the_sound_twins_are_proved_and_measured() {
     ] {
         let ran = sandbox.run(&format!("check {design} --json"));
         assert_eq!(ran.result(), "proved", "{ran}");
+        let measured = &ran.json()["measured"];
         assert_eq!(
-            ran.json()["measured"],
-            serde_json::json!({"capacity": capacity, "latency": latency}),
+            (&measured["capacity"], &measured["latency"]),
+            (&capacity.into(), &latency.into()),
             "{design}"
         );
     }
@@ -82,15 +83,15 @@ fn the_sound_twins_are_proved_and_measured() {
 fn what_cannot_be_proved_is_passed_with_the_reason() {
     let sandbox = blocks();
     for (design, reason) in [
-        ("slot.sv -D COUNTS_CYCLES", "free-running counter"),
+        ("slot.sv -D COUNTS_CYCLES --max-states 1000", "state_budget"),
         ("slot.sv -D STALLS_AT_RANDOM", "uses $urandom"),
         ("slot.sv -D FAILS_LATE_IN_TIME", "uses $time"),
         ("queue.sv -D FAILS_AFTER=10000000", "uses a queue"),
         ("ring.sv -G WIDTH=1", "too narrow"),
-        ("ring.sv --max-states 100", "budget of 100 states"),
+        ("ring.sv --max-states 100", "after 100 states"),
         ("ring.sv -G DEPTH=100 --max-memory 1", "memory budget"),
-        ("ring.sv -G DEPTH=4096", "a deep FIFO"),
-        ("ring.sv --only soak", "explore did not run"),
+        ("ring.sv -G DEPTH=4096", "state_budget"),
+        ("ring.sv --only soak", "only soak ran"),
     ] {
         sandbox.run(&format!("check {design}")).exits(0).says("passed: no rule broke").says(reason);
     }
@@ -102,8 +103,7 @@ fn a_waiver_and_a_missing_reset_are_reported() {
     sandbox
         .run("check slot.sv -D VALID_WAITS_FOR_READY --waive progress")
         .exits(0)
-        .says("waived    progress")
-        .says("that are not waived");
+        .says("nothing judges progress (stated)");
     sandbox.run("check ping_pong.sv -D SELECT_HAS_NO_RESET --waive reset").exits(0);
     sandbox.run("check wires.sv").exits(0).says("reset: not checked");
 }

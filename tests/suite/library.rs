@@ -64,7 +64,7 @@ fn a_mistake_is_an_error() {
 #[test]
 fn a_stage_that_computes_gets_all_three_searches() {
     let report = adder().expect("out_sum", |item| item.get("in_a") + item.get("in_b")).assert_ok();
-    assert_eq!(report.verdict(), Verdict::Proved);
+    assert_eq!((report.verdict(), report.gaps()[0].name()), (Verdict::Passed, "computed_output"));
 
     // This function is wrong for one operand in 256, which only soak is sure to send.
     let wrong = adder().expect("out_sum", |item| {
@@ -80,16 +80,19 @@ fn a_stage_that_computes_gets_all_three_searches() {
 }
 
 #[test]
-fn a_function_may_be_wide_and_one_that_hides_the_items_is_no_proof() {
-    let wide = design("slot")
-        .parameter("WIDTH", 200)
-        .expect_words("out_data", |item| item.words("in_data").to_vec());
-    assert_eq!(wide.assert_ok().verdict(), Verdict::Proved);
-    let constant = design("slot")
-        .parameter("WIDTH", 1)
-        .define("CORRUPTS_THE_TOP_BIT", "")
-        .expect("out_data", |_| 0);
-    assert_eq!(constant.assert_ok().verdict(), Verdict::Passed);
+fn a_function_may_be_wide() {
+    let wide = |flip: u64| {
+        let function = move |item: stallproof::Item| {
+            [&item.words("in_data")[..3], &[item.words("in_data")[3] ^ flip]].concat()
+        };
+        design("slot")
+            .parameter("WIDTH", 200)
+            .expect_words("out_data", function)
+            .check()
+            .unwrap()
+            .verdict()
+    };
+    assert_eq!((wide(0), wide(0x80)), (Verdict::Passed, Verdict::Failed));
 }
 
 #[test]

@@ -16,3 +16,4 @@ mod sandbox;
 mod stored_cases;
 mod sweep;
 mod unruly;
+mod verdicts;

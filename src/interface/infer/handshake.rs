@@ -1,14 +1,15 @@
-//! Finds the handshake on each side. Direction alone tells the side: an input named `valid` offers
+//! Finds the handshakes on each side. Direction alone tells the side: an input named `valid` offers
 //! items to the block, whatever its affixes say.
 
 use stallproof_sim::Direction;
 use stallproof_support::text::{list, quote};
 use stallproof_support::{Result, refuse};
 
-use super::{Pool, SUPPORTED};
+use super::pool::Pool;
 use crate::design::Role;
-use crate::interface::name::{AFFIXES, CONTROL, DATA, Name, READING, WRITING};
-use crate::interface::{Handshake, Pin};
+use crate::interface::ids::MAX_STREAMS;
+use crate::interface::name::{AFFIXES, DATA, Name, READING, WRITING};
+use crate::interface::signal::Pin;
 
 const VALID: &[&str] = &["valid", "vld", "val", "v"];
 const READY: &[&str] = &["ready", "rdy", "yumi"];
@@ -17,196 +18,253 @@ const ENABLE: &[&str] = &["en", "enable", "ena", "req", "inc", "strobe", "stb"];
 const WEAK_VALID: &[&str] = &["stb", "strobe", "avail", "available", "req"];
 const WEAK_READY: &[&str] = &["accept", "ack", "gnt", "grant", "take"];
 const NOT_READY: &[&str] = &["stall", "busy", "wait", "waitrequest", "backpressure"];
+/// A wide port with one of these is several streams. A wide `val` or `wr` is a bus.
+const VECTORS: &[&str] = &["valid", "vld", "v", "ready", "rdy", "yumi", "req", "gnt", "grant"];
 /// With one of these, `full` or `empty` is only a warning.
-const THRESHOLDS: &[&str] =
+pub const THRESHOLDS: &[&str] =
     &["almost", "prog", "half", "near", "nearly", "a", "aw", "ar", "al", "alm", "next", "pre"];
 const FILLERS: &[&str] = &["and", "param", "then", "n", "not"];
+const CREDIT: &[&str] = &["credit", "credits", "cred", "crd"];
 
 /// The words that tell one side from the other.
 struct Side {
     noun: &'static str,
-    request: Role,
+    input: Role,
     enable: Role,
-    flag: Role,
-    request_words: [&'static [&'static str]; 2],
-    flag_words: [&'static [&'static str]; 2],
+    output: Role,
+    input_words: [&'static [&'static str]; 2],
+    output_words: [&'static [&'static str]; 2],
     verbs: &'static [&'static str],
-    /// The word for this side's flag being down.
+    /// The word for this side's output being down.
     level: &'static str,
 }
 
-const INPUT: Side = Side {
+const SOURCE: Side = Side {
     noun: "input",
-    request: Role::InValid,
+    input: Role::InValid,
     enable: Role::InEnable,
-    flag: Role::InReady,
-    request_words: [VALID, WEAK_VALID],
-    flag_words: [READY, WEAK_READY],
+    output: Role::InReady,
+    input_words: [VALID, WEAK_VALID],
+    output_words: [READY, WEAK_READY],
     verbs: WRITING,
     level: "full",
 };
 
-const OUTPUT: Side = Side {
+const SINK: Side = Side {
     noun: "output",
-    request: Role::OutReady,
+    input: Role::OutReady,
     enable: Role::OutEnable,
-    flag: Role::OutValid,
-    request_words: [READY, WEAK_READY],
-    flag_words: [VALID, WEAK_VALID],
+    output: Role::OutValid,
+    input_words: [READY, WEAK_READY],
+    output_words: [VALID, WEAK_VALID],
     verbs: READING,
     level: "empty",
 };
 
 /// How surely a name does a job, surest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
     ReadyValid,
     Fifo,
     Weak,
 }
 
-pub(super) fn both(pool: &mut Pool) -> Result<(Handshake, Handshake)> {
-    // Both are looked for before either is refused, so that one message settles both.
-    match (one(pool, &INPUT)?, one(pool, &OUTPUT)?) {
-        (Ok(input), Ok(output)) => Ok((input, output)),
-        (input, output) => {
-            let (found, flags): (Vec<_>, Vec<_>) =
-                [input.err(), output.err()].into_iter().flatten().unzip();
-            refuse!(
-                "{} has {}, and {SUPPORTED}; if it is one, name its ports with {}",
-                pool.top,
-                found.join(" and "),
-                flags.join(", and with ")
-            )
-        }
+/// The two ports of a handshake. If they are wide, each bit is a stream.
+#[derive(Clone, Copy)]
+pub struct Handshake {
+    pub input: Pin,
+    pub output: Pin,
+    pub is_gated: bool,
+}
+
+impl Handshake {
+    pub fn streams(&self) -> u32 {
+        self.input.signal.width
     }
+}
+
+/// The sources' handshakes, and the sinks'.
+pub fn find(pool: &mut Pool) -> Result<(Vec<Handshake>, Vec<Handshake>)> {
+    let found = [one_side(pool, &SOURCE)?, one_side(pool, &SINK)?];
+    refuse_credits(pool, &found)?;
+    // Both are looked for before either is refused, so that one message settles both.
+    let [Ok(sources), Ok(sinks)] = found else {
+        let (found, flags): (Vec<_>, Vec<_>) = found.into_iter().filter_map(Result::err).unzip();
+        refuse!(
+            "{} has {}; if it takes a stream in and gives one out, name its ports with {}",
+            pool.top,
+            found.join(" and "),
+            flags.join(", and with ")
+        )
+    };
+    for (side, handshakes) in [(&SOURCE, &sources), (&SINK, &sinks)] {
+        let streams: u32 = handshakes.iter().map(Handshake::streams).sum();
+        if streams as usize > MAX_STREAMS {
+            refuse!(
+                "{} has {streams} {} streams, and the limit is {MAX_STREAMS}; check a smaller configuration",
+                pool.top,
+                side.noun
+            );
+        }
+        refuse_leftovers(pool, side)?;
+    }
+    Ok((sources, sinks))
+}
+
+pub fn has_both(pool: &Pool) -> bool {
+    [&SOURCE, &SINK].iter().all(|side| pairs(pool, side).is_ok_and(|(pairs, _)| !pairs.is_empty()))
 }
 
 /// What the rest of a handshake port's name is, which the other ports of its stream share.
-pub(super) fn stem(name: &Name) -> Name {
-    name.without(&[
-        VALID,
-        READY,
-        ENABLE,
-        WEAK_VALID,
-        WEAK_READY,
-        NOT_READY,
-        FILLERS,
-        &["full", "empty"],
-    ])
+pub fn stem(name: &Name) -> Name {
+    let levels = &["full", "empty"];
+    name.without(&[VALID, READY, ENABLE, WEAK_VALID, WEAK_READY, NOT_READY, FILLERS, levels])
 }
 
-/// The side's handshake, or else what was found and the flags that would settle it.
-fn one(pool: &mut Pool, side: &Side) -> Result<Result<Handshake, (String, String)>> {
-    let enables = pool.given(side.enable)?;
-    let given = [pool.given(side.request)?, enables.clone()].concat();
-    if given.len() > 1 {
-        refuse!("--port {} and --port {} are the same job; give one", side.request, side.enable);
-    }
-    let requests = candidates(
-        pool,
-        given,
-        Direction::Input,
-        |name| request(side, name),
-        [Style::ReadyValid, Style::Fifo],
-    );
-    // Beside an enable, a port named `valid` or `ack` answers the transfer; the flag is what permits it.
-    let is_fifo = requests.iter().any(|line| is_enable(side, &pool.names[line.port]));
-    let order =
-        if is_fifo { [Style::Fifo, Style::ReadyValid] } else { [Style::ReadyValid, Style::Fifo] };
-    let flags =
-        candidates(pool, pool.given(side.flag)?, Direction::Output, |name| flag(side, name), order);
+/// The side's handshakes, or else what was found and the flags that would settle it.
+type Found = Result<Vec<Handshake>, (String, String)>;
 
-    let mut pairs: Vec<_> = requests
-        .iter()
-        .flat_map(|&request| flags.iter().map(move |&flag| (request, flag)))
-        .collect();
-    for ignored in [&["i", "o"][..], AFFIXES] {
-        let stem = |line: &Pin| stem(&pool.names[line.port]).without(&[ignored]);
-        let matched: Vec<_> =
-            pairs.iter().copied().filter(|(request, flag)| stem(request) == stem(flag)).collect();
-        if !matched.is_empty() {
-            pairs = matched;
-            break;
+fn one_side(pool: &mut Pool, side: &Side) -> Result<Found> {
+    let (mut pairs, are_matched) = pairs(pool, side)?;
+    let uses = |pin: Pin| pairs.iter().filter(|pair| pair.0 == pin || pair.1 == pin).count();
+    let are_apart = pairs.iter().all(|&(input, output)| uses(input) == 1 && uses(output) == 1);
+    if pairs.is_empty() || pairs.len() > 1 && !(are_matched && are_apart) {
+        return Ok(Err(unsettled(pool, side, &pairs)));
+    }
+    // Stream 10 comes after stream 9.
+    let numbered = |word: &String| (word.parse::<u64>().ok(), word.clone());
+    pairs.sort_by_key(|(input, _)| {
+        pool.names[input.signal.port].0.iter().map(numbered).collect::<Vec<_>>()
+    });
+
+    let (plain, enables) = (pool.given(side.input)?, pool.given(side.enable)?);
+    let mut handshakes = Vec::new();
+    for (input, output) in pairs {
+        let [input_name, output_name] = [input, output].map(|pin| &pool.names[pin.signal.port]);
+        let is_plain = input_name.has(side.input_words[0])
+            || input_name.has(NOT_READY)
+            || output_name.has(NOT_READY);
+        let is_named_gated = input_name.has(&["yumi"])
+            || output_name.has(&["then"])
+            || is_enable(side, input_name)
+            || !is_plain && output.inverted;
+        let is_gated = enables.contains(&input) || is_named_gated && !plain.contains(&input);
+        handshakes.push(Handshake { input, output, is_gated });
+        pool.claim(input.signal.port);
+        pool.claim(output.signal.port);
+    }
+    Ok(Ok(handshakes))
+}
+
+/// Each input and output that may be a handshake, and whether more than their jobs says so.
+fn pairs(pool: &Pool, side: &Side) -> Result<(Vec<(Pin, Pin)>, bool)> {
+    let given_inputs = [pool.given(side.input)?, pool.given(side.enable)?].concat();
+    let given_outputs = pool.given(side.output)?;
+    let is_as_wide = |(input, output): &(Pin, Pin)| input.signal.width == output.signal.width;
+    if !given_inputs.is_empty() && !given_outputs.is_empty() {
+        let pairs: Vec<_> =
+            given_inputs.iter().copied().zip(given_outputs.iter().copied()).collect();
+        if given_inputs.len() != given_outputs.len() || !pairs.iter().all(is_as_wide) {
+            refuse!(
+                "give one --port {} for each --port {} or {}, in matching order and as wide",
+                side.output,
+                side.input,
+                side.enable
+            );
+        }
+        return Ok((pairs, true));
+    }
+
+    let mut unmatched = None;
+    let input_styles = [Style::ReadyValid, Style::Fifo, Style::Weak];
+    for inputs in
+        candidates(pool, &given_inputs, Direction::Input, |name| input(side, name), input_styles)
+    {
+        // Beside an enable, a port named `valid` or `ack` answers the transfer; the flag permits it.
+        let is_fifo = inputs.iter().any(|pin| is_enable(side, &pool.names[pin.signal.port]));
+        let mut styles = input_styles;
+        styles.swap(0, is_fifo.into());
+        let read = |name: &Name| output(side, name, is_fifo);
+        for outputs in candidates(pool, &given_outputs, Direction::Output, read, styles) {
+            let both =
+                inputs.iter().flat_map(|&input| outputs.iter().map(move |&output| (input, output)));
+            let pairs: Vec<_> = both.filter(is_as_wide).collect();
+            let matched = matching_stems(pool, &pairs);
+            if !matched.is_empty() && unmatched.is_none() {
+                return Ok((matched, true));
+            }
+            unmatched = unmatched.or((!pairs.is_empty()).then_some(pairs));
         }
     }
-    let wide = pairs
-        .iter()
-        .flat_map(|(request, flag)| [request.port, flag.port])
-        .find(|&port| pool.ports[port].width > 1);
-    if let Some(port) = wide {
-        refuse!(
-            "{} has {} {} streams in `{}`, and {SUPPORTED}",
-            pool.top,
-            pool.ports[port].width,
-            side.noun,
-            pool.name(port)
-        );
-    }
-    let [(request, flag)] = pairs[..] else {
-        return Ok(Err(unsettled(pool, side, &pairs)));
-    };
-    pool.free[request.port] = false;
-    pool.free[flag.port] = false;
-
-    let (request_name, flag_name) = (&pool.names[request.port], &pool.names[flag.port]);
-    let is_plain = request_name.has(side.request_words[0])
-        || request_name.has(NOT_READY)
-        || flag_name.has(NOT_READY);
-    let gated = !enables.is_empty()
-        || request_name.has(&["yumi"])
-        || flag_name.has(&["then"])
-        || is_enable(side, request_name)
-        || !is_plain && flag.inverted;
-    Ok(Ok(Handshake { request, flag, gated }))
+    Ok((unmatched.unwrap_or_default(), false))
 }
 
-/// The ports given, or else the free ones in the first style that has any.
+fn matching_stems(pool: &Pool, pairs: &[(Pin, Pin)]) -> Vec<(Pin, Pin)> {
+    let matching = |ignored: &[&str]| {
+        let stem = |pin: &Pin| stem(&pool.names[pin.signal.port]).without(&[ignored]);
+        pairs
+            .iter()
+            .copied()
+            .filter(|(input, output)| stem(input) == stem(output))
+            .collect::<Vec<_>>()
+    };
+    [&["i", "o"][..], AFFIXES]
+        .into_iter()
+        .map(matching)
+        .find(|matched| !matched.is_empty())
+        .unwrap_or_default()
+}
+
+/// The ports given, or else the unclaimed ones of each style.
 fn candidates(
     pool: &Pool,
-    given: Vec<Pin>,
+    given: &[Pin],
     direction: Direction,
     read: impl Fn(&Name) -> Option<(Style, bool)>,
-    order: [Style; 2],
-) -> Vec<Pin> {
+    styles: [Style; 3],
+) -> Vec<Vec<Pin>> {
+    if !given.is_empty() {
+        return vec![given.to_vec()];
+    }
     let in_style = |wanted: Style| {
-        let ports = pool.free(direction).filter(|&port| !pool.names[port].has(CONTROL));
-        let lines = ports.filter_map(|port| {
-            let (style, is_negative) = read(&pool.names[port])?;
-            // A wide `valid` is several streams; a wide `val` or `wr` is a bus.
-            let is_line = pool.ports[port].width == 1
-                || ["valid", "vld", "ready", "rdy", "v"].contains(&pool.names[port].head());
-            (style == wanted && is_line)
-                .then_some(Pin { port, inverted: is_negative != pool.names[port].is_active_low() })
+        let pins = pool.unclaimed(direction).filter_map(|port| {
+            let name = &pool.names[port];
+            let (style, is_negative) = read(name)?;
+            let fits = pool.ports[port].width == 1 || name.has(VECTORS);
+            let pin =
+                Pin { signal: pool.whole(port), inverted: is_negative != name.is_active_low() };
+            (style == wanted && fits && !name.is_control() && !is_in_payload(name)).then_some(pin)
         });
-        lines.collect::<Vec<_>>()
+        pins.collect::<Vec<_>>()
     };
-    let styles = order.into_iter().chain([Style::Weak]).map(in_style);
-    [given].into_iter().chain(styles).find(|lines| !lines.is_empty()).unwrap_or_default()
+    styles.map(in_style).into()
+}
+
+/// Chisel and SpinalHDL put a bundle's own `valid` under `bits` or `payload`.
+fn is_in_payload(name: &Name) -> bool {
+    name.0.iter().skip(1).any(|word| word == "bits" || word == "payload")
 }
 
 fn is_enable(side: &Side, name: &Name) -> bool {
     let ends_so = ENABLE.contains(&name.head()) || side.verbs.contains(&name.head());
-    name.has(side.verbs)
-        && ends_so
-        && !name.has(DATA)
-        && !name.has(VALID)
-        && !name.has(READY)
-        && !name.has(&["clk", "clock"])
+    let is_other = [DATA, VALID, READY, &["clk", "clock"]].iter().any(|words| name.has(words));
+    name.has(side.verbs) && ends_so && !is_other
 }
 
 /// The style in which a name is this side's input, and whether it means the opposite.
-fn request(side: &Side, name: &Name) -> Option<(Style, bool)> {
-    if is_enable(side, name) {
-        Some((Style::Fifo, false))
-    } else {
-        by_word(side.request_words, name)
-    }
+fn input(side: &Side, name: &Name) -> Option<(Style, bool)> {
+    if is_enable(side, name) { Some((Style::Fifo, false)) } else { by_word(side.input_words, name) }
 }
 
-fn flag(side: &Side, name: &Name) -> Option<(Style, bool)> {
-    let is_level = name.has(&[side.level]) && !name.has(THRESHOLDS);
-    if is_level { Some((Style::Fifo, true)) } else { by_word(side.flag_words, name) }
+fn output(side: &Side, name: &Name, is_fifo: bool) -> Option<(Style, bool)> {
+    if name.has(&[side.level]) && !name.has(THRESHOLDS) {
+        Some((Style::Fifo, true))
+    } else if is_fifo && name.has(READY) && name.has(side.verbs) {
+        // Amaranth's `r_rdy` says that there is an item to read.
+        Some((Style::ReadyValid, false))
+    } else {
+        by_word(side.output_words, name)
+    }
 }
 
 fn by_word([strong, weak]: [&[&str]; 2], name: &Name) -> Option<(Style, bool)> {
@@ -220,25 +278,73 @@ fn by_word([strong, weak]: [&[&str]; 2], name: &Name) -> Option<(Style, bool)> {
 }
 
 fn unsettled(pool: &Pool, side: &Side, pairs: &[(Pin, Pin)]) -> (String, String) {
-    let Side { noun, request, flag, .. } = side;
+    let Side { noun, input, output, .. } = side;
     if pairs.is_empty() {
         return (
             format!("no {noun} handshake"),
-            format!("--port {request}=PORT --port {flag}=PORT"),
+            format!("--port {input}=PORT --port {output}=PORT"),
         );
     }
-    let setting = |role: &Role, line: &Pin| {
-        quote(format!("{role}={}{}", if line.inverted { "!" } else { "" }, pool.name(line.port)))
+    let name = |pin: &Pin| pool.name(pin.signal.port);
+    let setting = |role: &Role, pin: &Pin| {
+        quote(format!("{role}={}{}", if pin.inverted { "!" } else { "" }, name(pin)))
     };
-    let flags = pairs
-        .iter()
-        .take(8)
-        .map(|(a, b)| format!("--port {} --port {}", setting(request, a), setting(flag, b)));
-    let names = list(
-        pairs.iter().take(8).map(|(a, b)| format!("{}/{}", pool.name(a.port), pool.name(b.port))),
-    );
+    let shown = pairs.iter().take(8);
+    let names = list(shown.clone().map(|(a, b)| format!("{}/{}", name(a), name(b))));
+    let flags =
+        shown.map(|(a, b)| format!("--port {} --port {}", setting(input, a), setting(output, b)));
     (
-        format!("{} possible {noun} streams ({names})", pairs.len()),
+        format!("{} possible {noun} handshakes ({names})", pairs.len()),
         flags.collect::<Vec<_>>().join(" or "),
     )
+}
+
+/// Under credits, a `full` beside them is only a status, and the source would break the protocol.
+fn refuse_credits(pool: &Pool, found: &[Found; 2]) -> Result<()> {
+    let sides = [(Direction::Output, SOURCE.output), (Direction::Input, SINK.input)];
+    for (found, (direction, role)) in found.iter().zip(sides) {
+        let is_ready = |handshake: &Handshake| {
+            [handshake.input, handshake.output]
+                .iter()
+                .any(|pin| pool.names[pin.signal.port].has(READY))
+        };
+        let has_ready = pool.settings.ports.roles.contains_key(&role)
+            || found.as_ref().is_ok_and(|handshakes| handshakes.iter().all(is_ready));
+        let credit = pool.unclaimed(direction).find(|&port| pool.names[port].has(CREDIT));
+        if let Some(port) = credit.filter(|_| !has_ready) {
+            refuse!(
+                "`{0}` shows that {1} uses credits, which are not supported; if it does not, pass --ignore {2}",
+                pool.name(port),
+                pool.top,
+                quote(pool.name(port))
+            );
+        }
+    }
+    Ok(())
+}
+
+/// A stream that was left out would be held idle, and the block passed on the rest.
+fn refuse_leftovers(pool: &Pool, side: &Side) -> Result<()> {
+    let named = |direction, words: &'static [&str]| {
+        let ports = pool.unclaimed(direction).filter(move |&port| pool.names[port].has(words));
+        ports.map(|port| Pin { signal: pool.whole(port), inverted: false })
+    };
+    let both = named(Direction::Input, side.input_words[0]).flat_map(|input| {
+        named(Direction::Output, side.output_words[0]).map(move |output| (input, output))
+    });
+    let both: Vec<_> =
+        both.filter(|(input, _)| !is_in_payload(&pool.names[input.signal.port])).collect();
+    if let Some((input, output)) = matching_stems(pool, &both).first() {
+        let (input, output) = (input.signal.port, output.signal.port);
+        refuse!(
+            "`{}` and `{}` of {} are a handshake that has no role; add {} {} to check that stream too, or --tie {} to leave it idle",
+            pool.name(input),
+            pool.name(output),
+            pool.top,
+            pool.flag(side.input, input),
+            pool.flag(side.output, output),
+            quote(format!("{}=0", pool.name(input)))
+        );
+    }
+    Ok(())
 }

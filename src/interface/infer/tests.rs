@@ -1,30 +1,34 @@
 //! Ports are written `inputs > outputs`, with `:width` after any that is wider than a bit.
 
+use stallproof_sim::Port;
+
 use super::*;
 
-fn interface(ports: &str, settings: &str) -> Result<Interface> {
-    let (inputs, outputs) = ports.split_once(" > ").unwrap();
-    let side = |text: &str, direction| {
-        let ports = text.split(' ').map(|port| port.split_once(':').unwrap_or((port, "1")));
-        ports
-            .map(|(name, width)| Port {
-                name: name.into(),
-                direction,
-                width: width.parse().unwrap(),
-            })
-            .collect::<Vec<_>>()
-    };
-    let mut ports = [side(inputs, Direction::Input), side(outputs, Direction::Output)].concat();
-    ports.sort_by(|a, b| a.name.cmp(&b.name));
-    infer(
-        &Manifest { top: "top".into(), ports, ..Manifest::default() },
-        &toml::from_str(settings).unwrap(),
-        &[],
-    )
+impl Interface {
+    pub fn of(ports: &str, settings: &str) -> Result<Self> {
+        let (inputs, outputs) = ports.split_once(" > ").unwrap();
+        let side = |text: &str, direction| {
+            let ports = text.split(' ').map(|port| port.split_once(':').unwrap_or((port, "1")));
+            ports
+                .map(|(name, width)| Port {
+                    name: name.into(),
+                    direction,
+                    width: width.parse().unwrap(),
+                })
+                .collect::<Vec<_>>()
+        };
+        let mut ports = [side(inputs, Direction::Input), side(outputs, Direction::Output)].concat();
+        ports.sort_by(|a, b| a.name.cmp(&b.name));
+        infer(
+            &Manifest { top: "top".into(), ports, ..Manifest::default() },
+            &toml::from_str(settings).unwrap(),
+            &[],
+        )
+    }
 }
 
 fn reading(ports: &str, settings: &str) -> String {
-    let lines = match interface(ports, settings) {
+    let lines = match Interface::of(ports, settings) {
         Ok(interface) => interface
             .describe()
             .iter()

@@ -1,43 +1,40 @@
-//! Resets in flight. The state after one is not expanded, because stale memory contents would
-//! multiply the space. Each distinct one is probed instead.
+//! Resets and flushes in flight. The state after one is not expanded, because stale memory contents
+//! would multiply the space. Each distinct one is probed instead.
 
 use rayon::prelude::*;
 
-use super::closure::Link;
-use super::states::{Keys, States};
-use crate::scoreboard::{Stimulus, Transactions};
-use crate::search::Violation;
-use crate::search::crew::TestbenchPool;
-use crate::search::key::Key;
+use super::states::{Keys, States, Step};
+use crate::interface::Sources;
+use crate::search::pool::{Key, TestbenchPool};
 use crate::search::run::Run;
+use crate::testbench::{Setup, Stimulus, Violation};
 
-/// The probes may take this many edges for each state of the budget.
-const EDGES_PER_STATE: u64 = 64;
+/// The probes may take this much work for each state of the budget.
+const WORK_PER_STATE: u64 = 8;
 /// How many probes run between looks at that limit.
 const BATCH: usize = 64;
 
 pub struct Resets {
     pub seen: Keys,
     pub probed: u32,
-    /// The reset, the choices after it, and what they broke.
-    pub broken: Option<(Link, Vec<Stimulus>, Violation)>,
+    /// The reset, the stimuli after it, and what they broke.
+    pub broken: Option<(Step, Vec<Stimulus>, Violation)>,
     pub is_spent: bool,
     is_checked: bool,
-    waiting: States<Link>,
+    waiting: States<Step>,
     edges_left: u64,
 }
 
 impl Resets {
-    pub fn new(is_checked: bool, max_states: u32) -> Self {
-        let edges_left = EDGES_PER_STATE * u64::from(max_states);
+    pub fn new(setup: &Setup, max_states: u32) -> Self {
         Self {
             seen: Keys::default(),
             probed: 0,
             broken: None,
             is_spent: false,
-            is_checked,
+            is_checked: setup.checks_reset() || setup.flushes() != 0,
             waiting: States::default(),
-            edges_left,
+            edges_left: WORK_PER_STATE * u64::from(max_states) / u64::from(setup.sizing.weight),
         }
     }
 
@@ -46,28 +43,35 @@ impl Resets {
         self.is_checked && !self.is_spent && self.broken.is_none()
     }
 
-    pub fn add(&mut self, states: &States<(Key, Link)>, broken: Option<(Link, Violation)>) {
-        for (snapshot, reference, (key, link)) in (0..states.len()).map(|index| states.get(index)) {
+    pub fn add(&mut self, states: &States<(Key, Step)>, broken: Option<(Step, Violation)>) {
+        for (state, (key, step)) in states.iter() {
             if self.seen.insert(key) {
-                self.waiting.push(snapshot, reference, link);
+                self.waiting.push(state, step);
             }
         }
         self.broken =
-            self.broken.take().or(broken.map(|(link, violation)| (link, Vec::new(), violation)));
+            self.broken.take().or(broken.map(|(step, violation)| (step, Vec::new(), violation)));
     }
 
     /// Probes the states that were added, which all come before edge number `edge`.
-    pub fn probe(&mut self, crew: &TestbenchPool, traffic: &Transactions, edge: u32) {
+    pub fn probe(&mut self, pool: &TestbenchPool, edge: u32) {
         let waiting = std::mem::take(&mut self.waiting);
         let probe = |index| {
-            let (snapshot, reference, link) = waiting.get(index);
-            crew.with_rig(|testbench| {
-                testbench.restore(snapshot, reference, edge);
-                let mut run = Run::new(testbench, traffic);
-                let outcome = run.probe();
+            let (state, step) = waiting.get(index);
+            pool.lend(|testbench| {
+                testbench.restore(state, edge);
+                let mut run = Run::new(testbench);
+                let recovery = if run.testbench.scoreboard.is_recovering() {
+                    pool.setup.contract.recovery
+                } else {
+                    0
+                };
+                let outcome = run
+                    .hold(step.stimulus.offering(Sources::NONE).unstirred(), recovery)
+                    .and_then(|()| run.probe());
                 (
-                    run.choices.len() as u64,
-                    outcome.err().map(|violation| (link, run.choices, *violation)),
+                    run.stimuli.len() as u64,
+                    outcome.err().map(|violation| (step, run.stimuli, *violation)),
                 )
             })
         };

@@ -1,20 +1,27 @@
-//! States in bulk: a snapshot of the design, with the reference model beside it.
+//! Saved states in bulk, and how each was reached.
 
-use crate::scoreboard::Scoreboard;
-use crate::search::key::{Key, save_with_key};
-use crate::search::testbench::Testbench;
+use crate::search::pool::{Key, save_with_key};
+use crate::testbench::{Stimulus, VerilatorTestbench};
 
 pub type Keys = rustc_hash::FxHashSet<Key>;
 
+/// A stimulus in a state, by the state's number.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub state: u32,
+    pub stimulus: Stimulus,
+}
+
 /// A list of states, each with a tag.
 pub struct States<T> {
-    snapshots: Vec<u8>,
-    entries: Vec<(Scoreboard, T)>,
+    bytes: Vec<u8>,
+    /// Where each one ends.
+    entries: Vec<(usize, T)>,
 }
 
 impl<T> Default for States<T> {
     fn default() -> Self {
-        Self { snapshots: Vec::new(), entries: Vec::new() }
+        Self { bytes: Vec::new(), entries: Vec::new() }
     }
 }
 
@@ -23,29 +30,38 @@ impl<T: Copy> States<T> {
         self.entries.len()
     }
 
-    pub fn bytes(&self) -> usize {
-        self.snapshots.len() + size_of_val(&self.entries[..])
+    pub fn size(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.entries[..])
     }
 
-    pub fn get(&self, index: usize) -> (&[u8], Scoreboard, T) {
-        let size = self.snapshots.len() / self.entries.len();
-        let (reference, tag) = self.entries[index];
-        (&self.snapshots[index * size..][..size], reference, tag)
+    pub fn get(&self, index: usize) -> (&[u8], T) {
+        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].0);
+        let (end, tag) = self.entries[index];
+        (&self.bytes[start..end], tag)
     }
 
-    pub fn push(&mut self, snapshot: &[u8], reference: Scoreboard, tag: T) {
-        self.snapshots.extend_from_slice(snapshot);
-        self.entries.push((reference, tag));
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], T)> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    pub fn push(&mut self, state: &[u8], tag: T) {
+        self.bytes.extend_from_slice(state);
+        self.entries.push((self.bytes.len(), tag));
     }
 
     /// Adds the testbench's state, unless its key is `known`.
-    pub fn capture(&mut self, testbench: &Testbench, known: &Keys, tag: impl FnOnce(Key) -> T) {
-        let start = self.snapshots.len();
-        let key = save_with_key(testbench, &mut self.snapshots);
+    pub fn capture(
+        &mut self,
+        testbench: &mut VerilatorTestbench,
+        known: &Keys,
+        tag: impl FnOnce(Key) -> T,
+    ) {
+        let start = self.bytes.len();
+        let key = save_with_key(testbench, &mut self.bytes);
         if known.contains(&key) {
-            self.snapshots.truncate(start);
+            self.bytes.truncate(start);
         } else {
-            self.entries.push((testbench.reference, tag(key)));
+            self.entries.push((self.bytes.len(), tag(key)));
         }
     }
 }
