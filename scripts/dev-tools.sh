@@ -33,6 +33,9 @@ if [ ! -x $tools/verilator-5.052/bin/verilator ]; then
     }
     micromamba create --yes --quiet --prefix "$PWD/$tools/verilator-5.052" --channel conda-forge verilator=5.052
 fi
+if [ ! -x $tools/yosys/bin/yosys ]; then
+    micromamba create --yes --quiet --prefix "$PWD/$tools/yosys" --channel conda-forge yosys=0.69
+fi
 if ! command -v cargo-nextest >/dev/null && [ ! -x $tools/nextest/bin/cargo-nextest ]; then
     micromamba create --yes --quiet --prefix "$PWD/$tools/nextest" --channel conda-forge cargo-nextest
 fi
