@@ -109,6 +109,16 @@ impl<'a> Circuit<'a> {
         self.netlist
     }
 
+    /// The clock domain of a register or a memory.
+    pub fn domain(&self, site: Site) -> usize {
+        self.domain_of[site.0]
+    }
+
+    /// Whether a handshake depends on what is at a site.
+    pub fn is_control(&self, site: Site) -> bool {
+        self.is_control[site.0]
+    }
+
     /// About how much work one edge is, in gates.
     pub fn size(&self) -> u64 {
         (self.netlist.nodes.len() + self.word_count / 4) as u64
@@ -129,6 +139,30 @@ impl<'a> Circuit<'a> {
         let is_latch = |node: &Node| matches!(node, Node::Register(_)) && node.clocks().is_empty();
         if !self.clocked.iter().all(is_plain) || netlist.nodes.iter().any(is_latch) {
             return Some("independent clocks together with a latch, a gated or divided clock, or both edges of a clock".into());
+        }
+        None
+    }
+
+    /// A way between domains whose metastability is not modelled. It completes "the design has …".
+    pub fn unmodelled_crossing(&self) -> Option<String> {
+        if self.domains.len() < 2 {
+            return None;
+        }
+        let netlist = self.netlist;
+        for (load, registers) in &self.loads {
+            let behind = netlist.cone([*load], |node| !node.is_state());
+            let launchers =
+                (0..behind.len()).filter(|&node| behind[node] && netlist.nodes[node].is_state());
+            for launcher in launchers {
+                if registers.iter().any(|(register, _)| {
+                    self.domain_of[register.node()] != self.domain_of[launcher]
+                }) {
+                    let name = netlist.name(launcher, 0);
+                    return Some(format!(
+                        "a register, `{name}`, that resets another clock's registers asynchronously"
+                    ));
+                }
+            }
         }
         self.domains.iter().enumerate().find_map(|(index, domain)| {
             let crosses = |port: &&usize| {
@@ -244,7 +278,8 @@ impl<'a> Circuit<'a> {
                 reaches(data, *domain);
                 self.domain_of[register.node()] = *domain;
             }
-            for (_, write) in writes {
+            for (column, write) in writes {
+                self.domain_of[*column] = *domain;
                 write
                     .address
                     .iter()

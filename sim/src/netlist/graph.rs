@@ -265,13 +265,17 @@ impl Netlist {
         })
     }
 
-    /// How many bits of state it has.
-    pub fn state_bits(&self) -> u64 {
-        let bits = self.nodes.iter().map(|node| match node {
-            Node::Register(_) => 1,
-            Node::Column(column) => u64::from(column.words),
-            _ => 0,
+    /// The words in its deepest memory that is written one word at a time, as a ring is.
+    pub fn deepest_ring(&self) -> u32 {
+        let rings = self.nodes.iter().filter_map(|node| match node {
+            Node::Column(column) if column.writes.len() == 1 => Some(column.words),
+            _ => None,
         });
-        bits.sum()
+        rings.max().unwrap_or(0)
+    }
+
+    /// Whether it has this bit of a port, which it has not if nothing observed depends on it.
+    pub fn has(&self, at: PortBit) -> bool {
+        self.net(at).is_some()
     }
 }

@@ -18,7 +18,7 @@ use crossing::Crossings;
 const MOST_ROUNDS: usize = 64;
 
 /// The values that a step gives to the unknowns that it splits, in the order that it meets them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Decisions {
     values: u32,
     taken: u32,
@@ -134,6 +134,7 @@ impl<'a, U: Unknowns> Machine<'a, U> {
     #[inline]
     pub fn start_edge(&mut self) {
         self.edge = self.edge.wrapping_add(1);
+        self.oscillates = false;
         self.crossings.start_edge();
         let circuit = self.circuit;
         let renewed = if U::ARE_DISTINCT { &circuit.undefined } else { &circuit.split_undefined };
@@ -160,7 +161,17 @@ impl<'a, U: Unknowns> Machine<'a, U> {
         self.decisions
     }
 
-    /// Whether latches or clocks were ever seen to trigger each other without end.
+    /// Takes one of `count` ways, unless the step has too many decisions already.
+    pub fn choose(&mut self, count: usize) -> Option<usize> {
+        let mut ways = 0..count;
+        while ways.len() > 1 {
+            let middle = ways.start + ways.len() / 2;
+            ways = if self.decisions.take()? { middle..ways.end } else { ways.start..middle };
+        }
+        Some(ways.start)
+    }
+
+    /// Whether latches or clocks triggered each other without end on this edge.
     pub fn oscillates(&self) -> bool {
         self.oscillates
     }
@@ -380,10 +391,14 @@ impl<'a, U: Unknowns> Machine<'a, U> {
     fn run_gates(&mut self, mut gates: &[Gate]) {
         loop {
             let values = &mut self.values[..];
-            let undecided = gates.iter().position(|gate| {
-                let select = values[gate.select as usize].bit.0;
-                let value = values[gate.inputs[select as usize & 1] as usize];
-                values[gate.output as usize..][..2].copy_from_slice(&[value, !value]);
+            // SAFETY: a circuit's gates name nets of its own netlist, and `values` has both
+            // polarities of each of those.
+            let undecided = gates.iter().position(|gate| unsafe {
+                let select = values.get_unchecked(gate.select as usize).bit.0;
+                let value = *values.get_unchecked(gate.inputs[select as usize & 1] as usize);
+                *values.get_unchecked_mut(gate.output as usize) = value;
+                *values.get_unchecked_mut(gate.output as usize + 1) = !value;
+
                 select >= 2
             });
             let Some(index) = undecided else { return };
@@ -402,8 +417,6 @@ impl<'a, U: Unknowns> Machine<'a, U> {
             None => value,
             Some(decided) if value.bit.is_token() => {
                 self.assume(value, decided);
-                // Logic that has already run may have seen this token.
-                self.stale = TRIGGERS | DATA;
                 value
             }
             Some(decided) => {
@@ -415,7 +428,8 @@ impl<'a, U: Unknowns> Machine<'a, U> {
 
     #[inline]
     fn store(&mut self, index: usize, value: Value<U::Term>) {
-        self.values[index..][..2].copy_from_slice(&[value, !value]);
+        self.values[index + 1] = !value;
+        self.values[index] = value;
     }
 
     /// Sets an input or a register, and returns whether it looks different now.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::graph::{Net, Netlist, Node, PortBit};
+use super::value::Site;
 
 impl Netlist {
     /// The inputs that reach these output bits through logic alone.
@@ -43,6 +44,29 @@ impl Netlist {
                 return self.inputs_in(&cone).into_iter().map(|input| input.port).collect();
             }
         }
+    }
+
+    /// Tells whether a site is one to which these inputs are handed on, through multiplexers alone.
+    pub fn storage(&self, inputs: &[PortBit]) -> impl Fn(Site) -> bool + use<> {
+        let mut takers = vec![Vec::new(); self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate() {
+            let handed_on = match node {
+                Node::Gate(gate) if gate.is_choice => vec![gate.low, gate.high],
+                Node::Register(register) => vec![register.data, register.loaded],
+                Node::Column(column) => column.writes.iter().map(|write| write.data).collect(),
+                Node::Read { column, .. } => vec![*column],
+                _ => Vec::new(),
+            };
+            handed_on.iter().for_each(|net| takers[net.node()].push(index));
+        }
+        let mut is_storage = vec![false; self.nodes.len()];
+        let nets = inputs.iter().filter_map(|&at| self.net(at)).filter(|net| net.known().is_none());
+        let mut pending: Vec<_> = nets.map(Net::node).collect();
+        while let Some(node) = pending.pop() {
+            is_storage[node] = true;
+            pending.append(&mut takers[node]);
+        }
+        move |site| is_storage[site.0]
     }
 
     /// Marks the logic that `sources` feed.

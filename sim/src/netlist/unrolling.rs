@@ -19,6 +19,8 @@ pub struct Unrolling {
     sites: FxHashMap<usize, Site>,
     /// What the path has taken to be 1.
     assumptions: Vec<Net>,
+    /// What every legal stimulus makes 1.
+    requirements: Vec<Net>,
 }
 
 pub enum Answer {
@@ -60,6 +62,10 @@ impl Unknowns for Unrolling {
     fn assume(&mut self, term: Net, value: bool) {
         self.assumptions.push(term.invert_if(!value));
     }
+
+    fn require(&mut self, term: Net) {
+        self.requirements.push(term);
+    }
 }
 
 impl Unrolling {
@@ -71,6 +77,13 @@ impl Unrolling {
     /// The unknowns that the path has assumed something about.
     pub fn assumed_origins(&self) -> Vec<Origin> {
         self.walk(self.assumptions.clone(), |gate| vec![gate.select, gate.low, gate.high])
+    }
+
+    /// How many different things the path has assumed of logic, as against of a free choice.
+    pub fn conditions(&self) -> usize {
+        let conditions =
+            self.assumptions.iter().filter(|term| !self.origins.contains_key(&term.node()));
+        conditions.collect::<rustc_hash::FxHashSet<_>>().len()
     }
 
     /// Where the design computes a term, such as at the output of a wide comparison.
@@ -98,9 +111,9 @@ impl Unrolling {
         origins
     }
 
-    /// Looks for values that take this path and make `goal` 1. It spends `budget`, in conflicts.
-    pub fn solve(&self, goal: Net, budget: &mut u64) -> Answer {
-        let goals = [&self.assumptions[..], &[goal]].concat();
+    /// Looks for values that take this path and make each goal 1. It spends `budget`, in conflicts.
+    pub fn solve(&self, goals: &[Net], budget: &mut u64) -> Answer {
+        let goals = [&self.assumptions, &self.requirements, goals].concat();
         let mut solver = Solver::new(SolverOpts::default(), ConflictsLeft(*budget));
         let literals = self.encode(&goals, &mut solver);
         let answer = solver.solve_limited(&[]);

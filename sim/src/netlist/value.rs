@@ -5,7 +5,7 @@ use std::ops::Not;
 use super::graph::{Net, PortBit};
 
 /// Its lowest bit inverts it, so 2 and 3 are both unknown, and a token has an inverse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bit(pub(super) u32);
 
 impl Bit {
@@ -196,6 +196,9 @@ pub trait Unknowns {
 
     /// Hears that the path goes on as if `term` had this value.
     fn assume(&mut self, _term: Self::Term, _value: bool) {}
+
+    /// Hears that no legal stimulus makes `term` 0.
+    fn require(&mut self, _term: Self::Term) {}
 }
 
 /// All unknowns are alike. This is the fast one.

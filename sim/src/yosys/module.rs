@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         // The cell was named after the variable that it holds, which tells that from its aliases.
         let likeness = |alias: &&Alias| {
             let (scope, variable) = alias.name.rsplit_once('.').unwrap_or(("", alias.name));
-            let rest = cell_name.strip_prefix(scope);
+            let rest = cell_name.split_once(scope).map(|(_, rest)| rest);
             (rest.is_some_and(|rest| rest.contains(variable)), alias.name.len())
         };
         let name =

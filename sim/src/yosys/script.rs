@@ -19,8 +19,9 @@ pub(super) const TOP: &str = "stallproof_netlist";
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// No pass here chooses a value for an `x` or merges registers, as `opt` and `techmap` would.
-const PASSES: &str = "proc -noopt -norom; dffunmap; rename -wire t:$*dff* t:$dlatch; \
-    setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; flatten -wb";
+const LOWER: &str = "proc -noopt -norom; dffunmap";
+const FLATTEN: &str =
+    "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; flatten -wb";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum FrontEnd {
@@ -95,8 +96,11 @@ impl Script {
             ),
             FrontEnd::Verilog => "-sv -defer -noblackbox -nooverwrite",
         };
+        // `read_slang` names each register after its variable by itself.
+        let naming =
+            if front_end == FrontEnd::Verilog { "rename -wire t:$*dff* t:$dlatch;" } else { "" };
         format!(
-            "{} {own} {flags}{} {}; hierarchy -check -top {TOP}; {PASSES}; json -o {} {TOP}",
+            "{} {own} {flags}{} {}; hierarchy -check -top {TOP}; {LOWER}; {naming} {FLATTEN}; json -o {} {TOP}",
             front_end.command(),
             self.include_flags,
             self.path("stallproof_design.sv").display(),

@@ -116,6 +116,11 @@ impl<U: Unknowns> Machine<'_, U> {
         &self.crossings.captures
     }
 
+    #[inline]
+    pub fn has_unsteady_outputs(&self) -> bool {
+        !self.crossings.outputs.is_empty()
+    }
+
     /// Whether an output was unsteady when its domain last ticked, and the register that made it
     /// so. `None` if it surely was not.
     #[inline]

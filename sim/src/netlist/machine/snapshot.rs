@@ -11,6 +11,13 @@ impl<U: Unknowns> Machine<'_, U> {
         self.rename(tokens.forgetting(source, item));
     }
 
+    /// Whether any register or memory has a token of this item.
+    pub fn holds(&self, tokens: Tokens, source: usize, item: u32) -> bool {
+        let own = tokens.token(source, item, 0)..tokens.token(source, item + 1, 0);
+        let held = self.circuit.held.iter().map(|net| &self.values[net.index()]);
+        held.chain(&self.words).any(|value| own.contains(&value.bit))
+    }
+
     /// Makes every token unknown.
     pub fn forget_all(&mut self) {
         self.rename(|bit| if bit.is_token() { Bit::UNKNOWN } else { bit });
@@ -35,10 +42,18 @@ impl<U: Unknowns> Machine<'_, U> {
         self.stale = TRIGGERS | DATA;
     }
 
+    /// Whether any token has an assumed value.
+    #[inline]
+    pub fn has_facts(&self) -> bool {
+        !self.facts.is_empty()
+    }
+
     /// Drops what was assumed about a token. Control keeps the value, and storage keeps the token.
     pub fn release(&mut self, token: Bit) {
-        self.fix_control();
-        self.facts.retain(|&fact| fact != token && fact != !token);
+        if self.resolve(token) != token {
+            self.fix_control();
+            self.facts.retain(|&fact| fact != token && fact != !token);
+        }
     }
 
     /// Replaces each token that has an assumed value, where a handshake depends on it.
