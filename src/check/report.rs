@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::design::{Kind, Rule, Settings};
-use crate::search::{Explored, Measured, Replayed, Search, Soaked, Swept, Trace};
+use crate::search::{Explored, Measured, Proved, Replayed, Search, Soaked, Swept, Trace};
 
 /// How much a check established.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,6 +114,7 @@ pub struct Results {
     pub sweep: Option<Swept>,
     pub explore: Option<Explored>,
     pub soak: Option<Soaked>,
+    pub prove: Option<Proved>,
     /// What was inferred, as labelled lines.
     pub ports: Vec<(String, String)>,
     /// How many of the RTL's assertions were compiled in.

@@ -9,7 +9,7 @@ use super::report::{Note, Report, Results};
 use super::verdict::{Evidence, conclude, unchecked};
 use crate::design::{Design, Settings};
 use crate::interface::Stream;
-use crate::search::{Event, Finding};
+use crate::search::{Event, Finding, Proved};
 use crate::worker::{Reply, Request};
 
 impl Compiled {
@@ -112,6 +112,12 @@ impl Compiled {
             sweep: evidence.sweep.clone(),
             explore: evidence.explore.clone(),
             soak: evidence.soak,
+            // Its gaps and unjudged outputs are among the report's own.
+            prove: evidence.prove.clone().map(|proved| Proved {
+                gaps: Vec::new(),
+                unjudged: Vec::new(),
+                ..proved
+            }),
             ports: interface.describe(),
             assertions: Some(self.manifest.assertions),
             max_packet: evidence

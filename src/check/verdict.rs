@@ -7,7 +7,7 @@ use stallproof_support::text::{count, list, quote};
 use super::report::{Note, Verdict};
 use crate::design::{Behaviour, Clocks, Rule, Settings};
 use crate::search::{
-    Challenge, Event, Explored, Finding, Measured, Search, Settled, Soaked, Swept, Unclosed,
+    Challenge, Event, Explored, Finding, Measured, Proved, Search, Settled, Soaked, Swept, Unclosed,
 };
 use crate::testbench::Setup;
 
@@ -20,6 +20,7 @@ pub struct Evidence {
     pub sweep: Option<Swept>,
     pub explore: Option<Explored>,
     pub soak: Option<Soaked>,
+    pub prove: Option<Proved>,
     pub finding: Option<Finding>,
     pub tried: Vec<(Challenge, Settled)>,
     /// The sidebands that were left out because their outputs never change.
@@ -42,6 +43,7 @@ impl Evidence {
             Event::Swept(swept) => self.sweep = Some(swept),
             Event::Explored(explored) => self.explore = Some(explored),
             Event::Soaked(soaked) => self.soak = Some(soaked),
+            Event::Proved(proved) => self.prove = Some(proved),
             Event::Found(finding) => self.finding = Some(*finding),
             Event::Tried(challenge, settled) => self.tried.push((challenge, settled)),
             Event::Loaded(files) => self.loaded = files,
@@ -63,7 +65,8 @@ pub fn conclude<'a>(
     only: Option<Search>,
 ) -> Conclusion<'a> {
     let stated = stated(settings, &evidence.constant).into_iter().map(|note| (note, None));
-    let unjudged = evidence.setup.as_ref().map(unjudged).unwrap_or_default();
+    let mut unjudged = evidence.setup.as_ref().map(unjudged).unwrap_or_default();
+    unjudged.extend(evidence.prove.iter().flat_map(|proved| proved.unjudged.clone()));
     let Some(setup) =
         evidence.setup.as_ref().filter(|_| evidence.finding.is_none() && !evidence.has_halted)
     else {
@@ -96,7 +99,11 @@ pub fn conclude<'a>(
     }
     given.extend(stated);
     Conclusion {
-        verdict: if gaps.is_empty() { Verdict::Proved } else { Verdict::Passed },
+        verdict: if gaps.is_empty() && evidence.prove.as_ref().is_some_and(|proved| proved.closed) {
+            Verdict::Proved
+        } else {
+            Verdict::Passed
+        },
         given,
         gaps,
         unjudged,
@@ -214,15 +221,14 @@ fn uncovered(evidence: &Evidence, setup: &Setup, only: Option<Search>) -> Vec<No
             format!("only {only} ran, and no condition was tried; leave out --only"),
         ));
     }
-    if let Some(explored) = &evidence.explore {
-        gaps.extend(unclosed(explored));
-    }
-    if interface.has_many_clocks() {
-        gaps.push(Note::new(
-            "no_netlist",
-            "independent clocks were only soaked, with no model of metastability",
-        ));
-    }
+    let proof_gaps = evidence.prove.iter().flat_map(|proved| &proved.gaps);
+    gaps.extend(proof_gaps.map(|gap| Note::new(&gap.name, &gap.message)));
+    // The proof covers all that explore would have, but for state that is not in the netlist.
+    let is_gap = |explored: &&Explored| {
+        evidence.prove.is_none()
+            || matches!(explored.unproved, Some(Unclosed::HiddenState(_) | Unclosed::Unrepeatable))
+    };
+    gaps.extend(evidence.explore.as_ref().filter(is_gap).and_then(unclosed));
     if interface.is_computed() {
         gaps.push(Note::new(
             "computed_output",

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bitvec::prelude::*;
 use serde::{Deserialize, Serialize};
 use stallproof_sim::Port;
+use stallproof_sim::netlist::PortBit;
 
 /// A run of a port's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,6 +30,11 @@ impl Signal {
 
     pub fn slice(self, low: u32, width: u32) -> Self {
         Self { low: self.low + low, width, is_whole: self.is_whole && width == self.width, ..self }
+    }
+
+    #[inline]
+    pub fn bits(self) -> impl Iterator<Item = PortBit> {
+        (self.low..self.low + self.width).map(move |bit| PortBit { port: self.port, bit })
     }
 
     /// How many 64-bit words hold its value.

@@ -88,6 +88,15 @@ impl Results {
                 if explore.closed { "closed" } else { "not closed" }
             ),
         });
+        let prove = self.prove.as_ref().map(|prove| match (&prove.netlist, prove.states) {
+            (None, _) => "no netlist".to_owned(),
+            (Some(_), 0) if self.failure.is_none() => "not started".to_owned(),
+            (Some(_), states) => format!(
+                "{}, {}",
+                count(states, "state"),
+                if prove.closed { "closed" } else { "not closed" }
+            ),
+        });
         let packets = self
             .max_packet
             .map(|most| format!(", packets of up to {}", count(most, "item")))
@@ -105,6 +114,7 @@ impl Results {
                     format!("{}, {}{packets}", count(soak.runs, "run"), count(soak.edges, "edge"))
                 }),
             ),
+            ("prove", prove),
             ("asserts", assertions),
             (
                 "skipped",

@@ -209,6 +209,8 @@ impl<'a> Scoreboard<'a> {
         if self.contract.is_fair {
             self.start_waits();
         }
+        let has_statuses = !self.contract.statuses.is_empty();
+        let was_in_packet = if has_statuses { self.in_packet() } else { Sources::NONE };
         sample.accepted.iter().for_each(|source| self.accept(source, payloads));
         for sink in sample.watched.iter() {
             self.watch(sink, sample, was_empty, payloads)?;
@@ -228,8 +230,8 @@ impl<'a> Scoreboard<'a> {
             self.blame(Breach::NotOneSlot { inside: held_before })?;
         }
         let waits = self.count_waits(sample, owed)?;
-        if !self.contract.statuses.is_empty() {
-            self.judge_statuses(sample, payloads)?;
+        if has_statuses {
+            self.judge_statuses(sample, (was_in_packet - self.in_packet()).any(), payloads)?;
         }
         let slot_is_free = held_before == 0 || sample.ready.any();
         if is_one_slot && sample.slot_is_ready != slot_is_free {
@@ -259,12 +261,14 @@ impl<'a> Scoreboard<'a> {
         self.sources.iter().any(|source| source.queue.has_doubt())
     }
 
+    /// The end of a packet may free its earlier items for an output register that no level counts.
     fn judge_statuses(
         &mut self,
         sample: &Sample,
+        ends_packet: bool,
         payloads: &mut impl Payloads,
     ) -> Result<(), Breach> {
-        let is_upset = sample.is_stirred || self.is_recovering() || self.has_doubt();
+        let is_upset = sample.is_stirred || ends_packet || self.is_recovering() || self.has_doubt();
         let motion = match (sample.accepted.any(), self.offering().any()) {
             _ if is_upset || (sample.valid & sample.ready).any() => Motion::Other,
             (true, _) => Motion::Filled,

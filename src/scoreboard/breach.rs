@@ -1,7 +1,7 @@
 //! The ways to break a rule.
 
 use crate::design::Rule;
-use crate::interface::{Signal, SinkId, SourceId};
+use crate::interface::{DomainId, Signal, SinkId, SourceId};
 
 /// `link` indexes the interface's links, and `rank` names the item that was due on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +69,8 @@ pub enum Breach {
     },
     /// An output moved with a clock that is not its own.
     Moved(Signal),
+    /// An output of this domain can be caught changing on that domain's edge.
+    Unsteady(Signal, DomainId),
     /// Under the elastic model, ready should have been this.
     WrongReady(bool),
     Underfull {
@@ -91,7 +93,7 @@ impl Breach {
             Undrained { .. } => Rule::Drain,
             Unaccepted(_) | Unshown { .. } => Rule::Progress,
             WrongStatus { .. } | StatusTurned { .. } => Rule::Status,
-            Moved(_) => Rule::Crossing,
+            Moved(_) | Unsteady(..) => Rule::Crossing,
             ValidAfterReset(_) => Rule::Reset,
             WrongReady(_) | Underfull { .. } | Unfair { .. } => Rule::Timing,
         }

@@ -4,7 +4,8 @@ use stallproof_support::{Result, refuse};
 
 use super::context::Context;
 use super::event::{Challenge, Event, Measured, Settled};
-use super::{explore, soak};
+use super::plan::Search;
+use super::{explore, prove, soak};
 use crate::design::{Behaviour, Kind, Settings};
 use crate::interface::{FieldKind, Stated};
 use crate::testbench::Setup;
@@ -72,8 +73,8 @@ pub fn tolerate(setup: &mut Setup, settings: &Settings, measured: &Measured) -> 
     Ok(())
 }
 
-/// `has_closed` says whether the base search did. If not, a harder one would not either.
-pub fn try_all(context: &Context, base: &Setup, measured: &Measured, has_closed: bool) {
+/// `closed` is the best of the base searches that did. Where one did not, a harder one would not either.
+pub fn try_all(context: &Context, base: &Setup, measured: &Measured, closed: Option<Search>) {
     let stated = &context.plan.settings.contract;
     let is_stated = |behaviour| match behaviour {
         Behaviour::ShortReset => stated.reset_cycles.is_some(),
@@ -104,7 +105,7 @@ pub fn try_all(context: &Context, base: &Setup, measured: &Measured, has_closed:
                 Challenge::ResetOf(edges) => setup.environment.reset_cycles = edges,
                 Challenge::Control(index) => setup.environment.stirred.push(index),
             }
-            let settled = settle(context, &setup, has_closed.then_some(challenges.len() as u32));
+            let settled = settle(context, &setup, closed, challenges.len() as u32);
             // The shortest reset that is enough is found by trying each in turn.
             let longer = setup.environment.reset_cycles + 1;
             next = (matches!(settled, Settled::Breaks(_))
@@ -115,8 +116,8 @@ pub fn try_all(context: &Context, base: &Setup, measured: &Measured, has_closed:
     }
 }
 
-/// With `shares`, a closure may spend one of so many shares of the budget.
-fn settle(context: &Context, setup: &Setup, shares: Option<u32>) -> Settled {
+/// The search that `closed` may spend one of so many shares of its budget.
+fn settle(context: &Context, setup: &Setup, closed: Option<Search>, shares: u32) -> Settled {
     let is_lane_by_lane = matches!(setup.interface.kind, Kind::Join | Kind::Resize);
     if setup.may_lose_items() && is_lane_by_lane {
         return Settled::Open;
@@ -124,12 +125,22 @@ fn settle(context: &Context, setup: &Setup, shares: Option<u32>) -> Settled {
     if let Some(finding) = soak::glance(context, setup) {
         return Settled::Breaks(Box::new(finding));
     }
+    if closed == Some(Search::Prove) {
+        // Only Verilator can hear an assertion object.
+        let has_assertions = context.model.manifest().assertions > 0;
+        let (proved, finding) = prove::with_share(context, setup, shares);
+        let objection = || {
+            has_assertions.then(|| explore::close_with_share(context, setup, shares).1).flatten()
+        };
+        return match finding.or_else(objection) {
+            Some(finding) => Settled::Breaks(Box::new(finding)),
+            None if proved.closed => Settled::Holds,
+            None => Settled::Open,
+        };
+    }
     let is_covered =
         !setup.interface.has_many_clocks() && context.generator(setup).tells_items_apart();
-    match shares
-        .filter(|_| is_covered)
-        .map(|shares| explore::close_with_share(context, setup, shares))
-    {
+    match closed.filter(|_| is_covered).map(|_| explore::close_with_share(context, setup, shares)) {
         Some((_, Some(finding))) => Settled::Breaks(Box::new(finding)),
         Some((explored, None)) if explored.closed => Settled::Holds,
         _ => Settled::Open,

@@ -30,7 +30,11 @@ pub fn diagnose(
     let hint = diagnosis.hint(rule);
 
     let before = &stimuli[..(violation.edge as usize).min(stimuli.len())];
-    let reset = before.iter().rposition(|stimulus| stimulus.reset.any());
+    let has_first_reset = trial.on_netlist.as_ref().is_some_and(|how| how.includes_first_reset);
+    let reset = before
+        .iter()
+        .rposition(|stimulus| stimulus.reset.any())
+        .filter(|&edge| edge > 0 || !has_first_reset);
     let flush = stimuli
         .iter()
         .take(before.len() + 1)
@@ -47,6 +51,7 @@ pub fn diagnose(
         }
         (true, ..)
             if hint.is_none()
+                && trial.on_netlist.is_none()
                 && diagnosis.context.can_snapshot()
                 && diagnosis.works(setup, PowerUp::Zeros) =>
         {
@@ -62,7 +67,9 @@ pub fn diagnose(
         }
         _ => {}
     }
-    if let Some(hint) = hint.or_else(|| diagnosis.by_design(rule)) {
+    if let Some(hint) =
+        hint.or_else(|| trial.on_netlist.is_none().then(|| diagnosis.by_design(rule)).flatten())
+    {
         violation.message += &format!("; {hint}");
     }
     violation
@@ -121,6 +128,8 @@ impl Diagnosis<'_> {
             });
             (other, format!("--idle-cycles {idle}"))
         }));
+        // On Verilator, a failure that needs the netlist would go away with any of those.
+        others.retain(|_| self.trial.on_netlist.is_none());
         if setup.interface.has_many_clocks() {
             let other =
                 changed(&|other| other.interface = other.interface.clone().with_clocks_together());

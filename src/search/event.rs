@@ -19,6 +19,7 @@ pub enum Event {
     Swept(Swept),
     Explored(Explored),
     Soaked(Soaked),
+    Proved(Proved),
     Found(Box<Finding>),
     Tried(Challenge, Settled),
     /// Files that `$readmem` was given.
@@ -113,6 +114,40 @@ pub struct Soaked {
     pub edges: u64,
     /// The longest packet that was sent to its end.
     pub longest_packet: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Proved {
+    pub states: u32,
+    /// Every state was reached, and nothing that the rules need was unknown.
+    pub closed: bool,
+    /// Which Yosys read the design, and with which front end.
+    pub netlist: Option<String>,
+    /// Why it did not close, although no rule broke.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Gap>,
+    /// The status outputs that were not always known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unjudged: Vec<String>,
+}
+
+impl Proved {
+    pub fn not_run(gap: Gap) -> Self {
+        Self { gaps: vec![gap], ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    pub name: String,
+    pub message: String,
+}
+
+impl Gap {
+    pub fn new(name: &str, message: String) -> Self {
+        Self { name: name.into(), message }
+    }
 }
 
 /// One thing beyond the base environment that the block was tried with.

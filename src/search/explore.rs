@@ -35,6 +35,12 @@ pub fn explore(context: &Context, setup: &Setup) -> (Event, Option<Finding>) {
     (Event::Explored(explored), finding)
 }
 
+/// With a small budget, which still finds the shallow faults.
+pub fn glance(context: &Context, setup: &Setup) -> (Event, Option<Finding>) {
+    let (explored, finding) = close_with_share(context, setup, DEFAULT_STATES / GLANCE);
+    (Event::Explored(explored), finding)
+}
+
 /// Explores with one of so many shares of the budget.
 pub fn close_with_share(
     context: &Context,

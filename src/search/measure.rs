@@ -138,6 +138,7 @@ fn test_claims(
         };
         let violation = *context.run(&trial, &traffic, |run| test_claim(run, &claim)).err()?;
         let trial = Trial {
+            on_netlist: None,
             setup: setup.clone(),
             power_up: context.plan.power_up(),
             traffic,

@@ -11,8 +11,10 @@ mod explore;
 mod generator;
 mod learn;
 mod measure;
+mod netlist_run;
 mod plan;
 mod pool;
+mod prove;
 mod replay;
 mod run;
 mod schedule;
@@ -23,8 +25,10 @@ mod trace;
 
 pub use context::require;
 pub use diagnose::diagnose;
-pub use event::{Challenge, Client, Event, Explored, Measured, Settled, Soaked, Swept, Unclosed};
-pub use plan::{Claim, Finding, Plan, Script, Search, Trial};
+pub use event::{
+    Challenge, Client, Event, Explored, Measured, Proved, Settled, Soaked, Swept, Unclosed,
+};
+pub use plan::{Cause, Claim, Finding, OnNetlist, Plan, Script, Search, Trial};
 pub use replay::{Replayed, replay};
 pub use schedule::{pattern_zero, prepare, search};
 pub use trace::{Row, Trace};

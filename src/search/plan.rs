@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use stallproof_sim::PowerUp;
+use stallproof_sim::netlist::Witness;
 
 use crate::design::{Rate, Settings};
 use crate::interface::Interface;
@@ -20,6 +21,8 @@ pub enum Search {
     Explore,
     /// Long random runs with random data.
     Soak,
+    /// Every state of the netlist, for all data and all power-up states.
+    Prove,
 }
 
 impl fmt::Display for Search {
@@ -52,6 +55,33 @@ pub struct Trial {
     #[serde_as(as = "Arc<_>")]
     pub traffic: Arc<Traffic>,
     pub script: Script,
+    /// Without this, it runs on Verilator.
+    pub on_netlist: Option<OnNetlist>,
+}
+
+impl Trial {
+    pub fn stimuli(&self) -> &[Stimulus] {
+        match &self.script {
+            Script::Stimuli(stimuli) => stimuli,
+            Script::Claim(_) => &[],
+        }
+    }
+}
+
+/// What a trial needs that Verilator cannot be given.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OnNetlist {
+    pub witness: Witness,
+    /// The stimuli start at power-up, since the first reset is not the usual one.
+    pub includes_first_reset: bool,
+    pub cause: Option<Cause>,
+}
+
+/// What a failure depends on, in the RTL's words.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Cause {
+    Undefined(String),
+    PowerUp(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -95,6 +125,7 @@ impl Finding {
             power_up,
             traffic: Arc::clone(traffic),
             script: Script::Stimuli(stimuli),
+            on_netlist: None,
         };
         Self { search: Some(search), trial, violation }
     }
@@ -105,9 +136,6 @@ impl Finding {
     }
 
     pub fn stimuli(&self) -> &[Stimulus] {
-        match &self.trial.script {
-            Script::Stimuli(stimuli) => stimuli,
-            Script::Claim(_) => &[],
-        }
+        self.trial.stimuli()
     }
 }

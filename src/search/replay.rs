@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use stallproof_sim::Model;
-use stallproof_support::Result;
+use stallproof_support::{Error, IoContext, Result};
 
 use super::context::refuse_bad_start;
 use super::measure::test_claim;
+use super::netlist_run::{NetlistRun, Tied};
 use super::plan::{Script, Trial};
 use super::run::Run;
 use super::trace::{Recorder, Trace};
@@ -20,6 +21,15 @@ pub struct Replayed {
 }
 
 pub fn replay(model: &Model, trial: &Trial, waveform: Option<&Path>) -> Result<Replayed> {
+    if let Some(how) = &trial.on_netlist {
+        let netlist = model.netlist().map_err(|missing| {
+            Error::Machine(format!("this case runs on the netlist, and {}", missing.reason))
+        })?;
+        let NetlistRun { violation, trace, waveform: text } =
+            Tied::new(netlist, &trial.setup).replay(trial, how);
+        waveform.iter().try_for_each(|path| std::fs::write(path, &text).cannot("write", path))?;
+        return Ok(Replayed { violation, trace });
+    }
     let setup = match trial.script {
         Script::Stimuli(_) => trial.setup.clone(),
         Script::Claim(_) => trial.setup.judging(&[]),

@@ -7,7 +7,7 @@ use super::context::{Context, require};
 use super::event::{Client, Event, Measured};
 use super::plan::{Finding, Plan, Search};
 use super::replay::{Replayed, replay};
-use super::{conditions, explore, learn, measure, soak, sweep};
+use super::{conditions, explore, learn, measure, prove, soak, sweep};
 use crate::scoreboard::Waits;
 use crate::testbench::{Setup, Stimulus};
 
@@ -50,23 +50,40 @@ fn in_order(context: &Context) -> Result<()> {
         }
     };
     report(unmet);
-    let mut has_closed = false;
-    for search in [Search::Sweep, Search::Explore, Search::Soak] {
-        if plan.only.is_some_and(|only| only != search) {
-            continue;
-        }
-        client.tell(Event::Progress(search.to_string()));
-        let (event, finding) = patiently(context, &mut setup, |setup| match search {
-            Search::Sweep => sweep::sweep(context, setup),
-            Search::Explore => explore::explore(context, setup),
-            Search::Soak => soak::soak(context, setup),
-        });
-        has_closed |= matches!(&event, Event::Explored(explored) if explored.closed);
+    let starts = |search: Search| {
+        let is_wanted = plan.only.is_none_or(|only| only == search);
+        is_wanted.then(|| client.tell(Event::Progress(search.to_string()))).is_some()
+    };
+
+    // The proof goes first. If it closes, explore has little left to do; if it runs out, so would explore.
+    let (mut closed, mut refuted, mut is_too_large) = (None, None, false);
+    if starts(Search::Prove) {
+        let proved;
+        (proved, refuted) = prove::prove(context, &setup);
+        closed = proved.closed.then_some(Search::Prove);
+        is_too_large = proved.gaps.iter().any(|gap| gap.name == "state_budget");
+        client.tell(Event::Proved(proved));
+    }
+    // Of two failures on one edge, the first stands. This one names a cause that no other can.
+    report(refuted.take_if(|finding| finding.trial.on_netlist.is_some()));
+    let has_little_left =
+        is_too_large || closed.is_some() && context.model.manifest().assertions == 0;
+    let explore = if has_little_left { explore::glance } else { explore::explore };
+    let searches = [
+        (Search::Sweep, sweep::sweep as fn(&Context, &Setup) -> _),
+        (Search::Explore, explore),
+        (Search::Soak, soak::soak),
+    ];
+    for (_, search) in searches.into_iter().filter(|(search, _)| starts(*search)) {
+        let (event, finding) = patiently(context, &mut setup, |setup| search(context, setup));
+        let has_closed = matches!(&event, Event::Explored(explored) if explored.closed);
+        closed = closed.or(has_closed.then_some(Search::Explore));
         client.tell(event);
         report(finding);
     }
+    report(refuted);
     if best.is_none() && plan.only.is_none() {
-        conditions::try_all(context, &setup, &measured, has_closed);
+        conditions::try_all(context, &setup, &measured, closed);
     }
     Ok(())
 }

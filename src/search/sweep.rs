@@ -99,7 +99,7 @@ pub fn pattern_zero(context: &Context, setup: Setup) -> Trial {
     let (stall_edges, traffic) = (stall_edges(context), traffic(context, &setup));
     let edges = 0..=stall_edges + traffic.sources[SourceId::FIRST].len();
     let script = Script::Stimuli(edges.map(|edge| stimulus(0, stall_edges, edge)).collect());
-    Trial { setup, power_up: context.plan.power_up(), traffic, script }
+    Trial { setup, power_up: context.plan.power_up(), traffic, script, on_netlist: None }
 }
 
 struct Sweep<'a> {

@@ -50,6 +50,7 @@ struct Sampled {
     ticks: Domains,
     edge: Edge,
     ports: Vec<Vec<u64>>,
+    remark: String,
 }
 
 #[derive(Default)]
@@ -74,7 +75,15 @@ impl Recorder {
             ticks: stimulus.ticks,
             edge,
             ports: ports.unwrap_or_default(),
+            remark: String::new(),
         });
+    }
+
+    /// Adds to the events of the last edge.
+    pub fn remark(&mut self, remark: String) {
+        if let Some(last) = self.0.back_mut() {
+            last.remark = remark;
+        }
     }
 
     /// The edges up to the violation, if there is one.
@@ -114,6 +123,7 @@ impl Recorder {
                 (is_flush, "flush"),
                 (accepted.any(), "accept"),
                 (delivered.any(), "deliver"),
+                (!sampled.remark.is_empty(), &sampled.remark),
             ];
             let ticks =
                 domains.iter().map(|&domain| u8::from(sampled.ticks.has(domain)).to_string());

@@ -10,17 +10,24 @@ use super::sequencer::Instant;
 use super::simulator::{Mismatch, Simulator};
 use super::traffic::{Items, Traffic};
 use crate::interface::{
-    Field, FieldKind, Interface, Link, List, Signal, SinkId, SourceId, Stream, bits, copy_bits,
+    DomainId, Field, FieldKind, Interface, Link, List, Signal, SinkId, SourceId, Stream, bits,
+    copy_bits,
 };
 use crate::scoreboard::{Codec, Payloads};
 
 /// The ports of a design that runs on plain values, as 64-bit words with the lowest first.
 pub trait Ports {
+    const MODELS_METASTABILITY: bool = false;
+
     fn write(&mut self, signal: Signal, value: &[u64]);
     /// Word `index` of a signal's value.
     fn read(&self, signal: Signal, index: usize) -> u64;
     fn settle(&mut self, instant: Instant);
     fn take_fault(&mut self) -> Option<Box<Fault>>;
+
+    fn unsteadiness(&self, _: Signal, _: DomainId) -> Option<String> {
+        None
+    }
 
     fn value(&self, signal: Signal) -> Vec<u64> {
         (0..signal.words()).map(|index| self.read(signal, index)).collect()
@@ -43,6 +50,8 @@ pub struct Concrete<'a, P> {
     cursors: List<SourceId, Cursor>,
     /// Each control's resting value.
     rests: Vec<Vec<u64>>,
+    /// The steps that have ended since power-up.
+    steps: u32,
     /// If set, it gets every port's value each time that they are sampled.
     pub sampled: Option<Vec<Vec<u64>>>,
 }
@@ -55,7 +64,7 @@ impl<'a, P: Ports> Concrete<'a, P> {
             .iter()
             .map(|control| control.rest.words(control.signal.width))
             .collect();
-        Self { ports, interface, traffic, cursors, rests, sampled: None }
+        Self { ports, interface, traffic, cursors, rests, steps: 0, sampled: None }
     }
 
     pub fn traffic(&self) -> &Arc<Traffic> {
@@ -201,7 +210,11 @@ impl<P: Ports> Payloads for Concrete<'_, P> {
     }
 
     fn clear(&mut self) {
-        self.cursors.iter_mut().for_each(|cursor| cursor.live.clear());
+        for Cursor { next, live } in self.cursors.iter_mut() {
+            let is_offering = live.last().is_some_and(|(first, count)| first + count > *next);
+            *next += u32::from(is_offering && self.traffic.skips_withdrawn);
+            live.clear();
+        }
     }
 
     #[inline]
@@ -272,6 +285,12 @@ impl<P: Ports> Payloads for Concrete<'_, P> {
 }
 
 impl<P: Ports> Simulator for Concrete<'_, P> {
+    const MODELS_METASTABILITY: bool = P::MODELS_METASTABILITY;
+
+    fn unsteadiness(&mut self, signal: Signal, domain: DomainId) -> Option<String> {
+        self.ports.unsteadiness(signal, domain)
+    }
+
     #[inline]
     fn drive(&mut self, signal: Signal, value: u64) {
         self.ports.write(signal, &[value]);
@@ -280,7 +299,10 @@ impl<P: Ports> Simulator for Concrete<'_, P> {
     #[inline]
     fn drive_payload(&mut self, source: SourceId, is_offered: bool) {
         let (items, next) = (&self.traffic.sources[source], self.cursors[source].next);
-        let row = if is_offered { items.row(next) } else { items.junk(next) };
+        let idle = || {
+            self.traffic.idle_bus(self.steps.wrapping_add(1), source).unwrap_or(items.junk(next))
+        };
+        let row = if is_offered { items.row(next) } else { idle() };
         for field in &self.interface.sources[source].fields {
             self.ports.write(field.signal, &row[field.words.clone()]);
         }
@@ -307,6 +329,7 @@ impl<P: Ports> Simulator for Concrete<'_, P> {
     #[inline]
     fn settle(&mut self, instant: Instant) {
         self.ports.settle(instant);
+        self.steps = self.steps.wrapping_add((instant == Instant::Rise).into());
         if let (Instant::Fall, Some(sampled)) = (instant, &mut self.sampled) {
             let ports = &self.interface.ports;
             *sampled =

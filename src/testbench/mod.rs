@@ -2,7 +2,9 @@
 
 mod choices;
 mod concrete;
+mod gates;
 mod heartbeat;
+mod netlist_ports;
 mod sentence;
 mod sequencer;
 mod setup;
@@ -14,12 +16,14 @@ mod verilated;
 mod violation;
 
 pub use concrete::{Concrete, Ports};
+pub use gates::Gates;
 pub use heartbeat::{Heartbeat, any_is_stuck};
+pub use netlist_ports::{control_bits, domain_ports, ties};
 pub use sequencer::{CYCLE, Instant, Sequencer};
 pub use setup::{Environment, Setup, Sizing};
-pub use simulator::Simulator;
+pub use simulator::{Mismatch, Simulator};
 pub use step::{Edge, Outcome, Testbench};
 pub use stimulus::{Stimulus, spelling};
-pub use traffic::{Items, Traffic};
+pub use traffic::{IdleBus, Items, Traffic};
 pub use verilated::{Verilated, VerilatorTestbench};
 pub use violation::{Violation, describe_fault, rejection};

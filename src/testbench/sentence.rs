@@ -154,6 +154,12 @@ pub fn explain(
         Breach::Moved(signal) => {
             format!("{} changed on an edge of a clock that is not its own", interface.name(signal))
         }
+        Breach::Unsteady(signal, domain) => format!(
+            "{} can be caught changing by {}: {}",
+            interface.name(signal),
+            interface.clock_name(domain),
+            simulator.unsteadiness(signal, domain).unwrap_or_default()
+        ),
         Breach::WrongReady(due) => {
             format!("{} under the elastic model", words.flag(source.ready, due))
         }

@@ -3,11 +3,14 @@
 use stallproof_sim::Fault;
 
 use super::sequencer::Instant;
-use crate::interface::{Link, Signal, SourceId};
+use crate::interface::{DomainId, Link, Signal, SourceId};
 use crate::scoreboard::Payloads;
 
 /// A design, with the items that its sources send.
 pub trait Simulator: Payloads {
+    /// Whether it can tell that an output is caught changing with another clock.
+    const MODELS_METASTABILITY: bool;
+
     /// Sets an input of at most 64 bits.
     fn drive(&mut self, signal: Signal, value: u64);
     /// Puts the source's youngest item on its bus, or else junk.
@@ -23,6 +26,12 @@ pub trait Simulator: Payloads {
     /// The fields of the link's sink that do not show this item, for a sentence. For a converter,
     /// `lanes` has the item's lane and the sink's.
     fn mismatches(&mut self, link: &Link, rank: u32, lanes: Option<(u32, u32)>) -> Vec<Mismatch>;
+    /// False if [`unsteadiness`](Self::unsteadiness) is sure to find nothing.
+    fn has_unsteady_outputs(&self) -> bool {
+        Self::MODELS_METASTABILITY
+    }
+    /// Why an output could be caught changing on the edge of its domain that has just been, if it could.
+    fn unsteadiness(&mut self, signal: Signal, domain: DomainId) -> Option<String>;
 }
 
 pub struct Mismatch {

@@ -121,7 +121,8 @@ impl<'a, S: Simulator> Testbench<'a, S> {
 
         let stirs = self.drive_controls(stimulus, ticks);
         let at_rest = !self.sequencer.subject().any() && !self.scoreboard.is_recovering();
-        let others = (ticks != self.domains
+        let others = (!S::MODELS_METASTABILITY
+            && ticks != self.domains
             && at_rest
             && self.setup.environment.stirred.len() as u32 == self.flushes.count_ones())
         .then(|| self.outputs_of(self.domains - ticks));
@@ -149,6 +150,9 @@ impl<'a, S: Simulator> Testbench<'a, S> {
         }
 
         self.drive_clocks(ticks, Instant::Rise);
+        if at_rest && judged.is_ok() && self.simulator.has_unsteady_outputs() {
+            judged = self.judge_steadiness(ticks, sample.valid).and(judged);
+        }
         if self.domains.count() > 1 && interface.streams().any(|stream| stream.is_gated) {
             self.lower_enables();
         }
@@ -376,6 +380,28 @@ impl<'a, S: Simulator> Testbench<'a, S> {
             }
         }
         Ok(Waits::default())
+    }
+
+    /// No flag of a side that ticks may be caught changing, nor a payload that is shown.
+    fn judge_steadiness(&mut self, ticks: Domains, valid: Sinks) -> Outcome {
+        let Setup { interface: Interface { sources, sinks, .. }, contract, .. } = self.setup;
+        let readies = sources.iter().map(|source| (source.ready.signal, source.domain));
+        let shown = sinks.entries().flat_map(|(id, sink)| {
+            let fields =
+                sink.fields.iter().filter(move |_| valid.has(id) && !contract.has_registered_read);
+            [sink.valid.signal]
+                .into_iter()
+                .chain(fields.map(|field| field.signal))
+                .map(|signal| (signal, sink.domain))
+        });
+        for (signal, domain) in shown.chain(readies).filter(|(_, domain)| ticks.has(*domain)) {
+            if self.simulator.unsteadiness(signal, domain).is_some() {
+                self.scoreboard
+                    .blame(Breach::Unsteady(signal, domain))
+                    .map_err(|breach| self.violation(breach))?;
+            }
+        }
+        Ok(())
     }
 
     /// The flags of these domains' streams, and the payloads that they show.

@@ -12,11 +12,37 @@ pub struct Traffic {
     pub stirs: Vec<Vec<Value>>,
     /// After a reset, a source moves on to an item that is marked as the start of a packet.
     pub realigns: bool,
+    /// An item that a reset withdraws is not offered again. The items must not repeat.
+    pub skips_withdrawn: bool,
+    /// In order. On other steps an idle bus carries the usual junk.
+    pub idle: Vec<IdleBus>,
+}
+
+/// What a source's idle bus carries on one step, counted from power-up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct IdleBus {
+    pub step: u32,
+    pub source: SourceId,
+    pub row: Vec<u64>,
 }
 
 impl Traffic {
     pub fn new(sources: List<SourceId, Items>) -> Self {
-        Self { sources, stirs: Vec::new(), realigns: true }
+        Self {
+            sources,
+            stirs: Vec::new(),
+            realigns: true,
+            skips_withdrawn: false,
+            idle: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn idle_bus(&self, step: u32, source: SourceId) -> Option<&[u64]> {
+        let from_step = self.idle[self.idle.partition_point(|idle| idle.step < step)..].iter();
+        let found =
+            from_step.take_while(|idle| idle.step == step).find(|idle| idle.source == source);
+        found.map(|idle| &idle.row[..])
     }
 }
 

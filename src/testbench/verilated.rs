@@ -32,7 +32,7 @@ pub struct Verilated<'a> {
 }
 
 impl<'a> Verilated<'a> {
-    fn power_up(
+    pub fn power_up(
         model: &'a Model,
         setup: &Setup,
         power_up: PowerUp,
@@ -85,6 +85,10 @@ impl<'a> Verilated<'a> {
     /// When the clock last rose, in the design's time units.
     pub fn time(&self) -> u64 {
         Instant::Rise.time(self.cycle - 1)
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.is_dead
     }
 
     pub fn loaded_files(&self) -> Vec<PathBuf> {

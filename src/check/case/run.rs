@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use stallproof_sim::PowerUp;
+use stallproof_sim::netlist::Witness;
 
 use crate::design::{Behaviour, Rate, Rule, Settings, Value};
 use crate::interface::{Field, SinkId, SourceId};
-use crate::search::{Claim, Script, Trial};
+use crate::search::{Cause, Claim, Script, Trial};
 use crate::testbench::{Setup, Stimulus, spelling};
 #[cfg(feature = "cli")]
 use {
-    crate::testbench::{Items, Traffic},
+    crate::search::OnNetlist,
+    crate::testbench::{IdleBus, Items, Traffic},
     stallproof_support::{Result, refuse},
 };
 
@@ -34,6 +36,28 @@ pub struct StoredRun {
     stirs: Vec<(String, Vec<Value>)>,
     #[serde(default)]
     realigns: bool,
+    #[serde(default)]
+    skips_withdrawn: bool,
+    /// What idle buses carry on some steps, which are counted from power-up.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    idle: Vec<(u32, BTreeMap<String, Value>)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    netlist: Option<StoredNetlistRun>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredNetlistRun {
+    #[serde(flatten)]
+    witness: Witness,
+    includes_first_reset: bool,
+    cause: Option<StoredCause>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredCause {
+    Undefined(String),
+    PowerUp(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,7 +112,10 @@ enum StoredScript {
 }
 
 impl StoredRun {
-    pub fn new(Trial { setup, power_up, traffic, script }: &Trial, settings: &Settings) -> Self {
+    pub fn new(
+        Trial { setup, power_up, traffic, script, on_netlist }: &Trial,
+        settings: &Settings,
+    ) -> Self {
         let Setup { interface, environment, contract, sizing } = setup;
         let column = |field: &Field, rows: &mut dyn Iterator<Item = &[u64]>| {
             (
@@ -153,6 +180,26 @@ impl StoredRun {
             counts: traffic.sources.iter().map(|items| items.len()).collect(),
             stirs: stirs.collect(),
             realigns: traffic.realigns,
+            skips_withdrawn: traffic.skips_withdrawn,
+            idle: (traffic.idle.iter())
+                .map(|idle| {
+                    let value = |field: &Field| {
+                        (
+                            interface.name(field.signal),
+                            Value::from_words(&idle.row[field.words.clone()]),
+                        )
+                    };
+                    (idle.step, interface.sources[idle.source].fields.iter().map(value).collect())
+                })
+                .collect(),
+            netlist: on_netlist.clone().map(|how| StoredNetlistRun {
+                witness: how.witness,
+                includes_first_reset: how.includes_first_reset,
+                cause: how.cause.map(|cause| match cause {
+                    Cause::Undefined(place) => StoredCause::Undefined(place),
+                    Cause::PowerUp(register) => StoredCause::PowerUp(register),
+                }),
+            }),
         }
     }
 }
@@ -192,6 +239,22 @@ impl StoredRun {
         (traffic.realigns, traffic.stirs) =
             (self.realigns, vec![Vec::new(); setup.interface.controls.len()]);
 
+        traffic.skips_withdrawn = self.skips_withdrawn && !self.repeats;
+        for (step, values) in &self.idle {
+            traffic.idle.extend(setup.interface.sources.entries().filter_map(
+                |(source, stream)| {
+                    let words = |field: &Field| {
+                        Some(
+                            values
+                                .get(&setup.interface.name(field.signal))?
+                                .words(field.signal.width),
+                        )
+                    };
+                    let row = stream.fields.iter().map(words).collect::<Option<Vec<_>>>()?.concat();
+                    Some(IdleBus { step: *step, source, row })
+                },
+            ));
+        }
         let Setup { interface, environment, contract, sizing } = &mut setup;
         environment.stirred.clear();
         for (name, values) in self.stirs.into_iter().take(u32::BITS as usize) {
@@ -231,7 +294,15 @@ impl StoredRun {
             StoredScript::Registered(port) => Script::Claim(Claim::Registered(port)),
             StoredScript::PassesAPacket => Script::Claim(Claim::PassesAPacket),
         };
-        Ok(Trial { setup, power_up, traffic: traffic.into(), script })
+        let on_netlist = self.netlist.map(|stored| OnNetlist {
+            witness: stored.witness,
+            includes_first_reset: stored.includes_first_reset,
+            cause: stored.cause.map(|cause| match cause {
+                StoredCause::Undefined(place) => Cause::Undefined(place),
+                StoredCause::PowerUp(register) => Cause::PowerUp(register),
+            }),
+        });
+        Ok(Trial { setup, power_up, traffic: traffic.into(), script, on_netlist })
     }
 
     fn items(&self, setup: &Setup, id: SourceId) -> Result<Items> {

@@ -1,5 +1,7 @@
 //! How items enter the model, and how they leave it.
 
+use std::ops::Range;
+
 use super::Scoreboard;
 use crate::interface::{Sinks, SourceId, Sources};
 use crate::scoreboard::fairness::Wait;
@@ -70,6 +72,34 @@ impl Scoreboard<'_> {
         };
         while let Some(rank) = served(self) {
             self.forget(id, rank, payloads);
+        }
+    }
+
+    /// Forgets the items that may vanish and have, so that a block that drops them has few states.
+    /// Only the first item of a packet can show that it was not dropped.
+    pub fn forget_lost<P: Payloads>(
+        &mut self,
+        payloads: &mut P,
+        is_lost: impl Fn(&P, SourceId, u32) -> bool,
+    ) {
+        for id in self.sources.ids() {
+            let source = &self.sources[id];
+            let (inside, finished) = (source.inside(), source.inside() - source.unfinished);
+            let lost = |(ranks, entry): (Range<u32>, &Entry)| {
+                let (first, fate, is_finished) = (ranks.start, entry.fate, ranks.end <= finished);
+                ranks.filter(move |&rank| rank < inside).filter_map(move |rank| match fate {
+                    Fate::Due => None,
+                    Fate::Droppable => (is_finished || rank > first).then_some((rank, first)),
+                    Fate::Losable | Fate::Flushed => Some((rank, rank)),
+                })
+            };
+            let lost: Vec<_> = source
+                .queue
+                .spans()
+                .flat_map(lost)
+                .filter(|&(_, telling)| is_lost(payloads, id, telling))
+                .collect();
+            lost.into_iter().rev().for_each(|(rank, _)| self.forget(id, rank, payloads));
         }
     }
 

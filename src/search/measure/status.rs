@@ -69,6 +69,7 @@ pub fn learn(context: &Context, setup: &mut Setup, measured: &mut Measured) -> O
         Some(Finding {
             search: None,
             trial: Trial {
+                on_netlist: None,
                 setup: setup.clone(),
                 power_up: context.plan.power_up(),
                 traffic: traffic.clone(),

@@ -1,0 +1,165 @@
+//! The proof: every handshake, data value, power-up state and reset, on the netlist.
+//!
+//! A block moves data and seldom looks at it. So each item is a *token*, and whatever is not known
+//! is *unknown*. The usual testbench runs on those, from every state that it can reach. Where an
+//! unknown matters, a SAT solver either finds real values that break a rule, or shows what must be
+//! known, and the search starts again with more [`Precision`].
+
+mod agreement;
+mod budget;
+mod confirm;
+mod expansion;
+mod graph;
+mod inquiry;
+mod precision;
+mod reach;
+mod symbolic;
+mod trace;
+mod view;
+mod walker;
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use stallproof_sim::netlist::{Circuit, Netlist, PortBit};
+
+use super::context::Context;
+use super::event::{Event, Gap, Proved};
+use super::plan::Finding;
+use crate::interface::Stated;
+use crate::testbench::{Setup, domain_ports, ties};
+use budget::{Budget, Limit};
+use confirm::Confirmer;
+use inquiry::{Inquiry, Turn};
+use precision::Precision;
+use reach::Reach;
+use symbolic::Problem;
+use view::View;
+
+/// The states between two reports of progress.
+const PROGRESS: usize = 50_000;
+
+/// The base search. In a whole check, the netlist is first compared with Verilator's model.
+pub fn prove(context: &Context, setup: &Setup) -> (Proved, Option<Finding>) {
+    let netlist = context.model.netlist().ok();
+    let compared = netlist.filter(|_| context.plan.only.is_none());
+    let (mut proved, finding) =
+        match compared.and_then(|netlist| agreement::disagreement(context, setup, netlist)) {
+            Some(message) => (Proved::not_run(Gap::new("netlist_differs", message)), None),
+            None => with_share(context, setup, 1),
+        };
+    proved.netlist = netlist.map(|netlist| netlist.reader.clone());
+    proved.gaps.extend(netlist.and_then(|netlist| unsettled_path(context, setup, netlist)));
+    (proved, finding)
+}
+
+/// A search with one of so many shares of the budget.
+pub fn with_share(context: &Context, setup: &Setup, shares: u32) -> (Proved, Option<Finding>) {
+    match context.model.netlist() {
+        Ok(netlist) => search(context, setup, netlist, shares),
+        Err(missing) => (Proved::not_run(Gap::new("no_netlist", missing.reason.clone())), None),
+    }
+}
+
+/// Measurement looks for paths in some states only. So an output that is declared registered is
+/// proved to be only if the netlist has no path to it at all.
+fn unsettled_path(context: &Context, setup: &Setup, whole: &Netlist) -> Option<Gap> {
+    let interface = &setup.interface;
+    let is_stated = |at: PortBit| {
+        interface
+            .controls
+            .iter()
+            .any(|control| control.signal.port == at.port && control.stated == Some(Stated::Tied))
+    };
+    let is_timed = |at: &PortBit| {
+        interface
+            .clocks
+            .iter()
+            .chain(&interface.resets)
+            .any(|timed| timed.pin.signal.port == at.port)
+    };
+    context.plan.settings.contract.registered.iter().find_map(|output| {
+        let bits: Vec<_> = whole.bits(interface.ports.iter().position(|port| port.name == *output)?).collect();
+        let tied = ties(setup);
+        let netlist = whole.reduce(&bits, &|at| tied.get(&at).copied().filter(|_| is_stated(at)));
+        let input = netlist.combinational_inputs(&bits).into_iter().find(|at| !is_timed(at))?;
+        let input = &interface.ports[input.port].name;
+        let message = format!("the netlist has logic from {input} to {output}, which is declared registered, though no run saw it act");
+        Some(Gap::new("unsettled_path", message))
+    })
+}
+
+fn search(
+    context: &Context,
+    bounded: &Setup,
+    whole: &Netlist,
+    shares: u32,
+) -> (Proved, Option<Finding>) {
+    // A cycle shows that a block is stuck, so waits are counted only if the user states a bound.
+    let mut setup = bounded.clone();
+    setup.contract.bound = context.plan.settings.contract.bound;
+    let (setup, budget) = (&setup, &Budget::new(context.plan, shares));
+    let mut inquiry = Inquiry::new(Confirmer { context, whole, setup: bounded }, budget);
+    let mut precision = Precision::least(setup);
+    let mut view = View::new(whole, setup, true);
+    loop {
+        let circuit =
+            Circuit::new(&view.netlist, &domain_ports(setup), &view.control, &precision.splits);
+        let problem = Problem { setup, view: &view, circuit: &circuit, precision: &precision };
+        if let Some(what) =
+            view.netlist.unmodelled().map(str::to_owned).or_else(|| circuit.unmodelled_clocking())
+        {
+            return (Proved::not_run(unmodelled(what)), None);
+        } else if let Some(limit) = budget.rules_out(problem) {
+            return (Proved::not_run(limit.gap(0)), None);
+        }
+        tracing::debug!("proving on {} gates, with {precision:?}", circuit.size());
+
+        inquiry.gaps.clear();
+        let mut reach = Reach::new(problem, &mut inquiry);
+        let mut told = 0;
+        let ending = reach.run(&mut |states| {
+            if std::mem::replace(&mut told, states / PROGRESS) < states / PROGRESS {
+                context.client.tell(Event::Progress(format!("prove, {states} states")));
+            }
+        });
+        let states = reach.graph.len() as u32 - 1;
+        match ending {
+            Break(Turn::Failed(finding)) => {
+                return (Proved { states, ..Proved::default() }, Some(*finding));
+            }
+            Break(Turn::Refined(more)) => {
+                if more.merges_lanes != precision.merges_lanes {
+                    view = View::new(whole, setup, more.merges_lanes);
+                }
+                precision = more;
+            }
+            Continue(limit) => return conclude(inquiry, problem, states, limit),
+        }
+    }
+}
+
+fn conclude(
+    mut inquiry: Inquiry,
+    problem: Problem,
+    states: u32,
+    limit: Option<Limit>,
+) -> (Proved, Option<Finding>) {
+    if problem.precision.checks_paths {
+        inquiry.gaps.retain(|gap| gap.name != "unknown_value");
+        _ = inquiry
+            .unknown_value("a handshake depends on more bits than the proof can try in turn");
+    }
+    let mut gaps = inquiry.gaps;
+    gaps.extend(problem.circuit.unmodelled_crossing().map(unmodelled));
+    gaps.extend(limit.map(|limit| limit.gap(states)));
+    let unjudged =
+        inquiry.unjudged.iter().map(|&signal| problem.setup.interface.name(signal)).collect();
+    (
+        Proved { states, closed: gaps.is_empty(), gaps, unjudged, netlist: None },
+        inquiry.mistimed.map(|finding| *finding),
+    )
+}
+
+fn unmodelled(what: String) -> Gap {
+    Gap::new("unmodelled", format!("the design has {what}, which the proof does not model"))
+}
