@@ -68,7 +68,7 @@ def sweeps() -> None:
 
     race(
         "edit to verdict / cocotb",
-        "0.7",
+        "0.4",
         lambda: edited(check),
         lambda: edited(lambda: cocotb("build")),
         7,
@@ -83,25 +83,53 @@ def sweeps() -> None:
     )
 
 
-def proofs() -> None:
-    fifo = REPO / "examples" / "fifo.sv"
+def pdr(top: str, *files: Path) -> Run:
+    """Times ABC alone. Yosys's share, like stallproof's build, is not counted."""
     script = (
-        f"read_verilog -sv -formal {fifo} {PEERS / 'fifo_properties.sv'} ; "
-        "prep -flatten -top fifo_properties; memory_map; async2sync; opt -full; techmap ; "
-        "opt -fast; dffunmap; aigmap; opt_clean; write_aiger -zinit fifo.aig"
+        f"read_verilog -sv -formal {' '.join(map(str, files))} ; "
+        f"prep -flatten -top {top}; memory_map; async2sync; opt -full -keepdc; techmap ; "
+        "opt -fast -keepdc; dffunmap; aigmap; opt_clean; write_aiger -zinit model.aig"
     )
     run("yosys", "-q", "-p", script)
-    pdr = run("yosys-abc", "-c", "read fifo.aig; fold; strash; pdr", says="Property proved")
-    print(f"pdr, depth 16: {pdr.seconds:.2f} s, {pdr.mebibytes:.0f} MiB")
-    for depth, verdict in [(16, "proved"), (64, "proved"), (256, "proved"), (4096, "passed")]:
-        command = [STALLPROOF, "check", str(fifo), f"-GDEPTH={depth}", "--json"]
-        runs = [run(*command, says=f'"verdict":"{verdict}"') for _ in range(6)][1:]
-        seconds = statistics.median(each.seconds for each in runs)
-        states = json.loads(runs[0].output)["explore"]["states"]
-        print(
-            f"depth {depth}: {verdict}, {states} states, {seconds:.3f} s,"
-            f" {runs[0].mebibytes:.0f} MiB, {pdr.seconds / seconds:.0f}x as fast as that pdr"
+    result = run("yosys-abc", "-c", "read model.aig; fold; strash; pdr", says="Property proved")
+    print(f"pdr, {top}: {result.seconds:.2f} s, {result.mebibytes:.0f} MiB")
+    return result
+
+
+def prove(name: str, rtl: Path, *flags: str, times: int = 7) -> float:
+    """Times a search that must close with no gap. The first run builds the design."""
+    command = [STALLPROOF, "check", str(rtl), *flags, "--only=prove", "--json"]
+    runs = [run(*command, says='"closed":true') for _ in range(times + 1)][1:]
+    report = json.loads(runs[0].output)
+    if any(gap["name"] != "one_search" for gap in report["gaps"]):
+        sys.exit(f"{command} left gaps: {report['gaps']}")
+    seconds = statistics.median(each.seconds for each in runs)
+    states, mebibytes = report["prove"]["states"], runs[0].mebibytes
+    print(f"{name}: {states} states, {seconds:.3f} s, {mebibytes:.0f} MiB")
+    return seconds
+
+
+def proofs() -> None:
+    fifo = REPO / "examples" / "fifo.sv"
+    ring = pdr("fifo_properties", fifo, PEERS / "fifo_properties.sv").seconds
+    for depth, target in [(16, 300), (256, 10)]:
+        seconds = prove(f"depth {depth}", fifo, f"-GDEPTH={depth}", "-GWIDTH=8")
+        print(f"  {ring / seconds:.0f} times as fast as pdr at depth 16 (target {target})")
+    for depth in [16, 256]:
+        narrow, wide = (
+            prove(f"depth {depth}, {width} bits", fifo, f"-GDEPTH={depth}", f"-GWIDTH={width}")
+            for width in [8, 512]
         )
+        print(f"  512 bits / 8 bits = {wide / narrow:.2f} (target 3)")
+    gray = REPO / "tests" / "rtl" / "proof" / "gray_fifo.sv"
+    seconds = prove("two clocks, depth 16", gray, "-GDEPTH=16", times=3)
+    print(f"  / pdr on one clock = {seconds / ring:.3f} (target 0.25)")
+    prove("depth 1024", fifo, "-GDEPTH=1024", "--max-states=5000000", times=1)
+
+    merge = PEERS / "merge.sv"
+    peer = pdr("merge_properties", merge, PEERS / "merge_properties.sv").seconds
+    seconds = prove("merge of three", merge)
+    print(f"  {peer / seconds:.0f} times as fast as pdr (target 20, or under 0.05 s)")
 
 
 def configure(designs: int) -> None:

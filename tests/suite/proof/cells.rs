@@ -149,7 +149,7 @@ fn the_formula_of_an_unknown_bit_allows_what_verilator_gives() {
             let right = if pair.expected(at) { term } else { !term };
             let formula = &pair.machine.unknowns;
             let is_possible =
-                |goal| matches!(formula.solve(goal, &mut 10_000), Answer::Possible(_));
+                |goal| matches!(formula.solve(&[goal], &mut 10_000), Answer::Possible(_));
             let is_fixed =
                 formula.origins(term).iter().all(|origin| pair.hidden.contains_key(origin));
             assert!(is_possible(right), "{at:?}");
