@@ -15,6 +15,7 @@ use stallproof_support::{Error, IoContext, Result};
 use crate::bridge::ffi;
 use crate::compile::{LIBRARY, read_manifest};
 use crate::netlist::Netlist;
+use crate::snapshot::{ModelId, Snapshot, Snapshots};
 use crate::{Direction, Manifest, NoNetlist, Port, yosys};
 
 type Create = unsafe extern "C" fn(c_int, *const c_char) -> *mut c_void;
@@ -133,6 +134,8 @@ impl Model {
             .map(|(index, port)| Storage::new(model.port(index), port.width))
             .collect();
         let mut instance = Instance {
+            // A library is never unloaded, so no two models share this address.
+            model_id: self.create as usize,
             snapshot_size: model.snapshot_size(),
             model,
             ports,
@@ -197,6 +200,7 @@ impl Drop for Owned {
 pub struct Instance {
     model: Owned,
     ports: Vec<Storage>,
+    model_id: ModelId,
     snapshot_size: usize,
     is_traced: bool,
 }
@@ -324,22 +328,27 @@ impl Instance {
         self.snapshot_size
     }
 
-    /// Appends the design's state, apart from what the manifest lists as hidden.
+    /// Adds the design's state, apart from what the manifest lists as hidden, and then `extra`.
     #[inline]
-    pub fn save(&self, snapshots: &mut Vec<u8>) {
-        snapshots.reserve(self.snapshot_size);
-        // SAFETY: there is room for the bytes, and `save` writes them all.
-        unsafe {
-            self.model.save(snapshots.spare_capacity_mut().as_mut_ptr().cast());
-            snapshots.set_len(snapshots.len() + self.snapshot_size);
-        }
+    pub fn save(&self, snapshots: &mut Snapshots, extra: &[u8]) {
+        snapshots.append(self.model_id, |bytes| {
+            bytes.reserve(self.snapshot_size + extra.len());
+            // SAFETY: there is room for the bytes, and `save` writes them all.
+            unsafe {
+                self.model.save(bytes.spare_capacity_mut().as_mut_ptr().cast());
+                bytes.set_len(bytes.len() + self.snapshot_size);
+            }
+            bytes.extend_from_slice(extra);
+        });
     }
 
-    /// Takes the state that any instance of the same model saved.
+    /// Takes a state that any instance of the same model saved, and returns the `extra` bytes.
     #[inline]
-    pub fn load(&mut self, snapshot: &[u8]) {
-        assert_eq!(snapshot.len(), self.snapshot_size, "a snapshot of another model");
-        // SAFETY: the length is right, and a snapshot holds no pointers.
-        unsafe { self.model.pin_mut().load(snapshot.as_ptr()) }
+    pub fn load<'a>(&mut self, snapshot: Snapshot<'a>) -> &'a [u8] {
+        assert_eq!(snapshot.model, self.model_id, "a snapshot of another model");
+        let (state, extra) = snapshot.bytes.split_at(self.snapshot_size);
+        // SAFETY: an instance of this model wrote these bytes, and they hold no pointers.
+        unsafe { self.model.pin_mut().load(state.as_ptr()) };
+        extra
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use stallproof_sim::Snapshots;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::context::Context;
@@ -12,10 +13,9 @@ pub type Key = u128;
 
 /// Appends the testbench's state, and returns its key.
 #[inline]
-pub fn save_with_key(testbench: &mut VerilatorTestbench, states: &mut Vec<u8>) -> Key {
-    let start = states.len();
+pub fn save_with_key(testbench: &mut VerilatorTestbench, states: &mut Snapshots) -> Key {
     testbench.save(states);
-    xxh3_128(&states[start..])
+    xxh3_128(states.last().bytes())
 }
 
 pub struct TestbenchPool<'a> {

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU8;
 use bitvec::prelude::*;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use stallproof_sim::Snapshots;
 
 use super::context::Context;
 use super::event::{Event, Swept};
@@ -38,7 +39,7 @@ pub fn sweep(context: &Context, setup: &Setup) -> (Event, Option<Finding>) {
                 sweep: &sweep,
                 testbench: run.testbench,
                 task_edges,
-                snapshots: Vec::new(),
+                snapshots: Snapshots::default(),
                 clean_tails: FxHashMap::default(),
                 tally: Tally::default(),
             };
@@ -139,7 +140,7 @@ struct Walk<'w, 'a> {
     testbench: &'w mut VerilatorTestbench<'a>,
     task_edges: u32,
     /// A stack, with a snapshot for each fork on the path.
-    snapshots: Vec<u8>,
+    snapshots: Snapshots,
     /// The deliveries in each tail that broke no rule, by the state that it started from. Without
     /// snapshots a task is one pattern, so this is never looked at again.
     clean_tails: FxHashMap<Key, u32>,
@@ -157,11 +158,10 @@ impl Walk<'_, '_> {
         if edge < self.task_edges {
             return self.take(pattern, path);
         }
-        let mark = self.snapshots.len();
         self.testbench.save(&mut self.snapshots);
         self.take(pattern, path);
-        self.testbench.restore(&self.snapshots[mark..], edge);
-        self.snapshots.truncate(mark);
+        self.testbench.restore(self.snapshots.last(), edge);
+        self.snapshots.pop();
         self.take(pattern | 1 << edge, path);
     }
 
@@ -188,9 +188,8 @@ impl Walk<'_, '_> {
 
     /// Patterns that reach the same state have the same tail, so one that passes is run only once.
     fn shared_tail(&mut self, pattern: u32, path: &mut Path) -> Outcome {
-        let mark = self.snapshots.len();
         let key = save_with_key(self.testbench, &mut self.snapshots);
-        self.snapshots.truncate(mark);
+        self.snapshots.pop();
         let mut tail = Path::default();
         let outcome = match self.clean_tails.get(&key) {
             Some(&deliveries) => {

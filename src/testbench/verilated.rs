@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stallproof_sim::{Fault, FaultKind, Instance, Model, PowerUp};
+use stallproof_sim::{Fault, FaultKind, Instance, Model, PowerUp, Snapshot, Snapshots};
 
 use super::concrete::{Concrete, Ports};
 use super::heartbeat::Heartbeat;
@@ -29,6 +29,8 @@ pub struct Verilated<'a> {
     /// What the design did at time 0.
     pub first_fault: Option<Fault>,
     heartbeat: Heartbeat,
+    /// Room for the testbench's own state, so that saving does not allocate.
+    packed: Vec<u8>,
 }
 
 impl<'a> Verilated<'a> {
@@ -58,7 +60,17 @@ impl<'a> Verilated<'a> {
         });
         heartbeat.beat();
         let is_dead = first_fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Fatal);
-        Self { model, instance, cycle: 1, time: 0, fault: None, is_dead, first_fault, heartbeat }
+        Self {
+            model,
+            instance,
+            cycle: 1,
+            time: 0,
+            fault: None,
+            is_dead,
+            first_fault,
+            heartbeat,
+            packed: Vec::new(),
+        }
     }
 
     #[inline]
@@ -104,15 +116,15 @@ impl<'a> Verilated<'a> {
         self.model.manifest().hidden.is_empty()
     }
 
-    pub fn snapshot(&self) -> Vec<u8> {
-        let mut snapshot = Vec::new();
-        self.instance.save(&mut snapshot);
+    pub fn snapshot(&self) -> Snapshots {
+        let mut snapshot = Snapshots::default();
+        self.instance.save(&mut snapshot, &[]);
         snapshot
     }
 
     /// Undoes what was poked since `snapshot`, and forgets what the design thought of it.
-    pub fn go_back(&mut self, snapshot: &[u8]) {
-        self.instance.load(snapshot);
+    pub fn go_back(&mut self, snapshot: &Snapshots) {
+        self.instance.load(snapshot.last());
         self.fault = self.fault.take().filter(|_| self.is_dead);
     }
 }
@@ -199,22 +211,23 @@ impl<'a> VerilatorTestbench<'a> {
 
     /// Appends the state of the design and of all around it.
     #[inline]
-    pub fn save(&mut self, states: &mut Vec<u8>) {
-        self.simulator.ports.instance.save(states);
-        self.code(&mut Pack(states));
-        self.simulator.code(&mut Pack(states));
+    pub fn save(&mut self, states: &mut Snapshots) {
+        let mut packed = std::mem::take(&mut self.simulator.ports.packed);
+        packed.clear();
+        self.code(&mut Pack(&mut packed));
+        self.simulator.code(&mut Pack(&mut packed));
+        self.simulator.ports.instance.save(states, &packed);
+        self.simulator.ports.packed = packed;
     }
 
     /// Goes to a state that any testbench of this setup and traffic saved, before edge `edge`.
     #[inline]
-    pub fn restore(&mut self, state: &[u8], edge: u32) {
+    pub fn restore(&mut self, state: Snapshot, edge: u32) {
         if self.simulator.ports.is_dead {
             self.simulator.ports =
                 Verilated::power_up(self.simulator.ports.model, self.setup, PowerUp::Zeros, None);
         }
-        let (snapshot, rest) = state.split_at(self.simulator.ports.snapshot_size());
-        self.simulator.ports.instance.load(snapshot);
-        let mut rest = Unpack(rest);
+        let mut rest = Unpack(self.simulator.ports.instance.load(state));
         self.code(&mut rest);
         self.simulator.code(&mut rest);
         (self.edge, self.mistimed, self.failure) = (edge, None, None);

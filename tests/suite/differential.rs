@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use rand::{RngExt, SeedableRng};
-use stallproof_sim::{Cache, Instance, Model, PowerUp, Sources};
+use stallproof_sim::{Cache, Instance, Model, PowerUp, Snapshots, Sources};
 
 use crate::sandbox::Sandbox;
 
@@ -75,8 +75,8 @@ impl Enumeration<'_> {
 
     /// The earliest edge, from `edge` on, on which any sequence breaks a rule.
     fn earliest(&mut self, board: &Scoreboard, edge: u64) -> Option<u64> {
-        let mut snapshot = Vec::new();
-        self.instance.save(&mut snapshot);
+        let mut snapshot = Snapshots::default();
+        self.instance.save(&mut snapshot, &[]);
         let choices = [(true, true), (true, false), (false, true), (false, false)];
         let legal = choices
             .into_iter()
@@ -84,7 +84,7 @@ impl Enumeration<'_> {
         legal
             .filter_map(|(offer, ready)| {
                 let mut board = board.clone();
-                self.instance.load(&snapshot);
+                self.instance.load(snapshot.last());
                 if self.edge(&mut board, offer, ready) {
                     self.earliest(&board, edge + 1)
                 } else {

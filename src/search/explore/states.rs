@@ -1,5 +1,7 @@
 //! Saved states in bulk, and how each was reached.
 
+use stallproof_sim::{Snapshot, Snapshots};
+
 use crate::search::pool::{Key, save_with_key};
 use crate::testbench::{Stimulus, VerilatorTestbench};
 
@@ -14,39 +16,36 @@ pub struct Step {
 
 /// A list of states, each with a tag.
 pub struct States<T> {
-    bytes: Vec<u8>,
-    /// Where each one ends.
-    entries: Vec<(usize, T)>,
+    snapshots: Snapshots,
+    tags: Vec<T>,
 }
 
 impl<T> Default for States<T> {
     fn default() -> Self {
-        Self { bytes: Vec::new(), entries: Vec::new() }
+        Self { snapshots: Snapshots::default(), tags: Vec::new() }
     }
 }
 
 impl<T: Copy> States<T> {
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.tags.len()
     }
 
     pub fn size(&self) -> usize {
-        self.bytes.len() + size_of_val(&self.entries[..])
+        self.snapshots.size() + size_of_val(&self.tags[..])
     }
 
-    pub fn get(&self, index: usize) -> (&[u8], T) {
-        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].0);
-        let (end, tag) = self.entries[index];
-        (&self.bytes[start..end], tag)
+    pub fn get(&self, index: usize) -> (Snapshot<'_>, T) {
+        (self.snapshots.get(index), self.tags[index])
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], T)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Snapshot<'_>, T)> {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    pub fn push(&mut self, state: &[u8], tag: T) {
-        self.bytes.extend_from_slice(state);
-        self.entries.push((self.bytes.len(), tag));
+    pub fn push(&mut self, state: Snapshot, tag: T) {
+        self.snapshots.push(state);
+        self.tags.push(tag);
     }
 
     /// Adds the testbench's state, unless its key is `known`.
@@ -56,12 +55,11 @@ impl<T: Copy> States<T> {
         known: &Keys,
         tag: impl FnOnce(Key) -> T,
     ) {
-        let start = self.bytes.len();
-        let key = save_with_key(testbench, &mut self.bytes);
+        let key = save_with_key(testbench, &mut self.snapshots);
         if known.contains(&key) {
-            self.bytes.truncate(start);
+            self.snapshots.pop();
         } else {
-            self.entries.push((self.bytes.len(), tag(key)));
+            self.tags.push(tag(key));
         }
     }
 }

@@ -1,6 +1,8 @@
 //! A compiled design, driven port by port with no testbench in between.
 
-use stallproof_sim::{Cache, Direction, Instance, Manifest, Model, PowerUp, Sources, compile};
+use stallproof_sim::{
+    Cache, Direction, Instance, Manifest, Model, PowerUp, Snapshots, Sources, compile,
+};
 use stallproof_support::Result;
 
 use crate::sandbox::Sandbox;
@@ -67,4 +69,15 @@ fn only_assertions_that_can_fire_in_a_run_are_counted() {
     `endif
     endmodule"#;
     assert_eq!(Running::new(rtl).manifest.assertions, 3);
+}
+
+#[test]
+#[should_panic = "a snapshot of another model"]
+fn a_snapshot_of_the_same_size_from_another_model_is_not_loaded() {
+    let [one, mut other] = ["a", "!a"].map(|value| {
+        Running::new(&format!("module block (input a, output y); assign y = {value}; endmodule"))
+    });
+    let mut snapshots = Snapshots::default();
+    one.instance.save(&mut snapshots, &[]);
+    other.instance.load(snapshots.last());
 }
