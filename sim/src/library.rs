@@ -12,7 +12,8 @@ use stallproof_support::{Error, IoContext, Result, files};
 use walkdir::{DirEntry, WalkDir};
 
 use self::file::{File, Symbol};
-use crate::outline::DeclaredPort;
+use crate::outline::Unit;
+use crate::tokens::is_identifier;
 
 const SOURCES: &[&str] = &["v", "sv"];
 const HEADERS: &[&str] = &["vh", "svh", "h", "inc", "svi", "vinc"];
@@ -45,6 +46,10 @@ pub struct Module {
     /// The names of its ports, as `port.signal` for an interface. `None` if a macro or a missing
     /// interface hides some.
     pub ports: Option<Vec<String>>,
+    /// The ports that are declared with a range.
+    pub vectors: Vec<String>,
+    /// The names that can be set: its own, and its interfaces' both bare and as `port.NAME`.
+    pub parameters: Vec<String>,
     index: usize,
 }
 
@@ -99,32 +104,44 @@ impl Library {
 
     /// Every module with ports that neither its name nor its folder marks as a testbench.
     pub fn modules(&self) -> Vec<Module> {
-        let mut modules = Vec::new();
-        for (index, file) in
-            self.files.iter().enumerate().filter(|(_, file)| file.is_source && !file.is_test)
-        {
-            for (name, ports) in
-                file.modules.iter().filter(|(name, ports)| !ports.is_empty() && !is_testbench(name))
-            {
-                let names = ports.iter().map(|port| self.names_in(port, index));
-                let ports = names.collect::<Option<Vec<_>>>().map(|names| names.concat());
-                modules.push(Module { name: name.clone(), file: file.path.clone(), ports, index });
-            }
-        }
-        modules
+        let files =
+            self.files.iter().enumerate().filter(|(_, file)| file.is_source && !file.is_test);
+        files
+            .flat_map(|(index, file)| file.modules.iter().map(move |unit| (index, unit)))
+            .filter(|(_, unit)| !unit.ports.is_empty() && !is_testbench(&unit.name))
+            .map(|(index, unit)| self.module(index, unit))
+            .collect()
     }
 
-    fn names_in(&self, port: &DeclaredPort, user: usize) -> Option<Vec<String>> {
-        let signals = port.interface.as_ref().or(port.type_name.as_ref()).and_then(|interface| {
-            let home = self.definition(&Symbol::Interface(interface.clone()), user)?;
-            self.files[home].interface_words.get(interface)
-        });
-        match signals {
-            Some(signals) => {
-                Some(signals.iter().map(|signal| format!("{}.{signal}", port.name)).collect())
-            }
-            None if port.name.starts_with('`') || port.interface.is_some() => None,
-            None => Some(vec![port.name.clone()]),
+    fn module(&self, index: usize, unit: &Unit) -> Module {
+        let names =
+            |unit: &Unit| unit.parameters.iter().map(|one| one.name.clone()).collect::<Vec<_>>();
+        let (mut ports, mut parameters, mut are_hidden) = (Vec::new(), names(unit), false);
+        for port in &unit.ports {
+            let interface = port.interface.as_ref().or(port.type_name.as_ref()).and_then(|name| {
+                let home = self.definition(&Symbol::Interface(name.clone()), index)?;
+                self.files[home].interfaces.iter().find(|interface| interface.name == *name)
+            });
+            let Some(interface) = interface else {
+                are_hidden |= port.name.starts_with('`') || port.interface.is_some();
+                ports.push(port.name.clone());
+                continue;
+            };
+            let member = |name: &String| format!("{}.{name}", port.name);
+            // Its signals are among its identifiers.
+            let words: BTreeSet<_> =
+                interface.body.iter().filter(|word| is_identifier(word)).collect();
+            ports.extend(words.into_iter().map(member));
+            parameters.extend(names(interface).into_iter().flat_map(|name| [member(&name), name]));
+        }
+        let vectors = unit.ports.iter().filter(|port| port.has_range);
+        Module {
+            name: unit.name.clone(),
+            file: self.files[index].path.clone(),
+            ports: (!are_hidden).then_some(ports),
+            vectors: vectors.map(|port| port.name.clone()).collect(),
+            parameters,
+            index,
         }
     }
 

@@ -10,8 +10,8 @@ use stallproof_support::{Result, nearest, refuse};
 
 use crate::Direction;
 use crate::tokens::{
-    after_subscripts, declarator, dimensions, group, spell, split, starts_instance, statements,
-    tokenize,
+    after_subscripts, declarator, dimensions, group, is_identifier, spell, split, starts_instance,
+    statements, tokenize,
 };
 use crate::verilator::Verilator;
 
@@ -41,6 +41,8 @@ pub(crate) struct Parameter {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DeclaredPort {
     pub name: String,
+    /// Whether it has dimensions of any kind.
+    pub has_range: bool,
     /// The unpacked ones, as text.
     pub dimensions: String,
     /// The interface's name, if this is an interface port.
@@ -241,7 +243,13 @@ fn parameters(list: &[String]) -> Vec<Parameter> {
             is_type = head.contains(&"type");
         }
         if let (Some(name), false) = (head.last(), is_local) {
-            found.push(Parameter { name: (*name).to_owned(), is_type });
+            // Before preprocessing, a macro may declare the name that it is given.
+            let name = if name.starts_with('`') {
+                item.iter().rfind(|word| is_identifier(word)).map_or(*name, String::as_str)
+            } else {
+                name
+            };
+            found.push(Parameter { name: name.to_owned(), is_type });
         }
     }
     found
@@ -270,7 +278,12 @@ fn ports(list: &[String], interfaces: &[&str]) -> Vec<DeclaredPort> {
             _ => DeclaredPort::default(),
         };
         let name = head[head.len() - 1].to_owned();
-        found.push(DeclaredPort { name, dimensions: spell(dimensions(item)), ..port });
+        found.push(DeclaredPort {
+            name,
+            has_range: item.iter().any(|token| token == "["),
+            dimensions: spell(dimensions(item)),
+            ..port
+        });
     }
     found
 }

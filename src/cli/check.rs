@@ -11,11 +11,14 @@ use stallproof_support::{Error, Result, refuse};
 use super::Exit;
 use super::console::Console;
 use super::flags::{BuildFlags, ContractFlags, DesignFlags, RunFlags, SearchFlags};
+use super::survey::FolderFlags;
 use crate::check::{self, Compiled, Options, Report};
-use crate::design::{Build, Config, Design, Settings};
-use crate::render::html::{self, Page};
+use crate::design::{Build, CONFIG_FILE, Config, Design, Settings};
+use crate::render::html::Page;
+use crate::render::survey;
 use crate::render::terminal::{self, BOLD, GOOD, fact, paint};
 use crate::triage::gate::compile_stream;
+use crate::triage::out;
 
 /// Each design's name, with its report or its error.
 type Checks = Vec<(String, Result<Report>)>;
@@ -30,6 +33,8 @@ pub struct Check {
     #[command(flatten)]
     build: BuildFlags,
     #[command(flatten)]
+    folders: FolderFlags,
+    #[command(flatten)]
     contract: ContractFlags,
     #[command(flatten)]
     search: SearchFlags,
@@ -39,21 +44,56 @@ pub struct Check {
 
 impl Check {
     pub fn run(&self, console: &Console, matches: &ArgMatches) -> Result<Exit> {
-        let sources = self.build.sources(matches, &console.here);
-        let (checks, options) = if sources.is_empty() {
+        let mut sources = self.build.sources(matches, &console.here);
+        let folders = self.folders.take(console, &mut sources)?;
+        if let Some(folder) = &self.run.out {
+            out::require_replaceable(&console.path(folder), &[out::PAGE])?;
+        }
+        let (checks, options) = if !folders.is_empty() {
+            self.of_folders(console, sources, &folders)?
+        } else if sources.is_empty() {
             self.of_config(console)?
         } else {
             self.of_files(console, sources)?
         };
         if self.run.out.is_some() {
-            Page::of_checks(&checks, &options.out).write(&options.out)?;
-            console
-                .say(format!("report: {}", from_here(&options.out.join(html::FILE)).display()))?;
+            let page = Page::of_checks(&checks, &options.out).write(&options.out)?;
+            console.say(format!("report: {}", from_here(&page).display()))?;
         }
         let exit = |(_, check): &(_, Result<Report>)| {
             check.as_ref().map_or_else(Exit::from, |report| Exit::of(report.is_ok()))
         };
         Ok(checks.iter().map(exit).max().unwrap_or(Exit::Success))
+    }
+
+    fn of_folders<'a>(
+        &self,
+        console: &Console,
+        sources: Vec<String>,
+        folders: &[PathBuf],
+    ) -> Result<(Checks, Options<'a>)> {
+        if !self.designs.wanted.is_empty() {
+            refuse!("--design picks from {CONFIG_FILE}; pick one module of a folder with --top");
+        }
+        let shared = self.of_flags(console, sources);
+        let options =
+            Options { only: self.search.only, ..self.run.options(console, &console.here) };
+        let rows = self.folders.survey(console, &shared, folders, options.clone())?;
+        match &rows[..] {
+            [row] if shared.settings.build.top.is_some() => {
+                console.show(survey::json(row), row.outcome.as_ref().map_err(Error::clone)?)?;
+            }
+            _ if console.json => {
+                rows.iter().try_for_each(|row| console.print_json(survey::json(row)))?
+            }
+            _ => console.say(survey::Table(&rows))?,
+        }
+        // A module that is not supported has its row, and is no error of the command.
+        let checks = rows.into_iter().map(|row| (row.design.name, row.outcome));
+        Ok((
+            checks.filter(|(_, check)| !check.as_ref().is_err_and(Error::is_input)).collect(),
+            options,
+        ))
     }
 
     fn of_files<'a>(
@@ -62,14 +102,7 @@ impl Check {
         sources: Vec<String>,
     ) -> Result<(Checks, Options<'a>)> {
         let label = sources[sources.len() - 1].clone();
-        let mut design = self.with_flags(
-            console,
-            Design::with(
-                String::new(),
-                console.here.clone(),
-                Settings { build: Build { sources, ..Build::default() }, ..Settings::default() },
-            ),
-        );
+        let mut design = self.of_flags(console, sources);
         let compiled = Compiled::new(&design, &|line| console.progress(&label, line))?;
         design.name = self.designs.wanted.last().unwrap_or(&compiled.manifest.top).clone();
         let options = self.run.options(console, &console.here);
@@ -115,6 +148,12 @@ impl Check {
         Ok((checks, options))
     }
 
+    fn of_flags(&self, console: &Console, sources: Vec<String>) -> Design {
+        let settings =
+            Settings { build: Build { sources, ..Build::default() }, ..Settings::default() };
+        self.with_flags(console, Design::with(String::new(), console.here.clone(), settings))
+    }
+
     fn with_flags(&self, console: &Console, mut design: Design) -> Design {
         self.build.apply(&mut design.settings, &console.here, &design.root);
         design = design.follow_parameters();
@@ -131,6 +170,7 @@ impl Check {
         compiled: &Compiled,
         options: &Options,
     ) -> Result<Report> {
+        out::require_free_for(&options.out, &design.name)?;
         let progress = |line: &str| console.progress(&design.name, line);
         compiled.check(
             design,

@@ -1,17 +1,25 @@
 //! `init`.
 
+mod text;
+
+use std::fs;
 use std::io::Write;
+use std::path::Path;
 
 use clap::{ArgMatches, Args};
-use stallproof_support::text::printable;
-use stallproof_support::{IoContext, Result, files, refuse};
+use stallproof_support::text::{count, list, printable};
+use stallproof_support::{Error, IoContext, Result, files, refuse};
 
+use self::text::Entry;
 use super::Exit;
 use super::console::Console;
-use super::flags::{BuildFlags, ContractFlags};
-use crate::check::Compiled;
-use crate::design::{CONFIG_FILE, CONFIG_VERSION, Design, Settings};
-use crate::interface::Interface;
+use super::flags::{BuildFlags, ContractFlags, RunFlags};
+use super::survey::FolderFlags;
+use crate::check::{Compiled, Options, Report};
+use crate::design::{CONFIG_FILE, Config, Design, Settings};
+use crate::render::survey::Table;
+use crate::triage::out::require_free_for;
+use crate::triage::survey::Surveyed;
 
 #[derive(Args)]
 pub struct Init {
@@ -21,81 +29,189 @@ pub struct Init {
     #[command(flatten)]
     build: BuildFlags,
     #[command(flatten)]
+    folders: FolderFlags,
+    #[command(flatten)]
     contract: ContractFlags,
+    #[command(flatten)]
+    run: RunFlags,
 }
 
 impl Init {
     pub fn run(&self, console: &Console, matches: &ArgMatches) -> Result<Exit> {
         let path = console.here.join(CONFIG_FILE);
-        if path.symlink_metadata().is_ok() {
+        let old =
+            path.symlink_metadata().is_ok().then(|| Config::find(&console.here)).transpose()?;
+        let mut own = Settings::default();
+        own.build.sources = self.build.sources(matches, &console.here);
+        if own.build.sources.is_empty() {
+            refuse!("name the RTL files or a folder, as in `stallproof init fifo.sv`");
+        }
+        let folders = self.folders.take(console, &mut own.build.sources)?;
+        self.build.apply(&mut own, &console.here, &console.here);
+        self.contract.apply(&mut own);
+        let options = Options { is_survey: true, ..self.run.options(console, &console.here) };
+        let draft = Draft { old: old.as_ref(), root: &console.here };
+
+        let entries = if folders.is_empty() {
+            vec![self.of_files(console, &draft, own, &options)?]
+        } else if self.design.is_some() {
+            refuse!("--design names one design, and those of a folder take their modules' names");
+        } else {
+            let shared = draft.design(&own);
+            let rows = self.folders.survey(console, &shared, &folders, options)?;
+            console.say(Table(&rows))?;
+            let mut errors = rows.iter().filter_map(|row| row.outcome.as_ref().err());
+            if let Some(error) = errors.find(|error| !error.is_input()) {
+                return Err(error.clone());
+            }
+            let checked =
+                rows.iter().filter(|row| row.outcome.is_ok() && !draft.has(&row.design.name));
+            let entry = |row: &Surveyed| {
+                let own = with_found(&own, &shared.settings, &row.design.settings);
+                draft.entry(&row.design.name, own, row.outcome.as_ref())
+            };
+            checked.map(entry).collect()
+        };
+        if entries.is_empty() && old.is_none() {
+            refuse!("no module got a verdict, so {CONFIG_FILE} is not written");
+        }
+        if old.is_some() { append(&path, &entries) } else { create(&path, &entries) }?;
+        report(console, &path, &entries, old.is_none()).map(|()| Exit::Success)
+    }
+
+    fn of_files(
+        &self,
+        console: &Console,
+        draft: &Draft,
+        mut own: Settings,
+        options: &Options,
+    ) -> Result<Entry> {
+        let progress = |line: &str| console.progress("init", line);
+        let mut design = draft.design(&own);
+        let compiled = Compiled::new(&design, &progress)?;
+        let interface = compiled.interface(&design)?;
+        own.build.top = Some(compiled.manifest.top.clone());
+        design.name = self.design.as_ref().unwrap_or(&compiled.manifest.top).clone();
+        if draft.has(&design.name) {
             refuse!(
-                "{} exists, and is never overwritten; add a [design.NAME] table to it",
-                path.display()
+                "{CONFIG_FILE} has a design `{}`, which is never overwritten; name the new one with --design",
+                design.name
             );
         }
-        let mut settings = Settings::default();
-        settings.build.sources = self.build.sources(matches, &console.here);
-        if settings.build.sources.is_empty() {
-            refuse!("name the RTL files, as in `stallproof init fifo.sv`");
+        require_free_for(&options.out, &design.name)?;
+        match compiled.check(&design, &Options { progress: &progress, ..options.clone() }) {
+            Err(error) if !error.is_input() => Err(error),
+            outcome => Ok(Entry {
+                ports: interface.describe(),
+                ..draft.entry(&design.name, own, outcome.as_ref())
+            }),
         }
-        self.build.apply(&mut settings, &console.here, &console.here);
-        self.contract.apply(&mut settings);
-        let mut design = Design::with(String::new(), console.here.clone(), settings);
-        let compiled = Compiled::new(&design, &|line| console.progress("init", line))?;
-        let interface = compiled.interface(&design)?;
-        design.settings.build.top = Some(compiled.manifest.top.clone());
-
-        let name = self.design.as_ref().unwrap_or(&compiled.manifest.top);
-        let text = config(name, &design.settings, &interface)
-            .map_err(std::io::Error::other)
-            .cannot("write", &path)?;
-        let mut draft = files::draft(&path)?;
-        draft.write_all(text.as_bytes()).cannot("write", &path)?;
-        draft.persist_noclobber(&path).cannot("write", &path)?;
-        let said =
-            format!("wrote {CONFIG_FILE} with the design {name}; `stallproof check` runs it");
-        console
-            .show(serde_json::json!({"design": name, "config": path}), printable(&said))
-            .map(|()| Exit::Success)
     }
 }
 
-fn config(
-    name: &str,
-    settings: &Settings,
-    interface: &Interface,
-) -> Result<String, toml::ser::Error> {
-    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    let name = if is_bare { name.to_owned() } else { toml::Value::from(name).to_string() };
-    let mut keys: Vec<_> = toml::Table::try_from(settings)?.into_iter().collect();
-    keys.sort_by_key(|(key, _)| (key != "sources", key != "top"));
-    let keys: String = keys.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
-    let inferred: String = interface
-        .describe()
-        .iter()
-        .map(|(label, text)| format!("#   {label:6} {}\n", text.escape_debug()))
-        .collect();
-    Ok(format!(
-        r#"# `stallproof check` runs every design here. Paths are relative to this file.
-version = {CONFIG_VERSION}
+/// The config that new designs will join.
+struct Draft<'a> {
+    old: Option<&'a Config>,
+    root: &'a Path,
+}
 
-[gate]
-# owner_host = "ci-a"          # the one host that may freeze a flake
-# replay_budget = 3            # attempts at a red run, the first included
+impl Draft<'_> {
+    fn has(&self, name: &str) -> bool {
+        self.old.is_some_and(|config| config.select(&[name.to_owned()]).is_ok())
+    }
 
-[design.{name}]
-{keys}
-# Inferred from the ports. To overrule it, use `ports`, `tie` and `ignore`.
-{inferred}
-# capacity = 16                # fail unless it holds exactly this many items
-# latency = 1                  # fail unless an item takes this many edges
-# ignore = ["m_axis_tid"]      # a sideband that is disabled
-# fixtures = ["tb/vectors"]    # files that `lock` pins beside the RTL
-# rtl = "patch"                # let patches change the RTL without a new lock
+    fn with_defaults(&self, own: &Settings) -> Settings {
+        self.old.map_or_else(|| own.clone(), |config| config.with_defaults(own.clone()))
+    }
 
-# [design.{name}.regression]
-# command = "make -C tb"       # any simulator run, for `gate` to triage
-# junit = "tb/results.xml"
-"#
-    ))
+    /// The design as the config will give it, or the first of them if the defaults have a matrix.
+    fn design(&self, own: &Settings) -> Design {
+        let mut settings = self.with_defaults(own);
+        let matrix = std::mem::take(&mut settings.build.matrix).into_iter();
+        settings
+            .build
+            .parameters
+            .extend(matrix.filter_map(|(name, values)| Some((name, values.into_iter().next()?))));
+        Design::with(String::new(), self.root.to_owned(), settings)
+    }
+
+    fn entry(&self, name: &str, own: Settings, outcome: Result<&Report, &Error>) -> Entry {
+        let stated = self.with_defaults(&own);
+        let measured = match outcome.map(|report| (report, report.failure())) {
+            Err(error) => Err(error.to_string()),
+            Ok((_, Some(failure))) => Err(format!("it fails: {failure}")),
+            Ok(_) if !stated.build.matrix.is_empty() => Err("the defaults make it a matrix".into()),
+            Ok((report, None)) => Ok(report.as_measured.clone()),
+        };
+        let ports = outcome.map(|report| report.results.ports.clone()).unwrap_or_default();
+        Entry::new(name, own, &stated, measured, ports)
+    }
+}
+
+/// `own`, with what a survey added to `shared` to make the settings of one `module`.
+fn with_found(own: &Settings, shared: &Settings, module: &Settings) -> Settings {
+    let mut settings = own.clone();
+    let (build, shared, module) = (&mut settings.build, &shared.build, &module.build);
+    build.top.clone_from(&module.top);
+    build.sources.extend_from_slice(&module.sources[shared.sources.len()..]);
+    build.include_dirs.extend_from_slice(&module.include_dirs[shared.include_dirs.len()..]);
+    build.parameters.retain(|name, _| module.parameters.contains_key(name));
+    settings
+}
+
+fn create(path: &Path, entries: &[Entry]) -> Result<()> {
+    let mut draft = files::draft(path)?;
+    draft.write_all(text::config(entries)?.as_bytes()).cannot("write", path)?;
+    draft.persist_noclobber(path).map(drop).cannot("write", path)
+}
+
+/// Adds to the end of the file, so that its bytes, its mode and any link to it all stay.
+fn append(path: &Path, entries: &[Entry]) -> Result<()> {
+    let old = fs::read(path).cannot_read(path)?;
+    let mut added = text::tables(entries)?;
+    if !added.is_empty() && !old.ends_with(b"\n") {
+        added.insert(0, '\n');
+    }
+    if old.windows(2).any(|pair| pair == b"\r\n") {
+        added = added.replace('\n', "\r\n");
+    }
+    let whole = files::decode(&[&old, added.as_bytes()].concat());
+    Config::parse(&whole, CONFIG_FILE.as_ref(), path.parent().unwrap_or(path)).map_err(|error| {
+        error.context(format!("{CONFIG_FILE} is left as it is, since it could not be read with these lines added:\n{added}\nThe cause"))
+    })?;
+    let mut file = fs::File::options().append(true).open(path).cannot("write", path)?;
+    let written = file.write_all(added.as_bytes());
+    written.inspect_err(|_| drop(file.set_len(old.len() as u64))).cannot("write", path)
+}
+
+fn report(console: &Console, path: &Path, entries: &[Entry], is_new: bool) -> Result<()> {
+    for entry in entries {
+        let name = &entry.name;
+        let warning = match &entry.measured {
+            Err(cause) => Some(format!("{name}: nothing was measured, as {cause}")),
+            Ok(measured) if measured.ports.ignore.is_empty() => None,
+            Ok(measured) => Some(format!(
+                "{name}: `ignore` has {}, whose output never changes; see that each is meant to be off",
+                list(&measured.ports.ignore)
+            )),
+        };
+        if console.json {
+            console.print_json(
+                serde_json::json!({"design": name, "config": path, "warning": warning}),
+            )?;
+        } else if let Some(warning) = warning {
+            console.say(printable(&warning))?;
+        }
+    }
+    let (designs, pronoun) = match entries {
+        [one] => (format!("the design {}", printable(&one.name)), "it"),
+        _ => (count(entries.len(), "design"), "them"),
+    };
+    console.say(match entries {
+        [] => format!("{CONFIG_FILE} already has every module that got a verdict"),
+        _ if is_new => {
+            format!("wrote {CONFIG_FILE} with {designs}; `stallproof check` runs {pronoun}")
+        }
+        _ => format!("added {designs} to {CONFIG_FILE}; `stallproof check` runs {pronoun}"),
+    })
 }

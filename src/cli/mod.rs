@@ -10,6 +10,7 @@ mod init;
 mod ledger;
 mod publish;
 mod regression;
+mod survey;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -52,9 +53,9 @@ enum Command {
     /// Check the bundled buffer, and classify the run
     #[command(after_help = "Example:\n  stallproof demo")]
     Demo(gate::Demo),
-    /// Check RTL files, or the designs in stallproof.toml
+    /// Check RTL files, every module under a folder, or the designs in stallproof.toml
     #[command(
-        after_help = "Examples:\n  stallproof check fifo.sv -G DEPTH=16\n  stallproof check --design fifo --json"
+        after_help = "Examples:\n  stallproof check fifo.sv -G DEPTH=16\n  stallproof check rtl/\n  stallproof check --design fifo --json"
     )]
     Check(Box<check::Check>),
     /// Run a saved failure again, and write its waveform

@@ -34,6 +34,7 @@ struct Document {
 pub struct Config {
     pub root: PathBuf,
     pub policy: Policy,
+    defaults: Settings,
     /// By name, with each matrix expanded.
     pub designs: Vec<Design>,
 }
@@ -90,7 +91,13 @@ impl Config {
                 twins[0].name
             );
         }
-        Ok(Self { root: root.to_owned(), policy, designs })
+        Ok(Self { root: root.to_owned(), policy, defaults, designs })
+    }
+
+    /// The keys of a design that has these of its own.
+    #[cfg(feature = "cli")]
+    pub fn with_defaults(&self, own: Settings) -> Settings {
+        with_defaults(&self.defaults, own)
     }
 
     /// The designs that `wanted` names, or all of them.

@@ -11,6 +11,8 @@ pub mod ledger;
 #[cfg(feature = "cli")]
 mod regression;
 mod summary;
+#[cfg(feature = "cli")]
+pub mod survey;
 pub mod terminal;
 #[cfg(feature = "cli")]
 pub mod triage;

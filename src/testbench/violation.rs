@@ -7,6 +7,9 @@ use stallproof_support::text::printable;
 
 use crate::design::Rule;
 
+/// How the error starts when an initial block stops the design.
+pub const REJECTS_PARAMETERS: &str = "the RTL rejects its parameters";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Violation {
     pub rule: Rule,
@@ -66,7 +69,7 @@ pub fn rejection(fault: &Fault) -> Option<Error> {
     let gave_reason = fault.kind == FaultKind::Stop || !fault.message.is_empty();
     (fault.in_initial_block && gave_reason).then(|| {
         Error::Input(printable(&format!(
-            "the RTL rejects its parameters at time 0, at {}: {}",
+            "{REJECTS_PARAMETERS} at time 0, at {}: {}",
             fault.location,
             own_words(fault)
         )))

@@ -17,3 +17,5 @@ mod parallel;
 pub mod regression;
 #[cfg(feature = "cli")]
 mod stored;
+#[cfg(feature = "cli")]
+pub mod survey;

@@ -1,10 +1,10 @@
 //! What one file of a library defines and uses.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::includes::included_names;
-use crate::outline::{self, DeclaredPort};
+use crate::outline::{self, Unit};
 use crate::tokens::{is_identifier, starts_instance, tokenize};
 
 /// In the order in which they must be compiled.
@@ -21,9 +21,8 @@ pub(super) struct File {
     /// As against a header.
     pub is_source: bool,
     pub is_test: bool,
-    pub modules: Vec<(String, Vec<DeclaredPort>)>,
-    /// The identifiers in each interface, among which are its signals.
-    pub interface_words: HashMap<String, BTreeSet<String>>,
+    pub modules: Vec<Unit>,
+    pub interfaces: Vec<Unit>,
     pub includes: Vec<PathBuf>,
     pub defines: BTreeSet<Symbol>,
     /// More than it uses, since only the library can tell an interface's name from a type's.
@@ -61,18 +60,17 @@ impl File {
             }
         }
 
-        let (mut modules, mut interface_words) = (Vec::new(), HashMap::new());
+        let (mut modules, mut interfaces) = (Vec::new(), Vec::new());
         for unit in outline::parse(&tokens).into_iter().filter(|unit| is_identifier(&unit.name)) {
             if unit.is_interface {
                 defines.insert(Symbol::Interface(unit.name.clone()));
-                let words = unit.body.into_iter().filter(|word| is_identifier(word));
-                interface_words.insert(unit.name, words.collect());
+                interfaces.push(unit);
             } else if defines.insert(Symbol::Module(unit.name.clone())) {
-                modules.push((unit.name, unit.ports));
+                modules.push(Unit { body: Vec::new(), ..unit });
             }
         }
         let includes = included_names(text).map(Into::into).collect();
-        Self { path, is_source, is_test, modules, interface_words, includes, defines, uses }
+        Self { path, is_source, is_test, modules, interfaces, includes, defines, uses }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::design::{Scalar, Settings};
 #[derive(Args)]
 #[command(next_help_heading = "Build")]
 pub struct BuildFlags {
-    /// RTL files, packages first, with any .vlt files and C or C++ files for DPI
+    /// RTL files, packages first, with any .vlt files and C or C++ files for DPI; or a folder
     files: Vec<String>,
     /// A file list whose paths are relative to the working directory
     #[arg(short = 'f', value_name = "LIST")]

@@ -1,6 +1,7 @@
 //! Compiling the user's RTL.
 
 mod discovery;
+mod library;
 mod lookup;
 mod model;
 mod ports;

@@ -74,10 +74,11 @@ fn dpi_files_are_linked_and_pinned() {
 
 #[test]
 fn a_very_long_expression_does_not_overflow_verilators_stack() {
-    let terms = "+ 1".repeat(300) + "\n";
-    let rtl =
-        format!("module block (output [31:0] y); assign y = 0 {}; endmodule", terms.repeat(100));
-    assert_eq!(Running::new(&rtl).get("y"), 30_000);
+    // A stack an eighth of the usual size overflows on an expression that is quick to compile.
+    let terms = ("+ 1".repeat(300) + "\n").repeat(15);
+    let sandbox = Sandbox::with(&["slot.sv"]);
+    sandbox.edit("slot.sv", "WIDTH = 8", &format!("WIDTH = -4490 {terms}"));
+    sandbox.sh("ulimit -Ss 1024 && stallproof check slot.sv").exits(0).says("in_data[9:0]");
 }
 
 #[test]

@@ -1,0 +1,134 @@
+//! Makes a design of each module in a library whose ports could be a stream.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use stallproof_sim::{Direction, Library, Manifest, Module, Port};
+use stallproof_support::text::list;
+use stallproof_support::{Result, nearest, refuse};
+use wildmatch::WildMatch;
+
+use crate::design::{Design, Settings};
+use crate::interface::has_handshake;
+
+pub struct Survey {
+    pub(super) candidates: Vec<Candidate>,
+}
+
+pub(super) struct Candidate {
+    pub design: Design,
+    pub file: PathBuf,
+    /// The ports that are declared with a range.
+    pub vectors: Vec<String>,
+    /// Only a build can tell whether it has a stream.
+    pub are_ports_hidden: bool,
+}
+
+impl Survey {
+    /// Each design starts as `shared`, and keeps those of its parameters that the module has. If
+    /// `shared` names a top, that is the only module. `skip` has globs for modules and files.
+    pub fn of(shared: &Design, folders: &[PathBuf], skip: &[String]) -> Result<Self> {
+        let library = Library::scan(&shared.root, folders)?;
+        let (build, places) =
+            (&shared.settings.build, list(folders.iter().map(|folder| folder.display())));
+        let globs: Vec<_> = skip
+            .iter()
+            .map(|glob| WildMatch::new(glob.trim_start_matches("./").trim_end_matches('/')))
+            .collect();
+        let is_skipped = |name: &str, file: &Path| {
+            // Any run of folders in the path will do, so `old` and `old/*` both match `rtl/old/x.v`.
+            let parts: Vec<_> = file.iter().map(|part| part.to_string_lossy()).collect();
+            let runs =
+                (1..=parts.len()).flat_map(|length| parts.windows(length)).map(|run| run.join("/"));
+            let whole = [name.to_owned(), file.to_string_lossy().into()];
+            runs.chain(whole).any(|text| globs.iter().any(|glob| glob.matches(&text)))
+        };
+
+        let mut modules = library.modules();
+        modules.retain(|module| !is_skipped(&module.name, &module.file));
+        if let Some(top) = &build.top {
+            let guess = nearest(top, modules.iter().map(|module| module.name.as_str()));
+            modules.retain(|module| module.name == *top);
+            if modules.is_empty() {
+                refuse!("there is no module `{top}` under {places}{guess}");
+            }
+        } else {
+            modules.retain(could_have_stream);
+        }
+        let known = || modules.iter().flat_map(|module| &module.parameters);
+        if let Some(name) =
+            build.parameters.keys().find(|name| !known().any(|known| known == *name))
+        {
+            refuse!(
+                "no module under {places} has a parameter `{name}`{}",
+                nearest(name, known().map(String::as_str))
+            );
+        }
+
+        let has_namesake =
+            |one: &Module| modules.iter().filter(|other| other.name == one.name).count() > 1;
+        let mut candidates: Vec<_> = (modules.iter())
+            .map(|module| Candidate {
+                design: design(shared, &library, module, has_namesake(module)),
+                file: module.file.clone(),
+                vectors: module.vectors.clone(),
+                are_ports_hidden: module.ports.is_none() && build.top.is_none(),
+            })
+            .collect();
+        for (file, error) in library
+            .unread
+            .into_iter()
+            .filter(|(file, _)| build.top.is_none() && !is_skipped("", file))
+        {
+            let mut design = shared.clone();
+            (design.name, design.error) = (file.display().to_string(), Some(error));
+            candidates.push(Candidate {
+                design,
+                file,
+                vectors: Vec::new(),
+                are_ports_hidden: false,
+            });
+        }
+        // The largest go first, so that the threads end at about the same time.
+        candidates.sort_by_cached_key(|candidate| {
+            Reverse(shared.root.join(&candidate.file).metadata().map_or(0, |file| file.len()))
+        });
+        if candidates.is_empty() {
+            refuse!(
+                "no module under {places} has a ready/valid stream; testbenches are passed over"
+            );
+        }
+        Ok(Self { candidates })
+    }
+
+    pub fn size(&self) -> usize {
+        self.candidates.len()
+    }
+}
+
+/// Errs towards yes: each port is taken for one bit, in either direction.
+fn could_have_stream(module: &Module) -> bool {
+    let Some(names) = &module.ports else { return true };
+    let ports = names.iter().flat_map(|name| {
+        [Direction::Input, Direction::Output].map(|direction| Port {
+            name: name.clone(),
+            direction,
+            width: 1,
+        })
+    });
+    has_handshake(&Manifest { ports: ports.collect(), ..Manifest::default() }, &Settings::default())
+}
+
+fn design(shared: &Design, library: &Library, module: &Module, has_namesake: bool) -> Design {
+    let mut design = shared.clone();
+    design.name = module.name.clone();
+    if has_namesake {
+        design.name += &format!("@{}", module.file.display());
+    }
+    let (build, needs) = (&mut design.settings.build, library.needs(module));
+    build.top = Some(module.name.clone());
+    build.sources.extend(needs.files.iter().map(|file| file.to_string_lossy().into_owned()));
+    build.include_dirs.extend(needs.include_dirs);
+    build.parameters.retain(|name, _| module.parameters.contains(name));
+    design
+}
