@@ -66,6 +66,7 @@ impl Member {
 }
 
 /// The model's class, and the class of each module instance that Verilator did not inline.
+#[derive(Default)]
 pub(crate) struct Classes {
     model: Vec<Member>,
     pub instances: Vec<(String, Vec<Member>)>,

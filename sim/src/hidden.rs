@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+use stallproof_support::text::list;
 
 use crate::header::{Classes, Storage};
 use crate::toolchain::NEWEST_VERILATOR;
@@ -27,6 +28,21 @@ pub enum HiddenKind {
     Random,
     /// Files, commands or foreign code, which all instances share.
     Outside,
+}
+
+const UNEXAMINED: &str = "a release of Verilator whose state has not been examined";
+
+/// Why no snapshot holds all of a design's state, and what to do about it.
+pub fn explain_hidden(hidden: &[HiddenState]) -> String {
+    if hidden.iter().any(|state| state.what == UNEXAMINED) {
+        return format!(
+            "this Verilator may keep state outside any snapshot; set VERILATOR to {NEWEST_VERILATOR} or older"
+        );
+    }
+    let uses = list(hidden.iter().map(|state| &state.what));
+    format!(
+        "the design uses {uses}, which is state outside any snapshot; leave it out with a define"
+    )
 }
 
 /// Calls into Verilator's runtime whose results are no function of the design's registers.
@@ -66,10 +82,7 @@ pub(crate) fn find(
     let mut add = |kind, what: &str| found.push(HiddenState { kind, what: what.to_owned() });
 
     if version > NEWEST_VERILATOR {
-        let what = format!(
-            "Verilator {version}, and only the state of {NEWEST_VERILATOR} or older is known"
-        );
-        add(HiddenKind::Instance, &what);
+        add(HiddenKind::Instance, UNEXAMINED);
     }
     let logic = code
         .iter()
@@ -96,4 +109,16 @@ pub(crate) fn find(
         );
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_verilator_is_not_trusted() {
+        let hidden = |version| find("absent".as_ref(), &[], &Classes::default(), version);
+        assert!(hidden(NEWEST_VERILATOR).is_empty());
+        assert!(explain_hidden(&hidden("5.100")).contains("set VERILATOR to 5.052"));
+    }
 }

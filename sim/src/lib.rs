@@ -39,7 +39,7 @@ mod yosys;
 pub use cache::{Cache, Usage};
 pub use compile::{Build, compile, link};
 pub use entry::take_variable;
-pub use hidden::{HiddenKind, HiddenState};
+pub use hidden::{HiddenKind, HiddenState, explain_hidden};
 pub use instance::{Fault, FaultKind, Instance, Model, PowerUp};
 pub use library::{Library, Module, Needs};
 pub use manifest::{Direction, Manifest, Port};

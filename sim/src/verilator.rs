@@ -22,6 +22,9 @@ pub(crate) const PREFIX: &str = "Vdut";
 
 const MOST_CPU_SECONDS: u64 = 120;
 
+/// How the error for a missing module, interface or include starts.
+const MISSING: &str = "Cannot find ";
+
 const FLAGS: &[&str] = &[
     "--assert",
     "--no-timing",
@@ -127,6 +130,11 @@ impl Verilator<'_> {
         {
             return Err(failure(command, &output));
         }
+        if errors.contains(MISSING) {
+            refuse!(
+                "Verilator {version} rejects the RTL:\n{errors}\nName the file that it lacks, or give that file's folder with -I."
+            );
+        }
         let limits = ["syntax error", "UNSUPPORTED", "Unsupported", "Internal Error", "dotted ref"];
         if version.as_str() < NEWEST_VERILATOR && limits.iter().any(|sign| errors.contains(sign)) {
             refuse!(
@@ -153,7 +161,7 @@ pub fn is_about_parameters(error: &Error) -> bool {
         "Member selection of non-struct",
         "Unsupported: Member call on object",
     ];
-    matches!(error, Error::Input(message) if SIGNS.iter().any(|sign| message.contains(sign)))
+    matches!(error, Error::Input(message) if !message.contains(MISSING) && SIGNS.iter().any(|sign| message.contains(sign)))
 }
 
 /// Verilator would take a name such as `-x` or `+x` for a flag.

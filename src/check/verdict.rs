@@ -258,12 +258,7 @@ fn uncovered(evidence: &Evidence, setup: &Setup, only: Option<Search>) -> Vec<No
 fn unclosed(explored: &Explored) -> Option<Note> {
     let states = count(explored.states, "state");
     let (name, message) = match explored.unproved.as_ref()? {
-        Unclosed::HiddenState(what) => (
-            "hidden_state",
-            format!(
-                "the design uses {what}, which is state outside any snapshot; leave it out with a define"
-            ),
-        ),
+        Unclosed::HiddenState(why) => ("hidden_state", why.clone()),
         Unclosed::StateBudget => (
             "state_budget",
             format!(

@@ -95,7 +95,7 @@ pub struct Explored {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Unclosed {
-    /// The design uses this, and a snapshot would miss it.
+    /// Why a snapshot would miss some of the state.
     HiddenState(String),
     StateBudget,
     MemoryBudget,

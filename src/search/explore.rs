@@ -7,8 +7,6 @@ mod states;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use stallproof_support::text::list;
-
 use self::closure::{Budget, Closure};
 use super::context::Context;
 use super::event::{Event, Explored, Unclosed};
@@ -49,9 +47,8 @@ pub fn close_with_share(
 ) -> (Explored, Option<Finding>) {
     let unstarted = |reason| (Explored { unproved: Some(reason), ..Explored::default() }, None);
     if !context.can_snapshot() {
-        return unstarted(Unclosed::HiddenState(list(
-            context.model.manifest().hidden.iter().map(|hidden| &hidden.what),
-        )));
+        let why = stallproof_sim::explain_hidden(&context.model.manifest().hidden);
+        return unstarted(Unclosed::HiddenState(why));
     }
     let (generator, depth) =
         (context.generator(setup), setup.sizing.depth / setup.interface.sources.len() as u32);
