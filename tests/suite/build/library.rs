@@ -111,7 +111,7 @@ fn what_init_measured_is_the_contract() {
     sandbox.write("stage.sv", sandbox.read("ring.sv")).run("init stage.sv").exits(0);
     sandbox.run("check").exits(0);
     sandbox.write("stage.sv", sandbox.read("slot.sv").replace("module slot", "module ring"));
-    sandbox.run("check").exits(1).says("timing").says("capacity").says("in_ready");
+    sandbox.run("check").exits(1).says("timing").says("expected 16").says("to in_ready");
 }
 
 #[test]
