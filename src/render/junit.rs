@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use quick_junit::{
-    FlakyOrRerun, NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestRerun,
-    TestSuite,
+    FlakyOrRerun, NonSuccessKind, Property, Report, SerializeError, TestCase, TestCaseStatus,
+    TestRerun, TestSuite,
 };
 use stallproof_support::text::{list, printable};
 
+use crate::check::{Note, Results};
 use crate::triage::classifier::Class;
 use crate::triage::command::{Test, TestStatus};
 use crate::triage::gate::GateRun;
@@ -41,6 +42,14 @@ fn case(result: &RunResult) -> TestCase {
     case.set_classname(printable(design));
     if let Some(run) = result.gated() {
         case.set_time(Duration::try_from_secs_f64(run.seconds).unwrap_or_default());
+        let Results { kind, verdict, gaps, given, unjudged, .. } = &run.results;
+        let note = |list: &str, note: &Note| (format!("{list}.{}", note.name()), note.to_string());
+        let properties = (kind.iter().map(|kind| ("kind".to_owned(), kind.to_string())))
+            .chain(verdict.iter().map(|verdict| ("verdict".to_owned(), verdict.to_string())))
+            .chain(gaps.iter().map(|gap| note("gap", gap)))
+            .chain(given.iter().map(|given| note("given", given)))
+            .chain(unjudged.iter().map(|output| ("unjudged".to_owned(), output.clone())));
+        case.add_properties(properties.map(|(name, value)| Property::new(name, printable(&value))));
         // A green case says what its verdict covers. A red one has that in its description.
         if run.is_green() && (run.results.verdict.is_some() || run.tests().is_some()) {
             case.set_system_out(printable(&run.to_string()));

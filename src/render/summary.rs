@@ -129,6 +129,10 @@ impl Results {
     pub fn conclusion(&self) -> String {
         match (&self.failure, self.verdict) {
             (Some(failure), _) => failure.to_string(),
+            // Release 0.1.0 stored no kind, and meant less by the word.
+            (None, Some(Verdict::Proved)) if self.kind.is_none() => {
+                "for all handshakes; data and power-up states were only sampled".into()
+            }
             (None, Some(Verdict::Proved)) => {
                 "for all handshakes, data, power-up states and resets".into()
             }

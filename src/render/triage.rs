@@ -11,7 +11,9 @@ use stallproof_support::text::{list, printable, quote, some_of};
 use super::terminal::{self, BAD, BOLD, GOOD, fact, paint};
 use crate::triage::classifier::{Class, Record};
 use crate::triage::command::TestStatus;
-use crate::triage::gate::{GateRun, LockedDesign};
+use crate::triage::gate::{GateRun, LockedDesign, check_error};
+
+pub const CLOSE_THE_GAPS: &str = "close each gap as its message says, or do without require_proof";
 
 pub fn mark(green: bool) -> char {
     if green { '✓' } else { '✗' }
@@ -59,6 +61,9 @@ impl GateRun {
             }
             (Class::Pass | Class::Environment, _) if self.shard.is_some() && self.record.host_b.is_none() => {
                 "compare the shard's host with this one".to_owned()
+            }
+            (Class::Regression, _) if self.results.failure.is_none() && !self.results.is_ok() => {
+                CLOSE_THE_GAPS.to_owned()
             }
             (Class::Regression, _) if !self.missed.is_empty() => format!(
                 "the command seems to need {}, which its fresh copy lacks; commit it, list it under `fixtures`, or set regression.clean to run in place",
@@ -172,7 +177,13 @@ impl GateRun {
             ),
             ("tests", self.tests()),
             ("failing", some_of(self.own_signatures())),
-            ("error", self.first_error.clone()),
+            // The check's own error is in its report, which comes first.
+            (
+                "error",
+                self.first_error
+                    .clone()
+                    .filter(|error| Some(error) != check_error(&self.results).as_ref()),
+            ),
             ("flipped", some_of(self.flipped())),
             ("logs", some_of(logs.flatten().map(shown))),
             ("artifacts", some_of(artifacts.flatten().map(shown))),

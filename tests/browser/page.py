@@ -198,6 +198,24 @@ def green_and_unfinished(page: Page) -> None:
     keep(page, "green")
 
 
+def streams_and_clocks(page: Page) -> None:
+    for summary in page.locator("summary").all():
+        summary.click()
+    names = card(page, "broken_arbiter").locator(".diagram:visible .names")
+    expect(names.locator(".stream")).to_have_text(["in 0", "in 1", "out"])
+    diagram = card(page, "crossing").locator(".diagram:visible")
+    expect(diagram.locator(".names .clock")).to_have_count(2)
+    waves = {path.get_attribute("d") or "" for path in diagram.locator("g.clock path").all()}
+    assert waves and all("V" in wave for wave in waves), waves
+
+    page.get_by_role("link", name="pause_drops_valid").click()
+    keep(page, "desk")
+    page.get_by_label("Filter").fill("held_input")
+    expect(page.locator(".design:visible .name")).to_have_text(["pause_drops_valid"])
+    expect_fits_phone_and_paper(page)
+    expect(page.locator("#design-pause_drops_valid dd", has_text="held_input: ")).to_be_visible()
+
+
 def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

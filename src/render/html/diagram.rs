@@ -72,8 +72,23 @@ impl Diagram {
         let mut diagram =
             Self { names_width: 0, width, height: 0, step, edges, fails, lanes: Vec::new() };
 
+        let mut last_stream = None;
         for (column, name) in trace.columns.iter().enumerate() {
             let values = rows.iter().filter_map(|row| row.values.get(column));
+            if trace.clocks.contains(name) {
+                diagram.add_clock(name, values.map(|value| value == "1"));
+                continue;
+            }
+            // One stream in and one out need no headings.
+            let stream = trace
+                .streams
+                .iter()
+                .find(|(_, columns)| columns.contains(name))
+                .map(|(stream, _)| stream);
+            if trace.streams.len() > 2 && stream != last_stream {
+                diagram.add_heading(stream.map_or("other", String::as_str));
+            }
+            last_stream = stream;
             let (values, bits): (Vec<_>, Vec<_>) = values.map(|value| window.cut(value)).unzip();
             diagram.add_signal(
                 format!("{name}{}", bits.first().map_or("", String::as_str)),
@@ -101,6 +116,33 @@ impl Diagram {
     fn levels(&self) -> (usize, usize) {
         let top = HEADER + LANE * self.lanes.len();
         (top, top + SWING)
+    }
+
+    fn add_lane(&mut self, name: &str, class: &'static str, path: String) {
+        let (name, y) = (name.to_owned(), self.levels().1 - 4);
+        self.lanes.push(Lane { name, class, y, path, high: String::new(), values: Vec::new() });
+    }
+
+    fn add_heading(&mut self, stream: &str) {
+        let (top, bottom) = self.levels();
+        self.add_lane(
+            stream,
+            "stream",
+            format!("M0 {}H{}", usize::midpoint(top, bottom), self.width),
+        );
+    }
+
+    /// A pulse in the middle of each edge on which the clock ticked, where the values are sampled.
+    fn add_clock(&mut self, name: &str, ticks: impl Iterator<Item = bool>) {
+        let (top, bottom) = self.levels();
+        let pulses = (0..).zip(ticks).filter(|(_, ticked)| *ticked).map(|(index, _)| {
+            format!("H{}V{top}h{}V{bottom}", self.step * index + self.step / 2, self.step / 4)
+        });
+        self.add_lane(
+            name,
+            "clock",
+            format!("M0 {bottom}{}H{}", String::from_iter(pulses), self.width),
+        );
     }
 
     fn add_signal(&mut self, name: String, class: &'static str, mut x: usize, values: &[String]) {

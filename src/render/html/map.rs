@@ -15,9 +15,10 @@ pub struct Map {
 }
 
 impl Map {
-    /// There is none unless a pattern failed.
+    /// There is none unless some patterns failed and some passed.
     pub fn new(results: &Results) -> Option<Self> {
-        let sweep = results.sweep.as_ref().filter(|sweep| sweep.failed > 0)?;
+        let sweep =
+            results.sweep.as_ref().filter(|sweep| (1..sweep.patterns).contains(&sweep.failed))?;
         let edges = sweep.patterns.max(1).ilog2().min(MAP_EDGES);
         let mut cells = vec!['1'; 1 << edges];
         sweep.passes().iter_zeros().for_each(|pattern| cells[pattern % (1 << edges)] = '0');

@@ -5,8 +5,9 @@ use stallproof_support::text::some_of;
 
 use super::links::{Files, Link};
 use crate::check::{Report, Results};
+use crate::render::triage::CLOSE_THE_GAPS;
 use crate::triage::classifier::Class;
-use crate::triage::gate::GateRun;
+use crate::triage::gate::{GateRun, check_error};
 use crate::triage::regression::{Judged, RunResult};
 
 /// The evidence that the page shows in a form of its own, and not as a labelled line.
@@ -65,7 +66,10 @@ impl Shown for (String, Result<Report>) {
                 design: self.0.clone(),
                 evidence: vec![("seed", report.seed.to_string())],
                 status: report.verdict().to_string(),
-                action: Class::PropertyFail.next_action().to_owned(),
+                action: report
+                    .failure()
+                    .map_or(CLOSE_THE_GAPS, |_| Class::PropertyFail.next_action())
+                    .to_owned(),
                 versions: versions(Some(&report.verilator), Some(env!("CARGO_PKG_VERSION"))),
                 ..Run::checked(&report.results, files)
             },
@@ -97,7 +101,7 @@ impl Run {
         ];
         let links: Vec<_> = links.into_iter().flatten().collect();
         Self {
-            error: failure.map(ToString::to_string).unwrap_or_default(),
+            error: check_error(results).unwrap_or_default(),
             commands: Vec::from_iter(failure.map(|failure| ("Replay", failure.replay.clone()))),
             links: Vec::from_iter((!links.is_empty()).then(|| ("check".to_owned(), links))),
             ..Self::default()

@@ -1,13 +1,14 @@
 //! One design: its line of the table, and the data sheet that opens under it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use stallproof_support::text::{list, some_of};
+use stallproof_support::text::{count, list, some_of};
 
 use super::card::Card;
 use super::links::{Files, Link};
 use super::run::{Run, Shown};
-use crate::check::Results;
+use crate::check::{Note, Results};
 use crate::render::triage::minute;
 use crate::triage::regression::{History, Past};
 
@@ -20,6 +21,8 @@ pub struct Sheet {
     pub run: Run,
     /// That run's check, if it had one.
     pub results: Results,
+    /// All that narrows that check's verdict, with a link to the case that shows why.
+    pub limits: Vec<(&'static str, String, Option<Link>)>,
     /// The verdicts of all its checks.
     pub verdicts: String,
     pub failures: Vec<Link>,
@@ -33,7 +36,10 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new<T: Shown>(runs: &[&T], cards: &[&Card], history: &History, files: &Files) -> Self {
-        let worst = runs.iter().min_by_key(|run| (!run.is_red(), run.symptom().is_none()));
+        let worst = runs.iter().min_by_key(|run| {
+            let gaps = run.results().map_or(0, |results| results.gaps.len());
+            (!run.is_red(), run.symptom().is_none(), Reverse(gaps))
+        });
         let worst = worst.unwrap_or(&runs[0]);
         let (design, run) = (worst.design(), worst.show(files));
         let verdicts: BTreeSet<_> =
@@ -43,13 +49,23 @@ impl Sheet {
             let symptoms = some_of(&past.symptoms).unwrap_or("green".into());
             (!past.symptoms.is_empty(), format!("{}: {symptoms}", minute(past.time)))
         };
+        let results = worst.results().cloned().unwrap_or_default();
+        let limit = |label, note: &Note| {
+            (label, format!("{}: {note}", note.name()), files.link("why", note.case()))
+        };
+        let gaps = results.gaps.iter().map(|gap| limit("gap", gap));
+        let given = results.given.iter().map(|given| limit("given", given));
+        let unjudged =
+            (!results.unjudged.is_empty()).then(|| ("unjudged", list(&results.unjudged), None));
+        let names = results.gaps.iter().chain(&results.given).map(Note::name);
+        let kind = results.kind.map(|kind| kind.to_string()).unwrap_or_default();
+        let words = format!("{design} {} {verdicts} {kind} {}", run.status, list(names));
         let of_cards = cards.iter().map(|card| card.words());
         Self {
             link: Link::to_design(design),
             red: runs.iter().filter(|run| run.is_red()).count(),
             runs: runs.len(),
             seconds: runs.iter().filter_map(|run| run.seconds()).reduce(|a, b| a + b),
-            results: worst.results().cloned().unwrap_or_default(),
             failures: cards
                 .iter()
                 .map(|card| Link { label: card.symptom.clone(), target: card.id.clone() })
@@ -57,17 +73,24 @@ impl Sheet {
             is_new: cards.iter().any(|card| card.is_new),
             has_freeze: history.freezes.iter().any(|freeze| freeze.design == design),
             history: history.past_of(design).iter().map(regression).collect(),
-            words: of_cards
-                .fold(format!("{design} {} {verdicts}", run.status), |all, more| all + " " + &more),
+            words: of_cards.fold(words, |all, more| all + " " + &more),
+            limits: gaps.chain(given).chain(unjudged).collect(),
+            results,
             verdicts,
             run,
         }
     }
 
-    /// Labelled lines on its check.
-    pub fn facts(&self) -> Vec<(String, String)> {
-        let Some(verdict) = self.results.verdict else { return Vec::new() };
-        let conclusion = (verdict.to_string(), self.results.conclusion());
-        std::iter::once(conclusion).chain(self.results.facts()).collect()
+    /// How much narrows its verdict, for the table.
+    pub fn caveats(&self) -> String {
+        let Results { gaps, given, unjudged, .. } = &self.results;
+        let counts =
+            [(gaps.len(), "gap"), (given.len(), "condition"), (unjudged.len(), "unjudged output")];
+        list(
+            counts
+                .into_iter()
+                .filter(|(number, _)| *number > 0)
+                .map(|(number, noun)| count(number, noun)),
+        )
     }
 }

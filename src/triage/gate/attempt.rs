@@ -9,8 +9,7 @@ use stallproof_support::Result;
 use super::pins::PinnedDesign;
 use super::project::Project;
 use super::workspace::Workspace;
-use crate::check::{Options, Results, Verdict};
-use crate::design::Design;
+use crate::check::{Options, Results};
 use crate::triage::command::{Report, Run};
 use crate::triage::stored::stored;
 
@@ -69,15 +68,10 @@ impl Attempt {
                 )?
                 .results;
             attempt.vector = results.sweep.as_ref().map(|sweep| sweep.vector.clone());
-            if let Some(failure) = &results.failure {
-                attempt.signatures.insert(format!("rule {}", failure.rule));
-                attempt.property_failed = failure.rule.is_property();
-                attempt.check_error = Some(failure.to_string());
-            } else if lacks_required_proof(&design, &results) {
-                attempt.signatures.insert(NOT_PROVED.into());
-                attempt.check_error =
-                    Some("require_proof is set, and the check only passed".into());
-            }
+            attempt.signatures.extend(check_signature(&results));
+            attempt.check_error = check_error(&results);
+            attempt.property_failed =
+                results.failure.as_ref().is_some_and(|failure| failure.rule.is_property());
         }
         if let Some(regression) =
             design.settings.ci.regression.as_ref().filter(|_| !attempt.property_failed)
@@ -126,8 +120,23 @@ impl Attempt {
     }
 }
 
-pub fn lacks_required_proof(design: &Design, results: &Results) -> bool {
-    design.settings.contract.require_proof == Some(true) && results.verdict != Some(Verdict::Proved)
+/// The signature of a check, if it is red.
+pub fn check_signature(results: &Results) -> Option<String> {
+    match &results.failure {
+        Some(failure) => Some(format!("rule {}", failure.rule)),
+        None => (!results.is_ok()).then(|| NOT_PROVED.to_owned()),
+    }
+}
+
+/// Why a check is red, if it is: what broke, or the gaps in a proof that is required.
+pub fn check_error(results: &Results) -> Option<String> {
+    let gaps = results.gaps.iter().map(|gap| format!("\n{}: {gap}", gap.name()));
+    match &results.failure {
+        Some(failure) => Some(failure.to_string()),
+        None => {
+            (!results.is_ok()).then(|| format!("a proof is required{}", String::from_iter(gaps)))
+        }
+    }
 }
 
 fn is_of_check(signature: &str) -> bool {

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use stallproof_support::Result;
+use stallproof_support::{Error, Result};
 
-use super::attempt::lacks_required_proof;
 use super::git::Repository;
 use super::lock::{Lock, LockEntry};
 use super::pins::PinnedDesign;
@@ -72,11 +71,16 @@ fn lock_design(
     options: &Options,
 ) -> Result<Locking> {
     let pinned = PinnedDesign::new(design, None, repository, options.progress)?;
+    // A CPU with a bus may look like a stream block until the check tries it.
+    let advise = |error| match error {
+        Error::Input(cause) if design.settings.ci.regression.is_some() => {
+            Error::Input(format!("{cause}\nTo run only its command, set check = false."))
+        }
+        error => error,
+    };
     let (loaded, verdict) = match &pinned.stream {
-        Ok(compiled) => match compiled.check(design, options)? {
-            report
-                if report.failure().is_some() || lacks_required_proof(design, &report.results) =>
-            {
+        Ok(compiled) => match compiled.check(design, options).map_err(advise)? {
+            report if !report.results.is_ok() => {
                 return Ok(Locking::Failed(report.into()));
             }
             report => (report.loaded.clone(), Ok(report.verdict())),

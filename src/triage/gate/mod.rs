@@ -18,6 +18,7 @@ mod stream;
 mod tree;
 mod workspace;
 
+pub use attempt::{check_error, check_signature};
 pub use host_b::probe;
 pub use lock::{LOCK_FILE, Lock};
 pub use locking::{LockedDesign, Locking, lock_designs};

@@ -147,7 +147,8 @@ fn adopt(mut run: GateRun, from: &Path, options: &Options) -> Result<GateRun> {
     for attempt in &mut run.attempts {
         attempt.log.iter_mut().chain(&mut attempt.command.artifacts).for_each(repoint);
     }
-    run.results.log.iter_mut().for_each(repoint);
+    let notes = run.results.given.iter_mut().chain(&mut run.results.gaps);
+    notes.filter_map(|note| note.case.as_mut()).chain(&mut run.results.log).for_each(repoint);
     if let Some(failure) = &mut run.results.failure {
         failure.waveform.iter_mut().chain([&mut failure.case]).for_each(repoint);
         failure.replay = options.replay_command(&failure.case);

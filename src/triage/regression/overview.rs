@@ -8,6 +8,7 @@ use stallproof_support::Result;
 use super::history::{History, Past, marks_of};
 use super::result::{RunResult, error_signature};
 use crate::check::Report;
+use crate::triage::gate::check_signature;
 
 /// A run through the gate, or a check, as far as grouping needs to know it.
 pub trait Judged {
@@ -132,7 +133,7 @@ impl Judged for (String, Result<Report>) {
 
     fn symptom(&self) -> Option<String> {
         match &self.1 {
-            Ok(report) => report.failure().map(|failure| format!("rule {}", failure.rule)),
+            Ok(report) => check_signature(&report.results),
             Err(error) => Some(error_signature(&error.to_string())),
         }
     }

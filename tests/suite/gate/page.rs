@@ -92,3 +92,50 @@ fn green_and_unfinished() {
     sandbox.sh("sed -i '3,$d' night/results.jsonl && stallproof report night").exits(0);
     in_chromium(&sandbox, "green_and_unfinished");
 }
+
+#[test]
+fn conditions_and_gaps_are_in_the_page_and_the_junit_file() {
+    let sandbox = Sandbox::with(&["stimulus/short_reset.sv", "stimulus/pause_drops_valid.sv"]);
+    let config = "[design.a]\nsources = ['short_reset.sv']\n[design.b]\nsources = ['pause_drops_valid.sv']\nparameters.BUG = 1\n";
+    sandbox.write("stallproof.toml", config).run("lock").exits(0);
+    sandbox
+        .sh("stallproof regress --shard 1/1 --out s && stallproof merge s --out night && rm -r s")
+        .exits(0);
+    let (page, junit) = (sandbox.read("night/report.html"), sandbox.read("night/junit.xml"));
+    for text in ["short_reset: a reset lasts", "held_input: ", "--tie", "throughput", ">buffer<"] {
+        assert!(page.contains(text), "{text}");
+    }
+    for property in ["given.short_reset\"", "gap.held_input\"", "kind\" value=\"buffer"] {
+        assert!(junit.contains(&format!("<property name=\"{property}")), "{junit}");
+    }
+    let case = page.split_once("\">why</a>").unwrap().0.rsplit('"').next().unwrap();
+    sandbox.run(&format!("replay night/{case}")).exits(1);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn streams_and_clocks() {
+    let sandbox = Sandbox::with(&["streams/broken_arbiter.sv", "stimulus/pause_drops_valid.sv"]);
+    // A toggle handshake that takes new data before the old has been acknowledged.
+    sandbox.write(
+        "crossing.sv",
+        "module crossing(input in_clk, in_rst, out_clk, out_rst, in_valid, out_ready, input [7:0] in_data,
+                         output in_ready, out_valid, output logic [7:0] out_data);
+           logic req, ack;
+           logic [1:0] req_sync, ack_sync;
+           assign in_ready = req == ack_sync[1];
+           assign out_valid = ack != req_sync[1];
+           always_ff @(posedge in_clk) begin
+             {req, ack_sync} <= in_rst ? '0 : {req ^ (in_valid && in_ready), ack_sync[0], ack};
+             if (in_valid) out_data <= in_data;
+           end
+           always_ff @(posedge out_clk)
+             {ack, req_sync} <= out_rst ? '0 : {ack ^ (out_valid && out_ready), req_sync[0], req};
+         endmodule",
+    );
+    let design = |name| format!("[design.{name}]\nsources = ['{name}.sv']\n");
+    let config = ["broken_arbiter", "crossing", "pause_drops_valid"].map(design).concat()
+        + "parameters.BUG = 1\n";
+    sandbox.write("stallproof.toml", config).run("check --out night").exits(1);
+    in_chromium(&sandbox, "streams_and_clocks");
+}

@@ -92,7 +92,12 @@ fn the_regression_is_reported_and_resumed_without_a_run() {
     let (manifest, lines) = (json(&sandbox, "night/night.json"), results(&sandbox, "night"));
     sandbox.run("report night").exits(0);
     let page = sandbox.read("night/report.html");
-    for text in ["All 8 runs are green", "the licence server times out", "bench.attempt-1.log"] {
+    for text in [
+        "All 8 runs are green",
+        "the licence server times out",
+        "bench.attempt-1.log",
+        "only sampled",
+    ] {
         assert!(page.contains(text), "{text}");
     }
 
