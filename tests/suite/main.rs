@@ -9,6 +9,7 @@ mod families;
 mod faults;
 mod gate;
 mod install;
+mod layers;
 mod library;
 mod manual;
 mod proof;
