@@ -34,6 +34,8 @@ pub struct Interface {
     pub are_domains_guessed: bool,
     /// The handshake is a request and an acknowledgement, which may come after the item has left.
     pub may_acknowledge_late: bool,
+    /// Why the ports may have been misread, as a question for the user if the block then fails.
+    pub doubt: Option<String>,
 }
 
 /// A clock or a reset, with its domain.

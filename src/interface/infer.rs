@@ -25,6 +25,8 @@ pub fn infer(manifest: &Manifest, settings: &Settings, computed: &[String]) -> R
     let (sources, sinks) = handshake::find(&mut pool)?;
     let mut interface = links::connect(&mut pool, &sources, &sinks, computed)?;
     others::account(&pool, &mut interface)?;
+    let is_held = |port| interface.controls.iter().any(|control| control.signal.port == port);
+    interface.doubt = handshake::doubt(&pool, &sources, &sinks, is_held);
     clocks::assign(&pool, &clocks, &resets, &mut interface)?;
     Ok(interface)
 }

@@ -1,14 +1,15 @@
 //! Finds the clocks and resets, and the domain of each stream and reset.
 
 use stallproof_sim::Direction;
+use stallproof_support::text::list;
 use stallproof_support::{Result, refuse};
 
 use super::pool::Pool;
 use crate::design::{Clocks, Role};
 use crate::interface::block::{Interface, Stated, Timed};
-use crate::interface::ids::{DomainId, Id};
+use crate::interface::ids::{DomainId, Id, List, SourceId};
 use crate::interface::name::{CLEAR, Name};
-use crate::interface::signal::Pin;
+use crate::interface::signal::{Pin, Signal};
 
 const CLOCK: &[&str] = &["clk", "clock", "ck"];
 const RESET: &[&str] = &["rst", "reset", "por", "arst", "srst"];
@@ -207,17 +208,25 @@ fn refuse_doubtful_clocks(
         let name = &pool.names[control.signal.port];
         // Without a reset the block may well have no clock, and an enable is not one.
         let may_tick = !resets.is_empty() || !name.has(QUALIFIERS) && !name.is_control();
+        let is_select = |signals: &List<SourceId, Signal>| {
+            signals.iter().any(|signal| signal.port == control.signal.port)
+        };
         control.signal.width == 1
+            && !interface.possible_selects.iter().any(is_select)
             && matches!(control.stated, None | Some(Stated::Ignored))
             && may_tick
     });
     let suspects: Vec<_> = unexplained.map(|control| control.signal.port).collect();
     if clocks.is_empty() && !suspects.is_empty() {
+        // A block with no reset most likely has no clock either.
+        let otherwise = match resets {
+            [] => "name its clock with --port clock=PORT".to_owned(),
+            _ => format!("name its clock with {}", flags(suspects.clone())),
+        };
         refuse!(
-            "no input of {} is named like a clock; if it has none, --tie or --free each of {}; otherwise name it with {}",
+            "no input of {} is named like a clock; if it has none, --tie or --free each of {}; otherwise {otherwise}",
             pool.top,
-            stallproof_support::text::list(suspects.iter().map(|&port| pool.name(port))),
-            flags(suspects.clone())
+            list(suspects.iter().map(|&port| pool.name(port)))
         );
     }
     Ok(())

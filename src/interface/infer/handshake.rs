@@ -115,6 +115,49 @@ pub fn has_both(pool: &Pool) -> bool {
     [&SOURCE, &SINK].iter().all(|side| pairs(pool, side).is_ok_and(|(pairs, _)| !pairs.is_empty()))
 }
 
+/// What suggests that these are not all of the block's handshakes, or not the right ones.
+pub fn doubt(
+    pool: &Pool,
+    sources: &[Handshake],
+    sinks: &[Handshake],
+    is_held: impl Fn(usize) -> bool,
+) -> Option<String> {
+    let name = |pin: Pin| &pool.names[pin.signal.port];
+    let uses_ready = sources
+        .iter()
+        .chain(sinks)
+        .any(|handshake| name(handshake.input).has(READY) || name(handshake.output).has(READY));
+    let sides = sources
+        .iter()
+        .map(|handshake| (&SOURCE, handshake))
+        .chain(sinks.iter().map(|handshake| (&SINK, handshake)));
+    let mut weak = sides.filter(|(side, Handshake { input, output, .. })| {
+        let has = |words| name(*input).has(words) || name(*output).has(words);
+        let is_mixed =
+            has(WEAK_READY) && has(VALID) && matching_stems(pool, &[(*input, *output)]).is_empty();
+        (is_mixed || has(&["busy"]) && uses_ready)
+            && !pool.settings.ports.roles.contains_key(&side.output)
+    });
+    if let Some((side, handshake)) = weak.next() {
+        let (_, flags) = unsettled(pool, side, &[(handshake.input, handshake.output)]);
+        let [input, output] =
+            [handshake.input, handshake.output].map(|pin| pool.name(pin.signal.port));
+        return Some(format!(
+            "`{input}` and `{output}` may not be a handshake; if they are, pass {flags}"
+        ));
+    }
+    let is_lone_valid =
+        |name: &Name| name.has(&["valid", "vld"]) && !name.is_control() && !is_in_payload(name);
+    let lone = pool
+        .unclaimed(Direction::Input)
+        .find(|&port| is_held(port) && is_lone_valid(&pool.names[port]))?;
+    let lone = pool.name(lone);
+    Some(format!(
+        "`{lone}` may be a stream with no ready, which is not supported; if it is not, pass --tie {}",
+        quote(format!("{lone}=0"))
+    ))
+}
+
 /// What the rest of a handshake port's name is, which the other ports of its stream share.
 pub fn stem(name: &Name) -> Name {
     let levels = &["full", "empty"];

@@ -12,7 +12,7 @@ use super::pool::Pool;
 use crate::design::{Kind, Role};
 use crate::interface::block::{Interface, Lanes, Selector};
 use crate::interface::ids::{DomainId, Id, SinkId, SourceId};
-use crate::interface::name::DATA;
+use crate::interface::name::{DATA, SELECT};
 use crate::interface::signal::Signal;
 use crate::interface::stream::{FieldKind, Link, Pair, Stream};
 
@@ -40,6 +40,16 @@ pub fn connect(
     let sources = share(pool, sources, Direction::Input, &inputs);
     let sinks = share(pool, sinks, Direction::Output, &given.side(1));
 
+    let is_select_stream = |source: &Candidate| {
+        source.stem.has(SELECT) && sources.len() > 1 && sinks.len() != sources.len()
+    };
+    if let Some(source) = sources.iter().find(|source| is_select_stream(source)) {
+        let valid = pool.name(source.handshake.input.signal.port);
+        refuse!(
+            "`{valid}` shows that the select of {} is a stream of its own, which is not supported",
+            pool.top
+        );
+    }
     let kind = kind::first_guess(pool, &sources, &sinks)?;
     if kind != Kind::Buffer && !given.computed.is_empty() {
         refuse!("expect: {} is a {kind}, and only a buffer can be given a function", pool.top);
@@ -72,6 +82,7 @@ pub fn connect(
         },
         are_domains_guessed: false,
         may_acknowledge_late: sources.iter().any(has_late_name),
+        doubt: None,
     };
 
     let partners = kind::partners(&sources, &sinks);

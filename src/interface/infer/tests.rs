@@ -62,6 +62,36 @@ fn naming_conventions() {
 }
 
 #[test]
+fn shapes_of_several_streams() {
+    let shapes = [
+        "clk rst valid_i:4 data_i:32 ready_i > ready_o:4 valid_o data_o:8 idx_o:2",
+        "clk rst req_i:2 data_i[0]:8 data_i[1]:8 gnt_i > gnt_o:2 req_o data_o:8",
+        "inp_valid_i:2 inp_data_i:16 inp_sel_i oup_ready_i > inp_ready_o:2 oup_valid_o oup_data_o:8",
+        "inp_valid_i oup_sel_i oup_ready_i:2 > inp_ready_o oup_valid_o:2",
+        "clk s.valid s.data:8 m[0].ready m[1].ready > s.ready m[0].valid m[0].data:8 m[1].valid m[1].data:8",
+        "clk a_valid a_data:8 b_valid b_data:4 out_ready > a_ready b_ready out_valid out_data:12",
+        "clk s_tvalid:2 s_tdata:16 s_tdest:4 s_tid:2 m_tready:2 > s_tready:2 m_tvalid:2 m_tdata:16 m_tdest:2 m_tid:4",
+        "clk s_awvalid s_awaddr:8 m_awready m_bvalid m_bresp:2 s_bready > s_awready m_awvalid m_awaddr:8 m_bready s_bvalid s_bresp:2",
+        "clk s_tvalid s_tdata:8 s_tlast m_tready > s_tready m_tvalid m_tdata:32 m_tkeep:4 m_tlast",
+        "clk enq_valid enq_bits_a_valid enq_bits_b:8 deq_ready > enq_ready deq_valid deq_bits_a_valid deq_bits_b:8",
+        "clk valid_i sel_valid_i sel_i:2 ready_i:2 > ready_o sel_ready_o valid_o:2",
+        "clk valid_i:33 ready_i > ready_o:33 valid_o",
+    ];
+    insta::assert_snapshot!(shapes.map(|ports| reading(ports, "")).join("\n"));
+}
+
+#[test]
+fn a_weak_reading_is_in_doubt() {
+    let doubt = |ports, settings| Interface::of(ports, settings).unwrap().doubt.unwrap_or_default();
+    let busy = "clk valid_i data_i:8 ready_i > busy_o valid_o data_o:8";
+    assert!(doubt(busy, "").ends_with("--port in_valid=valid_i --port 'in_ready=!busy_o'"));
+    assert_eq!(doubt(busy, "ports = { in_ready = '!busy_o' }"), "");
+    let lone = "clk in_valid in_data:8 out_ready resp_valid > in_ready out_valid out_data:8";
+    assert!(doubt(lone, "").ends_with("--tie resp_valid=0"));
+    assert_eq!(doubt(lone, "tie = { resp_valid = 0 }"), "");
+}
+
+#[test]
 fn doubts_are_refused_and_flags_settle_them() {
     const TWO_INPUTS: &str = "clk rst a_valid a_data:8 b_valid b_data:8 out_ready > a_ready b_ready out_valid out_data:8";
     const TWO_PAYLOADS: &str = "clk rst in_valid x:8 y:8 out_ready > in_ready out_valid z:8";

@@ -6,10 +6,13 @@ use stallproof_support::{Result, refuse};
 use crate::design::{Kind, MAX_CAPACITY, Role, Rule};
 use crate::interface::{SinkId, SourceId};
 use crate::search::context::Context;
-use crate::testbench::{Setup, Stimulus};
+use crate::testbench::{Outcome, Setup, Stimulus};
 
 pub fn refuse_undeclared(context: &Context, setup: &Setup) -> Result<()> {
     let (interface, settings) = (&setup.interface, &context.plan.settings);
+    if let Some(doubt) = interface.doubt.as_ref().filter(|_| probe(context, setup).is_err()) {
+        refuse!("{} does not work as it was read: {doubt}", interface.top);
+    }
     if !interface.sinks[SinkId::FIRST].is_gated {
         return Ok(());
     }
@@ -43,16 +46,10 @@ fn refuse_late_data(context: &Context, setup: &Setup) -> Result<()> {
 /// Beside `yumi`, a parameter may decide whether valid must wait for ready, so no name can tell.
 /// A block whose assertions object to an early valid, and to nothing else, may be of either kind.
 fn refuse_early_valid(context: &Context, setup: &Setup) -> Result<()> {
-    let probe = |setup: &Setup| {
-        context.run(setup, &context.singles(setup), |run| {
-            let filled = run.until(Stimulus::FILL, 8, |run| run.inside() > MAX_CAPACITY);
-            filled.and_then(|()| run.stream(8)).and_then(|()| run.drain())
-        })
-    };
     let mut gated = setup.clone();
     gated.interface.sources.iter_mut().for_each(|source| source.is_gated = true);
-    match probe(setup) {
-        Err(violation) if violation.rule == Rule::Assertion && probe(&gated).is_ok() => {
+    match probe(context, setup) {
+        Err(violation) if violation.rule == Rule::Assertion && probe(context, &gated).is_ok() => {
             let port =
                 setup.interface.port_name(setup.interface.sources[SourceId::FIRST].valid.signal);
             let [enable, valid] =
@@ -64,4 +61,12 @@ fn refuse_early_valid(context: &Context, setup: &Setup) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Fills the block, whose depth is not known yet, and empties it.
+fn probe(context: &Context, setup: &Setup) -> Outcome {
+    context.run(setup, &context.singles(setup), |run| {
+        run.until(Stimulus::FILL, 8, |run| run.stimuli.len() > MAX_CAPACITY as usize)?;
+        run.stream(8).and_then(|()| run.drain())
+    })
 }
