@@ -64,10 +64,11 @@ fn in_order(context: &Context) -> Result<()> {
         is_too_large = proved.gaps.iter().any(|gap| gap.name == "state_budget");
         client.tell(Event::Proved(proved));
     }
+    let has_failed = refuted.as_ref().is_some_and(|finding| finding.violation.rule.is_property());
     // Of two failures on one edge, the first stands. This one names a cause that no other can.
     report(refuted.take_if(|finding| finding.trial.on_netlist.is_some()));
     let has_little_left =
-        is_too_large || closed.is_some() && context.model.manifest().assertions == 0;
+        is_too_large || has_failed || closed.is_some() && context.model.manifest().assertions == 0;
     let explore = if has_little_left { explore::glance } else { explore::explore };
     let searches = [
         (Search::Sweep, sweep::sweep as fn(&Context, &Setup) -> _),

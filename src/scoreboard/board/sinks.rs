@@ -167,7 +167,7 @@ impl Scoreboard<'_> {
             Fate::Due | Fate::Droppable => {
                 if ranks.end == source.queue.len()
                     && self.shape.with_packets.has(id)
-                    && (source.sent > 0 || source.is_offering)
+                    && (source.unfinished > 0 || source.is_offering)
                 {
                     source.packet = (if picks_sinks { due } else { Sinks::NONE }, Fate::Due);
                 }

@@ -308,5 +308,7 @@ fn a_route_that_picks_its_sinks_sends_each_packet_to_one() {
     assert_eq!(route("a > - -, a > - -, - > - 11r, - > 10r -"), None);
     assert_eq!(route("a > - -, - > 10 10"), Some((1, Phantom(second))));
     assert_eq!(route("a > - -, a > - -, - > 11r -, - > 10r -"), Some((3, Phantom(OUT))));
+    // An older packet that still stalls on one sink does not take the open one there.
+    assert_eq!(route("a > 10 -, a. > 10 11r, - > 10 -, a > 10 12r"), None);
     assert_eq!(route("a. > 10r -, a > - 11r"), Some((1, Phantom(second))));
 }
