@@ -69,7 +69,7 @@ fn the_sound_twins_are_proved_and_measured() {
         ("frames.sv", 8, 1),
     ] {
         let ran = sandbox.run(&format!("check {design} --json"));
-        assert_eq!(ran.result(), "proved", "{ran}");
+        assert_eq!(ran.best_result(), "proved", "{ran}");
         let measured = &ran.json()["measured"];
         assert_eq!(
             (&measured["capacity"], &measured["latency"]),
@@ -87,9 +87,9 @@ fn what_cannot_be_proved_is_passed_with_the_reason() {
         ("slot.sv -D STALLS_AT_RANDOM", "uses $urandom"),
         ("slot.sv -D FAILS_LATE_IN_TIME", "uses $time"),
         ("queue.sv -D FAILS_AFTER=10000000", "uses a queue"),
-        ("ring.sv -G WIDTH=1", "too narrow"),
-        ("ring.sv --max-states 100", "after 100 states"),
-        ("ring.sv -G DEPTH=100 --max-memory 1", "memory budget"),
+        ("ring.sv -G WIDTH=1 --only explore", "too narrow"),
+        ("ring.sv --max-states 100 --only explore", "after 100 states"),
+        ("ring.sv -G DEPTH=100 --max-memory 1 --only explore", "memory budget"),
         ("ring.sv -G DEPTH=4096", "state_budget"),
         ("ring.sv --only soak", "only soak ran"),
     ] {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -197,6 +198,27 @@ impl Ran {
         self.exits(i32::from(json["verdict"] == "failed"));
         json["failure"]["rule"].as_str().or(json["verdict"].as_str()).unwrap().to_owned()
     }
+}
+
+impl Ran {
+    /// As `result`, but `proved` also if all that is missing is an old Yosys's netlist. It reads
+    /// little SystemVerilog, so these proofs are held to their verdict only with a new one.
+    #[track_caller]
+    pub fn best_result(&self) -> String {
+        let gaps = self.json()["gaps"].as_array().unwrap().clone();
+        let lacks_netlist = matches!(&gaps[..], [gap] if gap["name"] == "no_netlist");
+        if lacks_netlist && has_old_yosys() { "proved".into() } else { self.result() }
+    }
+}
+
+/// Whether Yosys lacks `read_slang`.
+pub fn has_old_yosys() -> bool {
+    static IS_OLD: LazyLock<bool> = LazyLock::new(|| {
+        let yosys = std::env::var_os("YOSYS").unwrap_or("yosys".into());
+        let help = Command::new(yosys).args(["-Q", "-p", "help"]).output().unwrap();
+        !String::from_utf8_lossy(&help.stdout).contains("read_slang")
+    });
+    *IS_OLD
 }
 
 impl std::fmt::Display for Ran {

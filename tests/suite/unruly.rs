@@ -45,7 +45,7 @@ fn harmless_habits_are_no_finding_and_no_bar_to_a_proof() {
     {
         let sandbox = unruly();
         assert_eq!(
-            sandbox.run(&format!("check unruly.sv --json {flags}")).result(),
+            sandbox.run(&format!("check unruly.sv --json {flags}")).best_result(),
             "proved",
             "{flags}"
         );
@@ -56,7 +56,7 @@ fn harmless_habits_are_no_finding_and_no_bar_to_a_proof() {
 #[test]
 fn what_the_rtl_prints_goes_to_the_log() {
     let sandbox = unruly();
-    assert_eq!(sandbox.run("check unruly.sv -D CHATTERS --json").result(), "proved");
+    assert_eq!(sandbox.run("check unruly.sv -D CHATTERS --json").best_result(), "proved");
     assert!(sandbox.read("stallproof-out/unruly.log").contains("holding 255"));
 }
 

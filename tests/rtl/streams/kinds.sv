@@ -117,7 +117,7 @@ module fanout #(parameter int FAULT = 0) (
 );
   logic [1:0] served = '0;
   wire [1:0] done = served | {b_valid && b_ready, a_valid && a_ready};
-  assign a_valid = in_valid && !served[0] && (FAULT != 3 || b_ready || served[1]);
+  assign a_valid = in_valid && !served[0] && (FAULT != 3 || b_ready);
   assign b_valid = in_valid && (!served[1] || FAULT == 1);
   assign {a_data, b_data} = {in_data, in_data};
   assign in_ready = FAULT == 2 ? |done : &done;

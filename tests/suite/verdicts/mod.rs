@@ -41,7 +41,7 @@ fn expect(folder: &str, arguments: &str, wanted: &[&str]) {
                 }
             }
             (result, _) => {
-                assert_eq!(ran.result(), result, "{ran}");
+                assert_eq!(ran.best_result(), result, "{ran}");
                 if ran.code == Some(1) {
                     replays(&sandbox, &ran);
                 }

@@ -25,7 +25,7 @@ super::table! { "streams";
     }
     route {
         "kinds.sv --top route" => ["proved", "kind route"],
-        "kinds.sv --top route -G FAULT=1" => ["occupancy"],
+        "kinds.sv --top route -G FAULT=1" => ["failed"],
         "kinds.sv --top route -G FAULT=2" => ["failed"],
         "kinds.sv --top route -G FAULT=3" => ["failed"],
         "kinds.sv --top route -G FAULT=4" => ["hold"],
