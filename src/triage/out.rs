@@ -34,16 +34,21 @@ pub fn require_replaceable(folder: &Path, names: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Refuses if the folder has a log or a waveform of the user's under a design's name.
+/// Refuses if the folder has a file of the user's under a name that a run of this design writes.
 pub fn require_free_for(folder: &Path, design: &str) -> Result<()> {
     let file = |extension: &str| folder.join(format!("{}.{extension}", files::stem(design)));
+    let is_stored = |path: &PathBuf| head(path).contains("\"version\":");
     let was_used = has_our_gitignore(folder)
-        || [folder.join(IN_USE), file("record.json"), file("case.json")]
-            .iter()
-            .any(|at| at.exists())
+        || folder.join(IN_USE).exists()
+        || [file("record.json"), file("case.json")].iter().any(is_stored)
         || is_ours(folder, PAGE)?;
-    match [file("log"), file("vcd")].iter().find(|path| !was_used && path.exists()) {
-        Some(path) => Err(not_ours(path)),
+    let attempts = file("attempt-").to_string_lossy().into_owned();
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let attempts = entries.filter(|path| path.to_string_lossy().starts_with(&attempts));
+    let mut written =
+        ["log", "vcd", "record.json", "case.json"].map(file).into_iter().chain(attempts);
+    match written.find(|path| !was_used && path.exists()) {
+        Some(path) => Err(not_ours(&path)),
         None => Ok(()),
     }
 }

@@ -87,6 +87,10 @@ impl Evidence<'_> {
             (_, Some(_)) if !has_run => {
                 Some(("no test ran".to_owned(), "the JUnit file has no test that ran".to_owned()))
             }
+            (_, None) if self.log.is_idle_make => Some((
+                "nothing ran".to_owned(),
+                "make had nothing to do; is the target .PHONY?".to_owned(),
+            )),
             _ => unmet.map(|pattern| {
                 let lack = format!("no line matches the pass pattern `{pattern}`");
                 (lack.clone(), lack)

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use stallproof_support::{Error, IoContext, Result, Scratch, refuse};
 
@@ -12,6 +14,7 @@ use super::listing::relative;
 use super::pins::PinnedDesign;
 use super::tree;
 use crate::design::CONFIG_FILE;
+use crate::triage::out;
 
 pub struct Workspace {
     /// The project's folder, or its copy.
@@ -132,12 +135,26 @@ impl Copier<'_> {
         } else if original.is_file() {
             match fs::copy(from, &to) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                // `make` decides by times.
+                // `make` decides by times, and in a new clone a committed simulation is as new as its RTL.
                 copied => {
-                    copied.and_then(|_| File::open(&to)?.set_modified(original.modified()?))?
+                    copied?;
+                    let time = if is_compiled(&to) {
+                        UNIX_EPOCH + Duration::from_secs(1 << 17)
+                    } else {
+                        original.modified()?
+                    };
+                    File::open(&to)?.set_modified(time)?;
                 }
             }
         }
         Ok(())
     }
+}
+
+/// Whether a file is a program or one of Icarus's simulations.
+fn is_compiled(path: &Path) -> bool {
+    let is_executable = path.metadata().is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
+    let head = if is_executable { out::head(path) } else { String::new() };
+    head.starts_with("\x7fELF")
+        || head.starts_with("#!") && head.lines().next().is_some_and(|line| line.contains("vvp"))
 }

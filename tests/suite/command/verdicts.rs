@@ -139,6 +139,53 @@ fn a_server_that_is_left_running_is_stopped() {
 }
 
 #[test]
+fn a_make_with_nothing_to_do_has_run_no_test() {
+    let bench = Bench::new("");
+    let stale = "printf 'sim:\\n\\techo ran' > m; touch sim; make -f m";
+    assert_eq!(bench.red(stale, "is up to date"), "nothing ran");
+    bench.green(&format!("{stale}; echo ran"));
+}
+
+#[test]
+fn a_search_for_a_pass_pattern_does_not_satisfy_it() {
+    Bench::new("pass_patterns = ['PASSED']")
+        .red("echo \"grep 'PASSED' sim.log\"", "no line matches");
+}
+
+#[test]
+fn a_committed_simulation_is_built_again() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    sandbox.write("stallproof.toml", "[design.bench.regression]\ncommand = 'make && echo done'\n");
+    sandbox
+        .write("Makefile", "sim: rtl.v\n\tfalse\n")
+        .write("rtl.v", "")
+        .write("sim", "#! /usr/bin/vvp\n");
+    sandbox
+        .sh("chmod +x sim && touch -r rtl.v sim && git init -q && git add -A && stallproof lock")
+        .exits(0);
+    assert_eq!(sandbox.class(""), "regression");
+}
+
+#[test]
+fn a_users_file_under_an_attempts_name_is_kept() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    sandbox
+        .write("stallproof.toml", "[design.bench.regression]\ncommand = 'false'\n")
+        .run("lock")
+        .exits(0);
+    for (out, name) in ["attempt-2.log", "record.json", "attempt-1.artifacts/a"].iter().enumerate()
+    {
+        let path = format!("{out}/bench.{name}");
+        sandbox
+            .write(&path, "mine")
+            .run(&format!("gate --out {out}"))
+            .exits(2)
+            .says("was not written by stallproof");
+        assert_eq!(sandbox.read(path), "mine");
+    }
+}
+
+#[test]
 fn each_pass_pattern_must_appear() {
     let bench = Bench::new("pass_patterns = ['^TEST PASSED$', 'checked [1-9]']");
     bench.green("printf '# TEST PASSED\\r\\nchecked 4'");

@@ -35,6 +35,8 @@ pub struct Findings {
     /// Whether each of `pass_patterns` was seen.
     pub pass_lines: Vec<bool>,
     pub end: Option<Excerpt>,
+    /// All that was printed is that `make` had nothing to do.
+    pub is_idle_make: bool,
 }
 
 /// A line of the log, with the text that follows it.

@@ -86,7 +86,8 @@ impl<'a> Scanner<'a> {
     fn finish_excusing(mut self, runners: &[Runner]) -> Findings {
         self.scan(self.text.len());
         runners.iter().for_each(|&runner| self.tally.excuse(runner));
-        Findings { end: Excerpt::of_end(&self.text), ..self.tally.finish() }
+        let is_idle_make = rules::is_idle_make(&self.text);
+        Findings { end: Excerpt::of_end(&self.text), is_idle_make, ..self.tally.finish() }
     }
 
     /// Judges the lines that start before byte `end`.
@@ -123,7 +124,7 @@ fn judge(patterns: &Patterns, written: &[u8], line: Line, rule: Option<Rule>, ta
     let forms = forms.map(|form| form.map(String::from_utf8_lossy));
     let matches =
         |set: &RegexSet| !set.is_empty() && forms.iter().flatten().any(|form| set.is_match(form));
-    if matches(&patterns.pass) {
+    if matches(&patterns.pass) && !rules::is_search(line.text) {
         let seen = forms.iter().flatten().flat_map(|form| patterns.pass.matches(form));
         seen.for_each(|index| tally.findings.pass_lines[index] = true);
     }

@@ -69,6 +69,9 @@ macro_rules! make {
     };
 }
 
+/// A search, as `make` or `set -x` echoes it.
+const GREP: &str = r#"(^|[\s!|(])[ef]?grep +[-"']"#;
+
 /// The first rule that matches decides. One with no `^` also finds an error after a `$write`.
 pub const RULES: &[(Meaning, &str)] = &[
     // The machine and the shell
@@ -76,6 +79,7 @@ pub const RULES: &[(Meaning, &str)] = &[
     (NotFound, r"^\S+: \d+: (exec: |eval: )?[^:]+: not found$"),
     (NotFound, r"^[^:]+: ([^:]+: ){0,2}[Cc]ommand not found\.?$"),
     (NotFound, r"^(g?make(\[\d+\])?|\S*env): [^\s:*]+: No such file or directory$"),
+    (NotFound, r"^\S+: (\d+|line \d+): [^\s:]+: Permission denied$"),
     (NotFound, r"^timeout: failed to run command "),
     (NotFound, r"\*\*\* Unable to locate command |^ERROR: \S+ executable not found!"),
     (StepNotFound, make!(r"\*\*\* \[.*\] Error 127$")),
@@ -89,8 +93,9 @@ pub const RULES: &[(Meaning, &str)] = &[
     (FailedStep, make!(r"\*\*\* (\[.*\] )?(?<how>Error \d+$|No rule to make target|No targets)")),
     // Messages of a lower severity, and source lines that a compiler echoes
     (Harmless, r"^(UVM_INFO|UVM_WARNING|\*\* Warning|\s*\d+ \| )"),
-    // A search for errors, as `make` or `set -x` echoes it
-    (Harmless, r#"(^|[\s!|(])[ef]?grep +[-"']"#),
+    (Harmless, GREP),
+    // A bench's count of nothing
+    (Harmless, r"^\W*(ERROR|Error|Failure|FAIL|(TEST )?FAILED|MISMATCH) *[:=] *(0|none)($|, \D)"),
     // Under VHDL-93, this is how a VUnit test passes.
     (Logged(VUnit), r"(\(report failure\)|Failure):.* Stopping simulation with status 0$"),
     // Icarus
@@ -101,6 +106,7 @@ pub const RULES: &[(Meaning, &str)] = &[
     (Error, r"%(Error|Fatal)(-\w+)?: "),
     // GHDL
     (Error, r"\S*:@\w+:\((psl )?(assertion|report) (error|failure)\)"),
+    (Error, r"\(report note\): *(ERROR:|TEST FAILED)|: cannot find entity or |GHDL Bug occurred"),
     (Echo, r"^\S+:error: (assertion|report|simulation) failed$"),
     (Error, r"^\S+:error: |^\S+\.vhdl?:\d+:\d+: |simulation stopped @\w+ by --stop-delta"),
     // UVM
@@ -116,6 +122,11 @@ pub const RULES: &[(Meaning, &str)] = &[
     (Error, r"\w+(\(64\))?: \*[EF],[A-Z]"),
     // xsim, and a bench's own lines
     (Error, r"^(Error|Fatal|Failure):|^\s*(ERROR|FATAL|FATAL_ERROR):"),
+    (
+        Error,
+        r"^\s*(\[ *\d[^\]]*\] *)?(ERROR:|ERROR at |\[(ERROR|FAIL|FAILED)\]|FAIL:|MISMATCH[: ])",
+    ),
+    (Error, r"^AssertionError(:|$)|^\S+: Unable to open input file\.$"),
     // Compilers
     (Error, r"^[^:]+:\d+:(\d+:)? ?(syntax error|(fatal )?error:)"),
     // cocotb and pyuvm
@@ -145,7 +156,7 @@ pub const RULES: &[(Meaning, &str)] = &[
     (Failure, r"^FAILED (?<test>\S+::\S+)"),
     (FailingSummary, r"^(=+ )?(\d+ \w+, )*\d+ (failed|rerun)(, \d+ \w+)* in [\d.]+s"),
     (Failure, r"^(=+ )?no tests ran in "),
-    (FailingSummary, r">> Simulation FAILED|^\W*TEST FAILED"),
+    (FailingSummary, r">> Simulation FAILED|^\W*TEST FAILED|^\W*(FAILED|Test failed)[!. *=-]*$"),
 ];
 
 /// Every line that matters to a rule has one of these, and a search for them alone is many times
@@ -153,6 +164,7 @@ pub const RULES: &[(Meaning, &str)] = &[
 const KEYWORDS: &str = concat!(
     r"rror|RROR|Fatal|FATAL|fail|Fail|FAIL|CRITICAL|\*E,|\*F,|\*\*\* |\.vhdl?:\d+:\d+: ",
     r"|passed|pass \(|skip |DONE |o tests|rerun|simulation [fs]|End time|P called|H called",
+    r"|MISMATCH|denied|Unable to o|cannot find e|GHDL Bug",
     r"|not found|No s[pu]|quota|Segmentation|Aborted|dumped|Killed|\n(R?O)?R: ",
 );
 
@@ -171,6 +183,21 @@ pub fn compile(pattern: &str) -> Regex {
 /// Where the first keyword at or after `start` has its last byte.
 pub fn next_keyword(text: &[u8], start: usize) -> Option<usize> {
     KEYWORD.find_at(text, start).map(|keyword| keyword.end() - 1)
+}
+
+/// Whether a line is a search, which quotes the words that it looks for.
+pub fn is_search(line: &[u8]) -> bool {
+    static SEARCH: LazyLock<Regex> = LazyLock::new(|| compile(GREP));
+    SEARCH.is_match(line)
+}
+
+/// Whether a whole log says only that `make` had nothing to do.
+pub fn is_idle_make(log: &[u8]) -> bool {
+    let idle = r"\A(\s*make(\[\d+\])?: (Entering .*|Leaving .*|.+ is up to date\.|Nothing to be done .*))+\s*\z";
+    let says = |words: &str| memchr::memmem::find(log, words.as_bytes()).is_some();
+    log.starts_with(b"make")
+        && (says("is up to date") || says("Nothing to be done"))
+        && compile(idle).is_match(log)
 }
 
 /// An index into [`RULES`].

@@ -9,6 +9,7 @@ const OTHER_LINES: &[(&str, &str)] = &[
     ("/usr/bin/env: 'tclsh': No such file or directory", "not found"),
     ("timeout: failed to run command 'vsim': No such file or directory", "not found"),
     ("Makefile.inc:60: *** Unable to locate command 'vsim'.  Stop.", "not found"),
+    ("run.sh: 2: ./go.sh: Permission denied", "not found"),
     ("ERROR: vsim executable not found!", "not found"),
     ("make: *** [Makefile:2: sim] Error 127", "not found"),
     ("cp: error writing 'sim.vvp': No space left on device", "disk full"),
