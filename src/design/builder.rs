@@ -210,6 +210,21 @@ impl Design {
         self.set(|settings| settings.contract.max_packet = Some(items))
     }
 
+    /// Sets the most edges that `drain` and `progress` may take.
+    pub fn bound(self, edges: u32) -> Self {
+        self.set(|settings| settings.contract.bound = Some(edges))
+    }
+
+    /// Sets the length of a reset.
+    pub fn reset_cycles(self, edges: u32) -> Self {
+        self.set(|settings| settings.contract.reset_cycles = Some(edges))
+    }
+
+    /// Sets how long the streams stay idle after a reset.
+    pub fn idle_cycles(self, edges: u32) -> Self {
+        self.set(|settings| settings.contract.idle_cycles = Some(edges))
+    }
+
     /// Compares every edge with a single-slot elastic buffer.
     pub fn elastic(self) -> Self {
         self.set(|settings| settings.contract.model = Some(CycleModel::Elastic))

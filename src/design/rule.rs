@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// What a block can be blamed for. On one edge, the first broken rule here is the one reported.
+/// What a block can be blamed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
@@ -40,6 +40,16 @@ impl Rule {
     /// Whether one breach convicts the design, however many other attempts are green.
     pub fn is_property(self) -> bool {
         !matches!(self, Self::Timing | Self::Halt)
+    }
+
+    /// Whether it names what went wrong at the ports, and not why. A breach of such a rule that
+    /// needs a reset or a flush is reported as that.
+    pub(crate) fn is_symptom(self) -> bool {
+        use Rule::*;
+        match self {
+            Hold | Order | Occupancy | Drain | Progress | Status => true,
+            Flush | Crossing | Reset | Assertion | Timing | Halt => false,
+        }
     }
 }
 

@@ -181,16 +181,30 @@ impl<'a> Scoreboard<'a> {
     /// Empties the model and withdraws every offer.
     pub fn reset(&mut self, payloads: &mut impl Payloads) {
         payloads.clear();
-        for id in self.sources.ids() {
-            payloads.restart(id);
-            let mut queue = std::mem::take(&mut self.sources[id].queue);
+        self.sources.ids().for_each(|id| payloads.restart(id));
+        // Every field is named here and in `code`, so that the compiler asks about a new one.
+        let Self {
+            sources,
+            sinks,
+            waited,
+            recovering,
+            is_filling,
+            refused,
+            statuses,
+            contract,
+            interface: _,
+            shape: _,
+            deviation: _,
+        } = self;
+        for source in sources.iter_mut() {
+            let mut queue = std::mem::take(&mut source.queue);
             queue.clear();
-            self.sources[id] = Source { queue, ..Source::default() };
+            *source = Source { queue, ..Source::default() };
         }
-        self.sinks.fill(Sink::default());
-        self.waited.fill(Waited::default());
-        (self.recovering, self.refused, self.is_filling) = (0, 0, self.contract.must_fill);
-        self.statuses = Statuses::default();
+        sinks.fill(Sink::default());
+        waited.fill(Waited::default());
+        (*recovering, *refused, *is_filling) = (0, 0, contract.must_fill);
+        *statuses = Statuses::default();
     }
 
     /// Judges one edge, and moves past it. After a breach the state serves only to describe it.
@@ -284,40 +298,59 @@ impl<'a> Scoreboard<'a> {
     /// Packs or unpacks the state. Two states that pack alike judge alike from then on.
     #[inline]
     pub fn code(&mut self, codec: &mut impl Codec) {
-        let Contract { is_fair, must_fill, bound, .. } = *self.contract;
-        for (id, source) in self.sources.ids().zip(self.sources.iter_mut()) {
-            source.queue.code(codec);
-            codec.flag(&mut source.is_offering);
-            if self.shape.with_packets.has(id) {
-                codec.number(&mut source.unfinished);
-                codec.number(&mut source.sent);
-                codec.number(&mut source.packet.0.0);
-                source.packet.1.code(codec);
+        let Self {
+            sources,
+            sinks,
+            waited,
+            recovering,
+            is_filling,
+            refused,
+            statuses,
+            contract,
+            interface,
+            shape,
+            deviation: _,
+        } = self;
+        for (id, source) in sources.ids().zip(sources.iter_mut()) {
+            let Source {
+                queue,
+                is_offering,
+                unfinished,
+                sent,
+                packet: (due, fate),
+                lanes_out,
+                wait,
+            } = source;
+            queue.code(codec);
+            codec.flag(is_offering);
+            if shape.with_packets.has(id) {
+                [unfinished, sent, &mut due.0].into_iter().for_each(|number| codec.number(number));
+                fate.code(codec);
             }
-            if self.interface.lanes.is_some() {
-                codec.number(&mut source.lanes_out);
+            if interface.lanes.is_some() {
+                codec.number(lanes_out);
             }
-            if is_fair {
-                source.wait.code(codec);
+            if contract.is_fair {
+                wait.code(codec);
             }
         }
-        for sink in self.sinks.iter_mut() {
-            codec.id(&mut sink.stalled);
-            codec.number(&mut sink.stalled_digest);
-            codec.id(&mut sink.owner);
-            codec.flag(&mut sink.is_reading);
+        for Sink { stalled, stalled_digest, owner, is_reading } in sinks.iter_mut() {
+            codec.id(stalled);
+            codec.number(stalled_digest);
+            codec.id(owner);
+            codec.flag(is_reading);
         }
-        for waited in self.waited.iter_mut().filter(|_| bound.is_some()) {
-            codec.number(&mut waited.blocked);
-            codec.number(&mut waited.unshown);
+        for Waited { blocked, unshown } in waited.iter_mut().filter(|_| contract.bound.is_some()) {
+            codec.number(blocked);
+            codec.number(unshown);
         }
-        codec.number(&mut self.recovering);
-        if must_fill {
-            codec.flag(&mut self.is_filling);
-            codec.number(&mut self.refused);
+        codec.number(recovering);
+        if contract.must_fill {
+            codec.flag(is_filling);
+            codec.number(refused);
         }
-        if !self.contract.statuses.is_empty() {
-            self.statuses.code(codec);
+        if !contract.statuses.is_empty() {
+            statuses.code(codec);
         }
     }
 }

@@ -39,24 +39,44 @@ pub fn learn(context: &Context) -> Result<Setup> {
     Ok(setup)
 }
 
+/// Every key is named here, so that the compiler asks where a new one takes effect.
 fn as_stated(context: &Context) -> Setup {
     let (interface, stated) = (context.plan.interface.clone(), &context.plan.settings.contract);
+    let crate::design::Contract {
+        model,
+        capacity,
+        read_latency,
+        max_packet,
+        waive,
+        idle_cycles,
+        fair,
+        drops,
+        reset_cycles: _,
+        // Measurement takes these, `conditions` the next, and the report the last.
+        bound: _,
+        latency: _,
+        throughput: _,
+        registered: _,
+        tolerate: _,
+        require_proof: _,
+    } = stated;
+    let judges_idle = idle_cycles.is_none();
     let (reset_cycles, idle_cycles) = stated.reset_sequence();
     Setup {
         environment: Environment {
             reset_cycles,
             idle_cycles,
-            judges_idle: stated.idle_cycles.is_none(),
+            judges_idle,
             ..Environment::default()
         },
         contract: Contract {
-            waived: stated.waive.iter().copied().collect(),
-            capacity: stated.capacity.filter(|_| interface.kind == Kind::Buffer),
-            is_elastic: stated.model == Some(CycleModel::Elastic),
-            has_registered_read: stated.read_latency == Some(1),
-            is_fair: stated.fair == Some(true),
-            max_packet: stated.max_packet,
-            droppable_above: (stated.drops == Some(Drops::Packets)).then_some(0),
+            waived: waive.iter().copied().collect(),
+            capacity: capacity.filter(|_| interface.kind == Kind::Buffer),
+            is_elastic: *model == Some(CycleModel::Elastic),
+            has_registered_read: *read_latency == Some(1),
+            is_fair: *fair == Some(true),
+            max_packet: *max_packet,
+            droppable_above: (*drops == Some(Drops::Packets)).then_some(0),
             ..Contract::default()
         },
         sizing: Sizing { weight: 1, ..Sizing::default() },

@@ -186,7 +186,7 @@ fn add_cause(
                 true => "give it an initial value, or name the reset with --port reset=PORT",
                 false => "the reset leaves it out",
             };
-            let is_renamed = setup.checks_reset() && rule < Rule::Flush;
+            let is_renamed = setup.checks_reset() && rule.is_symptom();
             let message = if is_renamed { &format!("{message} ({rule})") } else { message };
             (
                 format!("{message}; this depends on what `{register}` powers up with: {advice}"),

@@ -74,6 +74,7 @@ struct Terms {
     behaviours: Vec<Behaviour>,
 }
 
+/// What measurement or a condition decided. The rest of the contract comes from the case's settings.
 #[derive(Serialize, Deserialize)]
 struct StoredContract {
     waived: Vec<Rule>,
