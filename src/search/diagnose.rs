@@ -40,7 +40,7 @@ pub fn diagnose(
         .take(before.len() + 1)
         .rposition(|stimulus| stimulus.stirs & setup.flushes() != 0);
     let message = &violation.message;
-    match (rule < Rule::Flush, reset, flush) {
+    match (rule.is_symptom(), reset, flush) {
         (true, _, Some(flush)) if Some(flush) > reset => {
             (violation.message, violation.rule) =
                 (format!("after the flush on edge {flush}, {message} ({rule})"), Rule::Flush);
@@ -155,6 +155,10 @@ impl Diagnosis<'_> {
         let is_sound = |other: &Setup| {
             self.passes_probe(other, *power_up) && soak::glance(self.context, other).is_none()
         };
+        // That these runs pass with a declaration says nothing, unless they fail without it.
+        if is_sound(setup) {
+            return None;
+        }
         let waiving = |rules: &[Rule]| {
             let mut other = setup.clone();
             other.contract.waived =

@@ -33,8 +33,8 @@ pub fn pace(context: &Context, setup: &mut Setup) {
         context.run(&trial, &traffic, timing::latency),
     );
     setup.sizing.delay = delay.ok().flatten().unwrap_or(0);
-    setup.sizing.patience +=
-        2 * setup.sizing.delay + if slowest > BASE_BOUND / 2 { 2 * slowest } else { 0 };
+    setup.sizing.pause = if slowest > BASE_BOUND / 2 { slowest } else { 0 };
+    setup.sizing.patience += 2 * (setup.sizing.delay + setup.sizing.pause);
     setup.contract.bound = context.plan.settings.contract.bound.or(Some(setup.sizing.patience));
 }
 

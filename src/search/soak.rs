@@ -58,7 +58,8 @@ struct Effort {
 
 pub fn soak(context: &Context, setup: &Setup) -> (Event, Option<Finding>) {
     let edges = BASE_EDGES + 12 * setup.sizing.depth;
-    let runs = (TOTAL_WORK / setup.sizing.weight / edges).clamp(4, RUNS);
+    let runs = affordable_runs(setup, TOTAL_WORK, edges)
+        .clamp(if setup.sizing.pause > 0 { 2 } else { 4 }, RUNS);
     let (soaked, finding) = run_all(context, setup, Effort { runs, edges, is_thorough: true });
     (Event::Soaked(soaked), finding.map(|finding| shrink::shrink(context, finding)))
 }
@@ -66,10 +67,15 @@ pub fn soak(context: &Context, setup: &Setup) -> (Event, Option<Finding>) {
 /// A short soak, for a setup that differs in one thing from one that has had a long one.
 pub fn glance(context: &Context, setup: &Setup) -> Option<Finding> {
     let edges = BASE_EDGES / 8 + 4 * setup.sizing.depth;
-    let runs = (TOTAL_WORK / 64 / setup.sizing.weight / edges)
+    let runs = affordable_runs(setup, TOTAL_WORK / 64, edges)
         .clamp(2, if setup.interface.has_many_clocks() { 24 } else { 12 });
     let (_, finding) = run_all(context, setup, Effort { runs, edges, is_thorough: false });
     finding.map(|finding| shrink::shrink_briefly(context, finding))
+}
+
+/// Every run also fills, wraps and drains the block, which takes a slow one long.
+fn affordable_runs(Setup { sizing, .. }: &Setup, work: u32, edges: u32) -> u32 {
+    work / sizing.weight / sizing.pause.saturating_mul(4 * sizing.depth + 16).saturating_add(edges)
 }
 
 fn run_all(context: &Context, setup: &Setup, effort: Effort) -> (Soaked, Option<Finding>) {
@@ -149,12 +155,9 @@ fn traffic(
         _ => 0,
     };
     // A slow block takes long over each item.
-    let first_packet =
-        generator.packet_of(if sizing.patience > 8 * (64 + sizing.depth + sizing.delay) {
-            wanted.min(64)
-        } else {
-            wanted
-        });
+    let first_packet = generator.packet_of(
+        wanted.min(LONGEST.checked_div(sizing.pause).map_or(u32::MAX, |items| 16 * items + 4)),
+    );
     let usual = setup.contract.max_packet.unwrap_or(2 * sizing.depth + 16);
     let count = (effort.edges as usize / 2)
         .min(RUN_WORDS / words)

@@ -129,7 +129,7 @@ pub fn explain(
             )
         }
         Breach::Unshown { source, is_inside: true } => format!(
-            "{}: with {a_sink} stalled, an item was not shown for {waited}; valid must not wait for ready",
+            "{}: with {a_sink} stalled, an item was not shown for {waited}; valid must not wait for ready, or for another item",
             unshown(&mut words, source)
         ),
         Breach::Unshown { source, is_inside: false } => format!(

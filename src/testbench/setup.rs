@@ -43,6 +43,8 @@ pub struct Sizing {
     pub delay: u32,
     /// The rounds without a transfer after which a run stops waiting for one.
     pub patience: u32,
+    /// The most rounds between transfers with nothing stalling, for a block that is slow.
+    pub pause: u32,
     /// The work in one edge, which is 1 for a small design.
     pub weight: u32,
 }

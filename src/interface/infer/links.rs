@@ -160,11 +160,11 @@ impl Builder<'_> {
                 self.interface.kind = Kind::Resize;
             }
             (Kind::Merge, Some((from, to)))
-                if stated.is_none() && self.interface.selector.is_none() =>
+                if stated.is_none()
+                    && self.interface.selector.is_none()
+                    && (from < to || outputs.iter().any(|output| *output != outputs[0])) =>
             {
-                if from < to || outputs.iter().any(|output| *output != outputs[0]) {
-                    self.interface.kind = Kind::Join;
-                }
+                self.interface.kind = Kind::Join;
             }
             _ => {}
         }

@@ -85,15 +85,13 @@ impl<'a> Pairing<'a> {
         }
         pairing.refuse_doubts()?;
         pairing.order();
+        pairing.share_buses();
         Ok(pairing)
     }
 
-    fn add(&mut self, input: Member, mut output: Member, kind: FieldKind) {
+    fn add(&mut self, input: Member, output: Member, kind: FieldKind) {
         self.source.members.retain(|member| member.signal != input.signal);
         self.sink.members.retain(|member| member.signal != output.signal);
-        // Several sinks may share one bus that is as wide as the source's.
-        output.signal =
-            output.bus.filter(|bus| bus.width == input.signal.width).unwrap_or(output.signal);
         self.matches.push(Match { input, output, kind });
     }
 
@@ -226,6 +224,24 @@ impl<'a> Pairing<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Several sinks may share one bus that is as wide as the source's. A sideband is shared only
+    /// if the data is, since one that the block cuts may add up to that width by chance.
+    fn share_buses(&mut self) {
+        let shared =
+            |found: &Match| found.output.bus.filter(|bus| bus.width == found.input.signal.width);
+        let is_sliced = |found: &Match| {
+            found.kind == FieldKind::Data && found.output.bus.is_some() && shared(found).is_none()
+        };
+        let has_sliced_data = self.matches.iter().any(is_sliced);
+        for found in self
+            .matches
+            .iter_mut()
+            .filter(|found| found.kind != FieldKind::Sideband || !has_sliced_data)
+        {
+            found.output.signal = shared(found).unwrap_or(found.output.signal);
+        }
     }
 
     /// Data, then sidebands, then `last`. Stored cases depend on this order for their junk.

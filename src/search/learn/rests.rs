@@ -1,13 +1,17 @@
 //! An input with no role rests at its inactive value, unless nothing passes until it takes the other.
 
+use std::cmp::Reverse;
+
 use crate::design::Value;
-use crate::interface::{Control, Stated};
+use crate::interface::{Control, Interface, Stated};
 use crate::search::context::Context;
 use crate::search::run::Run;
 use crate::testbench::{Setup, Stimulus};
 
-/// How many pairs of inputs are flipped together, once no single one has helped.
+/// How many pairs of inputs are flipped together, beside each one alone and all of them.
 const PAIRS: usize = 32;
+/// The edges over which the settings that work are compared. Of two as fast, the first is taken.
+const RACE: u32 = 256;
 
 pub fn learn(context: &Context, setup: &mut Setup) {
     let is_open = |control: &Control| {
@@ -23,7 +27,7 @@ pub fn learn(context: &Context, setup: &mut Setup) {
         .iter()
         .enumerate()
         .flat_map(|(at, &first)| open[at + 1..].iter().map(move |&second| vec![first, second]));
-    let mut flipped = singles.chain(pairs.take(PAIRS)).chain([open.clone()]).map(|flips| {
+    let flipped = singles.chain(pairs.take(PAIRS)).chain([open.clone()]).map(|flips| {
         let mut interface = setup.interface.clone();
         for index in flips {
             let Control { signal, rest, .. } = &mut interface.controls[index];
@@ -35,13 +39,19 @@ pub fn learn(context: &Context, setup: &mut Setup) {
         }
         interface
     });
-    let found = flipped.find(|interface| {
-        let mut other = Setup { interface: interface.clone(), ..setup.clone() };
+    // Of the settings that work, a rate limiter's would differ a great deal in speed.
+    let deliveries = |interface: &Interface| {
+        let mut other = Setup { interface: interface.clone(), ..setup.judging(&[]) };
         // There are many tries, so each gets the shortest wait.
         other.sizing.weight = u32::MAX;
-        passes_anything(context, other)
-    });
-    if let Some(interface) = found {
+        let count = |run: &mut Run| run.hold(Stimulus::STREAM, RACE).map_or(0, |()| run.deliveries);
+        passes_anything(context, other.clone())
+            .then(|| context.run(&other, &context.singles(&other), count))
+    };
+    let working = flipped.filter_map(|interface| Some((deliveries(&interface)?, interface)));
+    if let Some((_, interface)) =
+        working.min_by_key(|(deliveries, _)| Reverse(*deliveries / (RACE / 8)))
+    {
         setup.interface = interface;
     }
 }

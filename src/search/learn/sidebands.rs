@@ -98,7 +98,8 @@ fn standing_still(run: &mut Run) -> BTreeSet<usize> {
         edge.delivered.iter().for_each(|sink| shown[sink].extend(sampled.cloned()));
         moved = if edge.delivered.any() { run.rounds } else { moved };
         let deliveries = run.deliveries as usize;
-        if deliveries > 4 * ENOUGH * shown.len() || run.rounds - moved > sizing.patience {
+        let enough = if sizing.pause > 0 { ENOUGH } else { 4 * ENOUGH };
+        if deliveries > enough * shown.len() || run.rounds - moved > sizing.patience {
             break;
         }
     }

@@ -46,7 +46,7 @@ super::table! { "contract";
         "counted.sv -D RESTS_EVERY_OTHER_EDGE --throughput 1 --capacity 4" => ["timing", "says holds 1", "says throughput is 1/3"],
     }
     dropped_packets {
-        "bad_packet_mask.sv --drops packets" => ["ok", "given drops"],
+        "bad_packet_mask.sv --drops packets --max-states 20000" => ["ok", "given drops"],
         "bad_packet_mask.sv" => ["failed", "says --drops packets"],
         "../stimulus/oversize_drop.sv -G BUG=1 --drops packets --max-packet 12" => ["failed"],
     }
