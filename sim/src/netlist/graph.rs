@@ -12,31 +12,38 @@ impl Net {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(1);
 
+    #[inline]
     pub(crate) fn of(node: usize) -> Self {
         Self(2 * node as u32)
     }
 
+    #[inline]
     pub(crate) fn constant(value: bool) -> Self {
         Self(value.into())
     }
 
+    #[inline]
     pub(crate) fn known(self) -> Option<bool> {
         (self.0 < 2).then_some(self.0 == 1)
     }
 
+    #[inline]
     pub(crate) fn node(self) -> usize {
         self.index() / 2
     }
 
     /// Its place in a table that has both polarities of every node.
+    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 
+    #[inline]
     pub(crate) fn is_inverted(self) -> bool {
         self.0 & 1 == 1
     }
 
+    #[inline]
     pub(crate) fn invert_if(self, invert: bool) -> Self {
         Self(self.0 ^ u32::from(invert))
     }
@@ -45,6 +52,7 @@ impl Net {
 impl Not for Net {
     type Output = Self;
 
+    #[inline]
     fn not(self) -> Self {
         self.invert_if(true)
     }
@@ -213,6 +221,7 @@ pub struct Netlist {
 }
 
 impl Netlist {
+    #[inline]
     pub(crate) fn net(&self, PortBit { port, bit }: PortBit) -> Option<Net> {
         self.ports[port].bits[bit as usize]
     }

@@ -28,16 +28,19 @@ impl Decisions {
     /// Past this many, an unknown stays unknown.
     const MOST: u32 = 20;
 
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.taken == 0
     }
 
     /// Given those that a step took, the next to try, until all have been.
+    #[inline]
     pub fn next(self) -> Option<Self> {
         let last_zero = (!self.values & ((1 << self.taken) - 1)).checked_ilog2()?;
         Some(Self { values: self.values & ((1 << last_zero) - 1) | 1 << last_zero, taken: 0 })
     }
 
+    #[inline]
     fn take(&mut self) -> Option<bool> {
         (self.taken < Self::MOST).then(|| {
             self.taken += 1;

@@ -42,6 +42,7 @@ impl Bit {
     }
 
     /// `self ? high : low`, for a select that is not known.
+    #[inline]
     pub(super) fn blend(self, low: Self, high: Self) -> Self {
         let given = |input: Self, value: bool| match self.is_token() && input.0 >> 1 == self.0 >> 1
         {
@@ -89,6 +90,7 @@ impl Tokens {
     }
 
     /// How many items of one source can be told apart.
+    #[inline]
     pub fn most_items(self) -> u32 {
         self.per_source / self.per_item
     }
@@ -132,21 +134,27 @@ pub enum Origin {
 
 /// An exact account of a value, kept beside its [`Bit`].
 pub trait Term: Copy {
+    #[inline]
     fn constant(value: bool) -> Self;
+    #[inline]
     fn inverse(self) -> Self;
 }
 
 impl Term for () {
+    #[inline]
     fn constant(_: bool) {}
 
+    #[inline]
     fn inverse(self) {}
 }
 
 impl Term for Net {
+    #[inline]
     fn constant(value: bool) -> Self {
         Net::constant(value)
     }
 
+    #[inline]
     fn inverse(self) -> Self {
         !self
     }
