@@ -133,7 +133,13 @@ fn search(
                 }
                 precision = more;
             }
-            Continue(limit) => return conclude(inquiry, problem, states, limit),
+            Continue(limit) => {
+                // The netlist has such a file as it was at the build, and Verilator as it is now.
+                if view.netlist.has_initial_words() && !context.loaded_files().is_empty() {
+                    inquiry.gaps.push(unmodelled("a memory that `$readmem` loads".into()));
+                }
+                return conclude(inquiry, problem, states, limit);
+            }
         }
     }
 }

@@ -46,6 +46,13 @@ impl Netlist {
         }
     }
 
+    /// Whether any of its memories has initial values.
+    pub fn has_initial_words(&self) -> bool {
+        self.nodes
+            .iter()
+            .any(|node| matches!(node, Node::Column(column) if !column.initial.is_empty()))
+    }
+
     /// Tells whether a site is one to which these inputs are handed on, through multiplexers alone.
     pub fn storage(&self, inputs: &[PortBit]) -> impl Fn(Site) -> bool + use<> {
         let mut takers = vec![Vec::new(); self.nodes.len()];

@@ -134,9 +134,7 @@ pub enum Origin {
 
 /// An exact account of a value, kept beside its [`Bit`].
 pub trait Term: Copy {
-    #[inline]
     fn constant(value: bool) -> Self;
-    #[inline]
     fn inverse(self) -> Self;
 }
 

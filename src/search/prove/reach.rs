@@ -135,7 +135,10 @@ impl<'a, 'i> Reach<'a, 'i> {
         let seen = self.graph.stalls.iter().fold(0, |seen, stall| seen | kinds(stall.waits));
         for kind in (0..=64).map(|bit| 1 << bit).filter(|kind| seen & kind != 0) {
             for lasso in self.graph.lassos(domains, MOST_LASSOS, |waits| kinds(waits) & kind != 0) {
-                self.inquiry.examine_cycle(self.problem, &lasso)?;
+                // A block that does not fill is only mistimed, and one run that shows it is enough.
+                if kind != 1 << 64 || self.inquiry.mistimed.is_none() {
+                    self.inquiry.examine_cycle(self.problem, &lasso)?;
+                }
             }
         }
         ControlFlow::Continue(())

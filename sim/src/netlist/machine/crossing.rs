@@ -223,8 +223,12 @@ impl<U: Unknowns> Machine<'_, U> {
         let chosen = if select_value.bit == Bit::ONE || low.is_steady() { high } else { low };
         let passed = self.mux(0, select_value, low.is, high.is);
         if select.is_steady() {
+            let is_copy = |input: Unsteady<U::Term>, unchosen| {
+                input.is_copy || input.is_steady() || select_value.bit == unchosen
+            };
             let is_copy = (gate.is_choice || is_reset())
-                && [low, high].iter().all(|input| input.is_copy || input.is_steady());
+                && is_copy(low, Bit::ONE)
+                && is_copy(high, Bit::ZERO);
             return Unsteady { is: passed, launcher: chosen.launcher, is_copy };
         }
         let (differ, either) = (self.xor(low_value, high_value), self.or(low.is, high.is));
