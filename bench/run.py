@@ -88,7 +88,7 @@ def pdr(top: str, *files: Path) -> Run:
     script = (
         f"read_verilog -sv -formal {' '.join(map(str, files))} ; "
         f"prep -flatten -top {top}; memory_map; async2sync; opt -full -keepdc; techmap ; "
-        "opt -fast -keepdc; dffunmap; aigmap; opt_clean; write_aiger -zinit model.aig"
+        "opt -fast -keepdc; setundef -anyseq; dffunmap; aigmap; write_aiger -zinit model.aig"
     )
     run("yosys", "-q", "-p", script)
     result = run("yosys-abc", "-c", "read model.aig; fold; strash; pdr", says="Property proved")
