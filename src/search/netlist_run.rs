@@ -39,11 +39,21 @@ impl Tied {
         how: &OnNetlist,
         has_metastability: bool,
     ) -> Option<Rule> {
+        self.violation(trial, how, has_metastability).map(|violation| violation.rule)
+    }
+
+    /// The violation, with no cause added.
+    pub fn violation(
+        &self,
+        trial: &Trial,
+        how: &OnNetlist,
+        has_metastability: bool,
+    ) -> Option<Violation> {
         self.with_testbench(trial, how, |testbench| {
             if !has_metastability {
                 testbench.simulator.ports.machine.ignore_metastability();
             }
-            play(testbench, trial, how, |_, _, _| ()).map(|violation| violation.rule)
+            play(testbench, trial, how, |_, _, _| ())
         })
     }
 

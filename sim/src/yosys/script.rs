@@ -13,7 +13,7 @@ use stallproof_support::{IoContext, Result, Scratch};
 
 use super::module::INSTANCE;
 use crate::elaboration::Elaboration;
-use crate::{Direction, Manifest};
+use crate::{Direction, Manifest, Port};
 
 pub(super) const TOP: &str = "stallproof_netlist";
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -60,8 +60,7 @@ impl Script {
             let _ = writeln!(text, "`define {name} {}", value.replace('\n', "\\\n"));
         }
         let given: Vec<_> = sources.files.iter().chain(&sources.libraries).collect();
-        let files =
-            given.iter().copied().chain(found_modules(design, &given)).chain(&design.wrapper);
+        let files = given.iter().copied().chain(found_modules(design, &given));
         for directory in sources.include_dirs.iter().map(|directory| sources.root.join(directory)) {
             script.search(&directory)?;
         }
@@ -72,6 +71,12 @@ impl Script {
                 "`include \"{}\"",
                 script.readable(&sources.root.join(file))?.display()
             );
+        }
+        if let Some(wrapper) = &design.wrapper {
+            let wrapper = fs::read_to_string(wrapper).cannot("load", wrapper)?;
+            text += &manifest.ports.iter().fold(wrapper, |wrapper, port| {
+                wrapper.replace(&format!("\\{} ", port.name), &format!("\\{} ", pin(design, port)))
+            });
         }
         let path = script.path("stallproof_design.sv");
         fs::write(&path, text + &top_module(design, manifest)).cannot("write", &path)?;
@@ -180,6 +185,13 @@ fn found_modules<'a>(design: &'a Elaboration, given: &[&PathBuf]) -> Vec<&'a Pat
         .collect()
 }
 
+/// The name that Yosys sees for a port of the design's top. A wrapper's port `s.data` would clash
+/// with the signal `data` of its interface `s`, which `read_slang` gives the same name.
+fn pin(design: &Elaboration, port: &Port) -> String {
+    let may_clash = design.wrapper.is_some() && port.name.contains('.');
+    format!("{}{}", port.name, if may_clash { "$port" } else { "" })
+}
+
 /// A module that sets the parameters, since the front ends' own flags misread signs and strings.
 fn top_module(design: &Elaboration, manifest: &Manifest) -> String {
     let list = |items: Vec<String>| items.join(",\n  ");
@@ -200,7 +212,8 @@ fn top_module(design: &Elaboration, manifest: &Manifest) -> String {
     } else {
         format!("#({})", list(parameters.collect()))
     };
-    let pins = manifest.ports.iter().map(|port| format!(".\\{0} (\\{0} )", port.name));
+    let pins =
+        manifest.ports.iter().map(|port| format!(".\\{} (\\{} )", pin(design, port), port.name));
     format!(
         "module {TOP} ({});\n  \\{} {parameters} {INSTANCE} ({});\nendmodule\n",
         list(ports.collect()),

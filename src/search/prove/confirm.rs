@@ -123,7 +123,7 @@ fn name(view: &Netlist, origin: Origin) -> Option<Cause> {
     }
 }
 
-/// An `'x` that decides the failure, or a register with whose other values it goes away. What
+/// An `'x` that changes the failure, or a register with whose other values it goes away. What
 /// storage powers up with is no cause, since the fault is then that it is shown unwritten.
 fn cause(
     tied: &Tied,
@@ -143,9 +143,10 @@ fn cause(
             suspects.entry(cause).or_default().push(origin);
         }
     }
+    let violation = tied.violation(trial, how, true);
     let is_cause = |(cause, origins): &(Cause, Vec<Origin>)| {
         // Each bit of a mask flips every fourth origin, so a narrow register takes all its values.
-        let passes_with = |mask: usize| {
+        let matters = |mask: usize| {
             let mut flipped = assignment.clone();
             for (index, origin) in origins.iter().enumerate() {
                 flipped
@@ -154,9 +155,10 @@ fn cause(
                     .and_modify(|value| *value ^= mask >> (index % 4) & 1 == 1);
             }
             let other = OnNetlist { witness: Witness::new(view, &flipped), ..how.clone() };
-            tied.broken_rule(trial, &other, true).is_none()
+            let now = tied.violation(trial, &other, true);
+            now.is_none() || matches!(cause, Cause::Undefined(_)) && now != violation
         };
-        matches!(cause, Cause::Undefined(_)) || (1..1 << origins.len().min(4)).any(passes_with)
+        (1..1 << origins.len().min(4)).any(matters)
     };
     suspects.into_iter().take(MOST_SUSPECTS).find(is_cause).map(|(cause, _)| cause)
 }
