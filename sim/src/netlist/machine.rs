@@ -75,7 +75,7 @@ pub struct Machine<'a, U: Unknowns> {
     edge: u32,
     oscillates: bool,
     crossings: Crossings<U::Term>,
-    /// What each register takes on the edge under way, with its domain.
+    /// What each register that may change takes on the edge under way, with its domain.
     updates: Vec<(Net, usize, Value<U::Term>)>,
     writes: Vec<WordWrite<U::Term>>,
     loading: Vec<(Net, [Value<U::Term>; 2])>,
@@ -245,8 +245,10 @@ impl<'a, U: Unknowns> Machine<'a, U> {
             self.run_data();
             for &(register, data) in &group.registers {
                 let (old, new) = (self.values[register.index()], self.values[data.index()]);
-                let value = self.mux(register.node(), rises, old, new);
-                self.updates.push((register, group.domain, value));
+                if !old.bit.matches(new.bit) {
+                    let value = self.mux(register.node(), rises, old, new);
+                    self.updates.push((register, group.domain, value));
+                }
             }
             for &(column, write) in &group.writes {
                 self.prepare_write(column, write, group.domain, rises);

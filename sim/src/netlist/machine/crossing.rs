@@ -51,8 +51,8 @@ pub(super) struct Crossings<T> {
     touched: Vec<usize>,
     /// A bit for each node that reads an unsteady one and has yet to be looked at.
     pending: Vec<u64>,
-    /// The registers that take an unsteady input, by their places among the updates.
-    capturing: Vec<(usize, Unsteady<T>)>,
+    /// The registers that take an unsteady input, with that input.
+    capturing: Vec<(Net, Net, Unsteady<T>)>,
     spoiled_writes: Vec<WordWrite<T>>,
 }
 
@@ -148,8 +148,8 @@ impl<U: Unknowns> Machine<'_, U> {
             .unsettled
             .retain(|(register, _)| ticking >> domain_of[register.node()] & 1 == 0);
         for index in 0..self.crossings.capturing.len() {
-            let (update, unsteady) = self.crossings.capturing[index];
-            self.capture(update, unsteady);
+            let (register, data, unsteady) = self.crossings.capturing[index];
+            self.capture(register, self.values[data.index()], unsteady);
         }
         self.crossings.capturing.clear();
         self.crossings.unsettled.sort_unstable_by_key(|(register, _)| *register);
@@ -271,17 +271,13 @@ impl<U: Unknowns> Machine<'_, U> {
     /// Notes which of a domain's registers, memories and outputs the unsteady nodes reach.
     fn collect(&mut self, domain: usize) {
         let circuit = self.circuit;
-        for (index, &(register, own, _)) in self.updates.iter().enumerate() {
-            if let (true, Node::Register(wiring)) =
-                (own == domain, &circuit.netlist.nodes[register.node()])
-            {
-                let unsteady = self.crossings.nodes[wiring.data.node()];
-                if !unsteady.is_steady() && !unsteady.is_copy && !self.is_loading(register.node()) {
-                    self.crossings.capturing.push((index, unsteady));
-                }
+        let groups = circuit.clocked.iter().filter(|(_, group)| group.domain == domain);
+        for &(register, data) in groups.clone().flat_map(|(_, group)| &group.registers) {
+            let unsteady = self.crossings.nodes[data.node()];
+            if !unsteady.is_steady() && !unsteady.is_copy && !self.is_loading(register.node()) {
+                self.crossings.capturing.push((register, data, unsteady));
             }
         }
-        let groups = circuit.clocked.iter().filter(|(_, group)| group.domain == domain);
         for &(column, write) in groups.flat_map(|(_, group)| &group.writes) {
             let (place, enable) =
                 (self.any_unsteady(&write.address), self.crossings.nodes[write.enable.node()]);
@@ -329,8 +325,8 @@ impl<U: Unknowns> Machine<'_, U> {
         }
     }
 
-    fn capture(&mut self, update: usize, unsteady: Unsteady<U::Term>) {
-        let (register, _, usual) = self.updates[update];
+    /// Adds an update, which overrides the `usual` one.
+    fn capture(&mut self, register: Net, usual: Value<U::Term>, unsteady: Unsteady<U::Term>) {
         let node = register.node();
         let mut taken =
             self.unknowns.unknown(Origin::Capture { site: Site(node), edge: self.edge }, usual.bit);
@@ -341,7 +337,8 @@ impl<U: Unknowns> Machine<'_, U> {
             }
             self.crossings.unsettled.push((register, unsteady.is));
         }
-        self.updates[update].2 = self.mux(node, unsteady.is, usual, taken);
+        let value = self.mux(node, unsteady.is, usual, taken);
+        self.updates.push((register, self.circuit.domain_of[node], value));
         let (launcher, is_old) = (Site(unsteady.launcher), taken.bit.matches(usual.bit));
         self.crossings.captures.push(Capture { register: Site(node), launcher, is_old });
     }

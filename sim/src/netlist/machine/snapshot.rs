@@ -98,7 +98,16 @@ impl Machine<'_, Anonymous> {
         for (bytes, word) in bytes[start..].as_chunks_mut().0.iter_mut().zip(&self.words) {
             *bytes = word.bit.0.to_le_bytes();
         }
-        self.circuit.held.iter().for_each(|net| put(bytes, self.values[net.index()].bit.0));
+        // A byte for each register, and then the few that do not fit in one.
+        let held = self.circuit.held.iter().map(|net| self.values[net.index()].bit.0);
+        let mut largest = 0;
+        bytes.extend(held.clone().map(|number| {
+            largest = number.max(largest);
+            number.min(u8::MAX.into()) as u8
+        }));
+        if largest >= u8::MAX.into() {
+            held.filter(|&number| number >= u8::MAX.into()).for_each(|number| put(bytes, number));
+        }
         self.clocks.iter().for_each(|clock| put(bytes, clock.bit.canonical().0));
         put(bytes, self.facts.len() as u32);
         self.facts.iter().for_each(|fact| put(bytes, fact.0));
@@ -116,8 +125,9 @@ impl Machine<'_, Anonymous> {
         for (word, bytes) in self.words.iter_mut().zip(words.as_chunks().0) {
             *word = value(u32::from_le_bytes(*bytes));
         }
-        for net in &self.circuit.held {
-            self.store(net.index(), value(take(bytes)));
+        let held = bytes.split_off(..self.circuit.held.len()).expect("a whole state");
+        for (net, &byte) in self.circuit.held.iter().zip(held) {
+            self.store(net.index(), value(if byte < u8::MAX { byte.into() } else { take(bytes) }));
         }
         self.clocks.clear();
         self.clocks.extend(self.circuit.clocked.iter().map(|_| value(take(bytes))));
