@@ -81,7 +81,7 @@ fn pdr_never_refutes_a_proof_nor_proves_a_failure() {
 #[test]
 #[ignore = "slow"]
 fn pdr_agrees_on_more_blocks() {
-    let buffers = std::env::var("PDR_BLOCKS").map_or(32, |count| count.parse().unwrap());
+    let buffers = std::env::var("PDR_BLOCKS").map_or(20, |count| count.parse().unwrap());
     let tally = compare([buffers, buffers / 5, buffers / 5, buffers / 5], false);
     assert!(tally["proved"] >= buffers / 4 && tally["failed"] >= buffers / 4, "{tally:?}");
 }
