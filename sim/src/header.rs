@@ -237,14 +237,10 @@ mod tests {
 
     #[test]
     fn parentheses_do_not_make_a_variable_a_method() {
-        for line in [
-            "std::function<void(int)> f;",
-            "VL_SIG8(x,0,0);",
-            "IData x = next(1);",
-            "CData (*p)[2];",
-        ] {
+        for line in ["std::function<void(int)> f;", "VL_SIG8(x,0,0);", "CData (*p)[2];"] {
             assert_eq!(storage(line), Storage::Opaque, "{line}");
         }
+        assert_eq!(storage("IData x = next(1);"), Storage::Plain);
         let methods = "void __Vconfigure(bool first);\n~Vdut_sub();\nVL_UNCOPYABLE(Vdut_sub);\nconst char* name() const;";
         assert!(members(methods, &HashSet::new()).is_empty());
     }
