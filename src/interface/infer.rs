@@ -9,6 +9,7 @@ mod members;
 mod others;
 mod payload;
 mod pool;
+mod strays;
 
 use stallproof_sim::{Direction, Manifest};
 use stallproof_support::Result;
@@ -32,6 +33,7 @@ pub fn infer(manifest: &Manifest, settings: &Settings, computed: &[String]) -> R
 }
 
 /// Whether the ports have a handshake into the block and another out of it.
+#[cfg(feature = "cli")]
 pub fn has_handshake(manifest: &Manifest, settings: &Settings) -> bool {
     Pool::new(manifest, settings).is_ok_and(|pool| handshake::has_both(&pool))
 }

@@ -10,6 +10,8 @@ mod stream;
 
 pub use block::{Control, Interface, Lanes, Stated, StatusKind, StatusPort};
 pub use ids::{DomainId, Domains, Id, List, SinkId, Sinks, SourceId, Sources};
-pub use infer::{Clocking, clocking, has_handshake, infer};
+#[cfg(feature = "cli")]
+pub use infer::has_handshake;
+pub use infer::{Clocking, clocking, infer};
 pub use signal::{Pin, Signal, bits, copy_bits};
 pub use stream::{Field, FieldKind, Link, Pair, Routes, Stream};

@@ -111,6 +111,7 @@ pub fn find(pool: &mut Pool) -> Result<(Vec<Handshake>, Vec<Handshake>)> {
     Ok((sources, sinks))
 }
 
+#[cfg(feature = "cli")]
 pub fn has_both(pool: &Pool) -> bool {
     [&SOURCE, &SINK].iter().all(|side| pairs(pool, side).is_ok_and(|(pairs, _)| !pairs.is_empty()))
 }

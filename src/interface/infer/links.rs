@@ -1,7 +1,7 @@
 //! Joins the sources to the sinks, and says what is compared along each link.
 
 use stallproof_sim::Direction;
-use stallproof_support::text::{count, list, quote};
+use stallproof_support::text::{count, quote};
 use stallproof_support::{Result, refuse};
 
 use super::handshake::Handshake;
@@ -9,14 +9,13 @@ use super::kind;
 use super::members::{Candidate, Member, share};
 use super::payload::{Given, Match, Pairing};
 use super::pool::Pool;
+use super::strays::refuse_strays;
 use crate::design::{Kind, Role};
 use crate::interface::block::{Interface, Lanes, Selector};
 use crate::interface::ids::{DomainId, Id, SinkId, SourceId};
 use crate::interface::name::{DATA, SELECT};
-use crate::interface::signal::Signal;
 use crate::interface::stream::{FieldKind, Link, Pair, Stream};
 
-const MAX_PAYLOAD_BITS: u64 = 65_536;
 const START: &[&str] = &["sop", "startofpacket"];
 
 /// An interface with its streams and links, and as yet no clocks or other ports.
@@ -41,7 +40,7 @@ pub fn connect(
     let sinks = share(pool, sinks, Direction::Output, &given.side(1));
 
     let is_select_stream = |source: &Candidate| {
-        source.stem.has(SELECT) && sources.len() > 1 && sinks.len() != sources.len()
+        source.stem.has(SELECT) && sources.len() > 1 && kind::partners(&sources, &sinks).is_none()
     };
     if let Some(source) = sources.iter().find(|source| is_select_stream(source)) {
         let valid = pool.name(source.handshake.input.signal.port);
@@ -102,7 +101,7 @@ pub fn connect(
     pairings
         .iter()
         .try_for_each(|(source, sink, pairing)| builder.link(*source, *sink, pairing))?;
-    builder.refuse_strays()?;
+    refuse_strays(pool, &given, &interface)?;
     Ok(interface)
 }
 
@@ -365,64 +364,5 @@ impl Builder<'_> {
                 .map(|&port| sink.add(self.pool.whole(port), FieldKind::Data)),
         );
         Ok(())
-    }
-
-    /// Data that has no partner would be held or left unread, and the block passed on the rest.
-    fn refuse_strays(&self) -> Result<()> {
-        let (pool, interface) = (self.pool, &*self.interface);
-        let used: Vec<_> =
-            interface.streams().flat_map(Stream::signals).map(|signal| signal.port).collect();
-        if let Some(port) = (0..2)
-            .flat_map(|side| self.given.side(side))
-            .find(|port| !used.contains(port) && !interface.ignored.contains(port))
-        {
-            refuse!(
-                "`{}` of {} has no partner on the other side; give as many --port in_data as --port out_data, in matching order",
-                pool.name(port),
-                pool.top
-            );
-        }
-        let spare = |direction| {
-            let is_spare = |port: &usize| !used.contains(port) && !interface.ignored.contains(port);
-            pool.unclaimed(direction)
-                .filter(is_spare)
-                .map(|port| pool.whole(port))
-                .collect::<Vec<_>>()
-        };
-        let (inputs, outputs) = (spare(Direction::Input), spare(Direction::Output));
-        let has_no_data =
-            |stream: &Stream| stream.fields.iter().all(|field| field.kind == FieldKind::Last);
-        let is_data = |signal: &Signal| pool.names[signal.port].has(DATA);
-        let has_spare_data = match interface.has_many_streams() {
-            true => inputs.iter().chain(&outputs).any(is_data),
-            false => {
-                inputs.iter().chain(&outputs).any(is_data)
-                    || inputs.iter().any(|signal| signal.width > 1)
-            }
-        };
-        if has_spare_data && interface.streams().any(has_no_data) {
-            let describe = |signals: &[Signal]| match signals {
-                [] => "none".to_owned(),
-                _ => list(signals.iter().map(|signal| {
-                    format!("{} of {}", pool.name(signal.port), count(signal.width, "bit"))
-                })),
-            };
-            refuse!(
-                "{} has no payload that goes in ({}) and comes out ({}) unchanged; name it with --port in_data=PORT --port out_data=PORT, or --ignore these to check the handshakes alone",
-                pool.top,
-                describe(&inputs),
-                describe(&outputs)
-            );
-        }
-        let bits = |stream: &Stream| {
-            stream.fields.iter().map(|field| u64::from(field.signal.width)).sum::<u64>()
-        };
-        match interface.streams().map(bits).max() {
-            Some(bits) if bits > MAX_PAYLOAD_BITS => refuse!(
-                "the payload of {} has {bits} bits, and the limit is {MAX_PAYLOAD_BITS} payload bits; check a narrower configuration",
-                pool.top
-            ),
-            _ => Ok(()),
-        }
     }
 }
