@@ -19,4 +19,6 @@ pub use {
     replay::{Replay, replay},
 };
 
-pub use crate::search::{Row, Trace};
+#[cfg(feature = "cli")]
+pub use crate::search::Row;
+pub use crate::search::Trace;

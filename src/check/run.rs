@@ -160,7 +160,8 @@ fn as_measured(Evidence { measured, setup, constant, .. }: &Evidence) -> Setting
     settings.ports.ignore.clone_from(constant);
     let contract = &mut settings.contract;
     contract.capacity = measured.capacity.filter(|_| measured.capacity_range.is_none());
-    (contract.latency, contract.throughput) = (measured.latency, measured.rate);
+    contract.latency = measured.latency.filter(|_| !measured.latency_varies);
+    contract.throughput = measured.rate;
     for interface in setup.iter().map(|setup| &setup.interface) {
         let flags = interface.sources.iter().map(|source| source.ready.signal);
         let outputs =

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use stallproof_support::text::{count, list, quote};
 
 use super::report::{Note, Verdict};
-use crate::design::{Behaviour, Clocks, Rule, Settings};
+use crate::design::{Behaviour, Clocks, Rule, Settings, Value};
 use crate::search::{
     Challenge, Event, Explored, Finding, Measured, Proved, Search, Settled, Soaked, Swept, Unclosed,
 };
@@ -87,11 +87,11 @@ pub fn conclude<'a>(
             Settled::Open => None,
         };
         let note = match (challenge, finding) {
-            (Challenge::Control(index), Some(finding)) => {
-                gaps.push((held_input(setup, *index, finding), Some(finding)));
+            (Challenge::Controls(controls), Some(finding)) => {
+                gaps.push((held_input(setup, controls, finding), Some(finding)));
                 continue;
             }
-            _ => condition(setup, *challenge, finding.is_some()),
+            _ => condition(setup, challenge, finding.is_some()),
         };
         // A longer reset that also fails says more than the shorter one did.
         let earlier = given.pop_if(|_| matches!(challenge, Challenge::ResetOf(_)));
@@ -111,7 +111,7 @@ pub fn conclude<'a>(
 }
 
 /// What the block's surroundings must keep to, since it broke or was not shown to hold otherwise.
-fn condition(setup: &Setup, challenge: Challenge, has_broken: bool) -> Note {
+fn condition(setup: &Setup, challenge: &Challenge, has_broken: bool) -> Note {
     let reset = |tried: u32| {
         let least = if has_broken { tried + 1 } else { setup.environment.reset_cycles };
         (
@@ -121,13 +121,10 @@ fn condition(setup: &Setup, challenge: Challenge, has_broken: bool) -> Note {
     };
     let (name, message) = match challenge {
         Challenge::Behaviour(Behaviour::ShortReset) => reset(1),
-        Challenge::ResetOf(edges) => reset(edges),
-        Challenge::Control(index) => {
-            let control = &setup.interface.controls[index];
-            (
-                "held_input".into(),
-                format!("{} = {}", setup.interface.name(control.signal), control.rest),
-            )
+        Challenge::ResetOf(edges) => reset(*edges),
+        Challenge::Controls(controls) => {
+            let held = rests(setup, controls).map(|(name, rest)| format!("{name} = {rest}"));
+            ("held_input".into(), held.collect::<Vec<_>>().join(" or "))
         }
         Challenge::Behaviour(behaviour) => {
             let message = match behaviour {
@@ -152,16 +149,29 @@ fn condition(setup: &Setup, challenge: Challenge, has_broken: bool) -> Note {
     Note::new(name, if has_broken { message } else { message + " (not settled)" })
 }
 
-fn held_input(setup: &Setup, index: usize, finding: &Finding) -> Note {
-    let control = &setup.interface.controls[index];
-    let (name, rest) = (setup.interface.name(control.signal), &control.rest);
-    let tie = quote(format!("{name}={rest}"));
-    let free = quote(&name);
-    let rule = finding.violation.rule;
+fn rests(setup: &Setup, controls: &[usize]) -> impl Iterator<Item = (String, Value)> {
+    let controls = controls.iter().map(|&index| &setup.interface.controls[index]);
+    controls.map(|control| (setup.interface.name(control.signal), control.rest.clone()))
+}
+
+fn held_input(setup: &Setup, controls: &[usize], finding: &Finding) -> Note {
+    let spelt = |spell: fn(String, Value) -> String, between| {
+        rests(setup, controls)
+            .map(|(name, rest)| spell(name, rest))
+            .collect::<Vec<_>>()
+            .join(between)
+    };
+    let held = spelt(|name, rest| format!("{name} was held at {rest}"), " and ");
+    let tie = spelt(|name, rest| format!("--tie {}", quote(format!("{name}={rest}"))), " ");
+    let free = spelt(|name, _| format!("--free {}", quote(name)), " ");
+    let (rule, moves) = (
+        finding.violation.rule,
+        if controls.len() > 1 { "they move together" } else { "it moves" },
+    );
     Note::new(
         "held_input",
         format!(
-            "{name} was held at {rest}, since {rule} breaks when it moves; give --tie {tie}, or --free {free} to make that a failure"
+            "{held}, since {rule} breaks when {moves}; give {tie}, or {free} to make that a failure"
         ),
     )
 }

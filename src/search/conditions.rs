@@ -92,27 +92,38 @@ pub fn try_all(context: &Context, base: &Setup, measured: &Measured, closed: Opt
         .filter(|(_, control)| control.stated.is_none() && !control.is_flush);
     let challenges: Vec<_> = behaviours
         .map(Challenge::Behaviour)
-        .chain(controls.map(|(index, _)| Challenge::Control(index)))
+        .chain(controls.map(|(index, _)| Challenge::Controls(vec![index])))
         .collect();
 
-    for &first in &challenges {
-        let mut next = Some(first);
-        while let Some(challenge) = next {
-            context.client.tell(Event::Progress("conditions".into()));
-            let mut setup = base.clone();
-            match challenge {
-                Challenge::Behaviour(behaviour) => allow(&mut setup, behaviour, measured),
-                Challenge::ResetOf(edges) => setup.environment.reset_cycles = edges,
-                Challenge::Control(index) => setup.environment.stirred.push(index),
-            }
-            let settled = settle(context, &setup, closed, challenges.len() as u32);
-            // The shortest reset that is enough is found by trying each in turn.
-            let longer = setup.environment.reset_cycles + 1;
-            next = (matches!(settled, Settled::Breaks(_))
-                && longer < base.environment.reset_cycles)
-                .then_some(Challenge::ResetOf(longer));
-            context.client.tell(Event::Tried(challenge, settled));
+    let attempt = |challenge: Challenge| {
+        context.client.tell(Event::Progress("conditions".into()));
+        let mut setup = base.clone();
+        match &challenge {
+            Challenge::Behaviour(behaviour) => allow(&mut setup, *behaviour, measured),
+            Challenge::ResetOf(edges) => setup.environment.reset_cycles = *edges,
+            Challenge::Controls(controls) => setup.environment.stirred.extend(controls),
         }
+        let settled = settle(context, &setup, closed, challenges.len() as u32);
+        let has_broken = matches!(settled, Settled::Breaks(_));
+        context.client.tell(Event::Tried(challenge, settled));
+        has_broken
+    };
+    let mut harmless = Vec::new();
+    for challenge in &challenges {
+        match (challenge, attempt(challenge.clone())) {
+            // The shortest reset that is enough is found by trying each in turn.
+            (Challenge::Behaviour(Behaviour::ShortReset), true) => {
+                _ = (2..base.environment.reset_cycles)
+                    .all(|edges| attempt(Challenge::ResetOf(edges)));
+            }
+            (Challenge::Controls(controls), false) => harmless.extend(controls),
+            _ => {}
+        }
+    }
+    // Inputs that do no harm alone may do some together.
+    if harmless.len() > 1 {
+        harmless.truncate(MAX_STIRRED - base.environment.stirred.len());
+        attempt(Challenge::Controls(harmless));
     }
 }
 

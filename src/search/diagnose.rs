@@ -155,10 +155,6 @@ impl Diagnosis<'_> {
         let is_sound = |other: &Setup| {
             self.passes_probe(other, *power_up) && soak::glance(self.context, other).is_none()
         };
-        // That these runs pass with a declaration says nothing, unless they fail without it.
-        if is_sound(setup) {
-            return None;
-        }
         let waiving = |rules: &[Rule]| {
             let mut other = setup.clone();
             other.contract.waived =
@@ -193,7 +189,11 @@ impl Diagnosis<'_> {
         if is_plain && interface.has_packets() && matches!(rule, Rule::Order | Rule::Drain) {
             let mut dropping = setup.clone();
             dropping.contract.droppable_above = Some(0);
-            if self.context.generator(&dropping).tells_items_apart() && is_sound(&dropping) {
+            // That these runs pass with the declaration says nothing, unless they fail without it.
+            if self.context.generator(&dropping).tells_items_apart()
+                && is_sound(&dropping)
+                && !is_sound(setup)
+            {
                 return Some("only whole packets were seen to vanish, so if that is by design, pass --drops packets".into());
             }
         }

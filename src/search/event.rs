@@ -43,6 +43,8 @@ pub struct Measured {
     pub capacity_range: Option<(u32, u32)>,
     /// The edges from accepting an item to showing it.
     pub latency: Option<u32>,
+    /// A buffer's latency was seen to depend on what went before.
+    pub latency_varies: bool,
     /// Items an edge, with nothing stalling.
     pub throughput: Option<f64>,
     /// The same as a fraction.
@@ -151,13 +153,13 @@ impl Gap {
 }
 
 /// One thing beyond the base environment that the block was tried with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Challenge {
     Behaviour(Behaviour),
     /// A reset of this many edges, once a shorter one has broken a rule.
     ResetOf(u32),
-    /// This control, at every value on every edge.
-    Control(usize),
+    /// These controls, at every value on every edge.
+    Controls(Vec<usize>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

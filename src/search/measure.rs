@@ -79,6 +79,12 @@ pub fn measure(context: &Context, mut setup: Setup) -> Result<(Measured, Setup, 
             .ok()
             .flatten();
     }
+    if let Some(usual) = measured.latency {
+        let other = context.run(&trial, &singles, |run| {
+            timing::latency(run).and_then(|_| timing::other_latency(run, usual))
+        });
+        measured.latency_varies = other.is_ok_and(|other| other.is_some());
+    }
     measured.rate =
         context.run(&trial, &traffic, timing::throughput).ok().flatten().filter(|_| !drops);
     measured.throughput = measured.rate.map(|rate| rate.per_edge());
@@ -155,7 +161,9 @@ fn test_claims(
 pub fn test_claim(run: &mut Run, claim: &Claim) -> Outcome {
     let unmet = match claim {
         &Claim::Latency(declared) => match timing::latency(run)? {
-            Some(found) if found == declared => None,
+            Some(found) if found == declared => timing::other_latency(run, declared)?.map(|found| {
+                format!("after it has been used, the latency is {}, expected {declared} as declared", count(found, "edge"))
+            }),
             Some(found) => Some(format!(
                 "the latency is {}, expected {declared} as declared",
                 count(found, "edge")

@@ -28,7 +28,9 @@ pub use diagnose::diagnose;
 pub use event::{
     Challenge, Client, Event, Explored, Measured, Proved, Settled, Soaked, Swept, Unclosed,
 };
-pub use plan::{Cause, Claim, Finding, OnNetlist, Plan, Script, Search, Trial};
+#[cfg(feature = "cli")]
+pub use plan::OnNetlist;
+pub use plan::{Cause, Claim, Finding, Plan, Script, Search, Trial};
 pub use replay::{Replayed, replay};
 pub use schedule::{pattern_zero, prepare, search};
 pub use trace::{Row, Trace};

@@ -55,7 +55,13 @@ pub fn prove(context: &Context, setup: &Setup) -> (Proved, Option<Finding>) {
 /// A search with one of so many shares of the budget.
 pub fn with_share(context: &Context, setup: &Setup, shares: u32) -> (Proved, Option<Finding>) {
     match context.model.netlist() {
-        Ok(netlist) => search(context, setup, netlist, shares),
+        Ok(netlist) => {
+            let (proved, finding) = search(context, setup, netlist, shares);
+            // What the netlist lacks, such as `$urandom`, is an undriven wire there, and no fault.
+            let is_real =
+                |finding: &Finding| context.can_snapshot() || finding.trial.on_netlist.is_none();
+            (proved, finding.filter(is_real))
+        }
         Err(missing) => (Proved::not_run(Gap::new("no_netlist", missing.reason.clone())), None),
     }
 }

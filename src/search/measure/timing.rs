@@ -10,8 +10,12 @@ use crate::testbench::{Edge, Outcome, Setup, Stimulus};
 const SETTLING: u32 = 32;
 /// The least patience while a block fills.
 const FILL_PATIENCE: u32 = 256;
-/// Throughput is taken over this many transfers, after a quarter as many to settle.
-const TRANSFERS: usize = 512;
+/// The most edges that a fill may take.
+const FILL_EDGES: usize = 8 << 20;
+/// Throughput is taken over this many transfers, or fewer in a large design, after some to settle.
+const TRANSFERS: usize = 8192;
+const FEWEST_TRANSFERS: usize = 512;
+const SETTLING_TRANSFERS: usize = 128;
 /// A slow block gets fewer, to stay near this many edges.
 const THROUGHPUT_EDGES: u32 = 1 << 16;
 
@@ -64,18 +68,44 @@ pub fn latency(run: &mut Run) -> Outcome<Option<u32>> {
     Ok(None)
 }
 
-/// How many items are inside once no more go in with the sinks stalled, up to one past the limit.
+/// A latency other than `usual` that a buffer has once it is empty again, if it is seen to have one.
+pub fn other_latency(run: &mut Run, usual: u32) -> Outcome<Option<u32>> {
+    let Setup { interface, contract, .. } = run.testbench.setup;
+    if interface.kind != Kind::Buffer || contract.droppable_above.is_some() {
+        return Ok(None);
+    }
+    for fills in [false, true, false] {
+        if fills { run.probe() } else { run.stream(1).and_then(|()| run.drain()) }?;
+        if let Some(other) = latency(run)?.filter(|found| *found != usual) {
+            return Ok(Some(other));
+        }
+    }
+    Ok(None)
+}
+
+/// How many items are inside once no more go in with the sinks stalled. If they never stop, it is
+/// one past the limit.
 pub fn fill(run: &mut Run) -> Outcome<u32> {
-    let sizing = run.testbench.setup.sizing;
+    let (Setup { interface, sizing, .. }, ports) =
+        (run.testbench.setup, &run.testbench.simulator.ports);
+    // A design cannot hold more items than it has bits, unless it only counts them.
+    let is_bounded =
+        ports.can_snapshot() && interface.sources.iter().all(|source| source.data().is_some());
+    let most = if is_bounded {
+        (8 * ports.snapshot_size()).min(MAX_CAPACITY as usize) as u32
+    } else {
+        MAX_CAPACITY
+    };
     if run.inside() == 0 {
         run.wait_for(Stimulus::FILL, |edge| edge.valid.any() || edge.accepted.any())?;
     }
     let (mut held, start) = (run.inside(), run.stimuli.len());
+    let is_endless = |run: &Run, held| held > most || run.stimuli.len() - start > FILL_EDGES;
     run.until(Stimulus::FILL, sizing.patience.max(FILL_PATIENCE + 2 * sizing.delay), |run| {
         held += if run.stimuli.len() > start { run.last.accepted.count() } else { 0 };
-        held > MAX_CAPACITY
+        is_endless(run, held)
     })?;
-    Ok(held)
+    Ok(if is_endless(run, held) { MAX_CAPACITY + 1 } else { held })
 }
 
 /// The least and the most that a buffer holds after other histories, if they differ.
@@ -105,6 +135,7 @@ pub fn throughput(run: &mut Run) -> Outcome<Option<Rate>> {
     };
     let offer = if interface.kind == Kind::Switch { lone_sources(interface) } else { Sources::ALL };
     let counts_input = interface.lanes.is_some_and(|lanes| lanes.from < lanes.to);
+    let transfers = (TRANSFERS / run.testbench.setup.sizing.weight as usize).max(FEWEST_TRANSFERS);
     let mut rates = Vec::new();
     for has_stalled in [false, true] {
         if has_stalled {
@@ -113,10 +144,10 @@ pub fn throughput(run: &mut Run) -> Outcome<Option<Rate>> {
         let mut times = vec![Vec::new(); watched.len()];
         let (start, patience) = (run.rounds, run.testbench.setup.sizing.patience);
         // What a stall left inside may leave faster than it could come in.
-        let skipped = TRANSFERS / 4
+        let skipped = SETTLING_TRANSFERS
             + if has_stalled { 4 * run.testbench.setup.sizing.depth as usize } else { 0 };
         let limit = THROUGHPUT_EDGES.max(16 * patience);
-        while times.iter().any(|times| times.len() < skipped + TRANSFERS)
+        while times.iter().any(|times| times.len() < skipped + transfers)
             && run.rounds - start < limit
         {
             let edge = run.step(Stimulus::DRAIN.offering(offer))?;
@@ -135,7 +166,12 @@ pub fn throughput(run: &mut Run) -> Outcome<Option<Rate>> {
             }
         }
         rates.extend(times.iter().map(|times| {
-            steady_rate(&times[times.len().saturating_sub(TRANSFERS).max(times.len() / 5)..])
+            steady_rate(
+                &times[times
+                    .len()
+                    .saturating_sub(transfers)
+                    .max((times.len() / 5).min(SETTLING_TRANSFERS))..],
+            )
         }));
     }
     Ok(rates

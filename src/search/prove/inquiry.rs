@@ -31,7 +31,7 @@ pub enum Turn {
 
 /// What is wrong with a path.
 #[derive(Clone, Copy, PartialEq)]
-enum Breach {
+enum Suspicion {
     LastEdge,
     Timing,
     Wait,
@@ -101,13 +101,13 @@ impl<'a> Inquiry<'a> {
                 return self.examine_unknown(problem, &path());
             }
             Ending::Broken { is_doubtful: true } if self.solver_work_left > 0 => {
-                return self.examine_breach(problem, &path(), Breach::LastEdge);
+                return self.examine_breach(problem, &path(), Suspicion::LastEdge);
             }
             Ending::Broken { is_doubtful: false } if self.may_try() => {
-                return self.examine_breach(problem, &path(), Breach::LastEdge);
+                return self.examine_breach(problem, &path(), Suspicion::LastEdge);
             }
             Ending::Fine { .. } if self.may_try() => {
-                return self.examine_breach(problem, &path(), Breach::Timing);
+                return self.examine_breach(problem, &path(), Suspicion::Timing);
             }
             _ => return self.unknown_value("the solver ran out of budget"),
         }
@@ -143,7 +143,7 @@ impl<'a> Inquiry<'a> {
                 };
             }
         }
-        self.examine_breach(problem, &path, Breach::Wait)
+        self.examine_breach(problem, &path, Suspicion::Wait)
     }
 
     /// Whether real values can take a path. Once the budget is spent, none is taken to.
@@ -183,10 +183,10 @@ impl<'a> Inquiry<'a> {
         &mut self,
         problem: Problem,
         path: &[Move],
-        breach: Breach,
+        breach: Suspicion,
     ) -> ControlFlow<Turn> {
         let Problem { setup, view, precision, .. } = problem;
-        let trace = self.trace(problem, path, breach == Breach::LastEdge);
+        let trace = self.trace(problem, path, breach == Suspicion::LastEdge);
         let is_path_possible = match self.solve(|conflicts| trace.solve(conflicts)) {
             Answer::OutOfBudget => return self.unknown_value("the solver ran out of budget"),
             Answer::Impossible => matches!(
@@ -197,7 +197,7 @@ impl<'a> Inquiry<'a> {
                 &view.netlist,
                 trace.scenario(&assignment),
                 &assignment,
-                breach == Breach::Wait,
+                breach == Suspicion::Wait,
             ) {
                 Confirmation::Fails(finding) if finding.violation.rule.is_property() => {
                     return Break(Turn::Failed(finding));

@@ -6,6 +6,10 @@ module twins (
 `ifdef HAS_ENABLE
     input  logic        enable,
 `endif
+`ifdef LOSES_TO_TWO_INPUTS
+    input  logic        turbo,
+    input  logic        boost,
+`endif
 `ifdef HAS_SPARE_BUS
     input  logic [7:0]  operand,
     output logic [7:0]  answer,
@@ -47,6 +51,8 @@ module twins (
     if (&beats) entry[40] = 1'b1;
 `elsif NEEDS_TWO_EDGES_OF_RESET
     clears = !aresetn && resets[0];
+`elsif LOSES_TO_TWO_INPUTS
+    clears = !aresetn || turbo && boost;
 `elsif PUSH_BEATS_RESET
     clears = !aresetn && !s_tvalid;
 `endif

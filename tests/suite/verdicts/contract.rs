@@ -45,9 +45,13 @@ super::table! { "contract";
         "fake_skid.sv -G MODE=0 --throughput 1" => ["proved"],
         "counted.sv -D RESTS_EVERY_OTHER_EDGE --throughput 1 --capacity 4" => ["timing", "says holds 1", "says throughput is 1/3"],
     }
+    figures_hold_after_use {
+        "tiring.sv --latency 1 --throughput 1" => ["proved"],
+        "tiring.sv -G FAULT=1 --latency 1" => ["timing", "says after it has been used"],
+        "tiring.sv -G FAULT=2 --throughput 1" => ["timing", "says 1023/1024"],
+    }
     dropped_packets {
         "bad_packet_mask.sv --drops packets --max-states 20000" => ["ok", "given drops"],
         "bad_packet_mask.sv" => ["failed", "says --drops packets"],
-        "../stimulus/oversize_drop.sv -G BUG=1 --drops packets --max-packet 12" => ["failed"],
     }
 }

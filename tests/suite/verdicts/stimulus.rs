@@ -54,6 +54,7 @@ super::table! { "stimulus";
         "frame_count.sv -G BUG=0 --max-packet 8" => ["ok", "given max_packet"],
         "oversize_drop.sv -G BUG=1" => ["ok", "given long_packet"],
         "oversize_drop.sv -G BUG=1 --tolerate long_packet" => ["failed"],
+        "oversize_drop.sv -G BUG=1 --drops packets --max-packet 12" => ["failed"],
         "oversize_drop.sv --tolerate long_packet" => ["ok", "not given long_packet"],
     }
     a_declared_capacity_holds_from_every_empty_state {
@@ -85,6 +86,7 @@ super::table! { "stimulus";
         "pause_drops_valid.sv -G BUG=1 --free pause" => ["hold"],
         "pause_drops_valid.sv -G BUG=1 --tie pause=0" => ["proved", "given tie"],
         "pause_drops_valid.sv --free pause" => ["proved"],
+        "twins.sv -D LOSES_TO_TWO_INPUTS" => ["passed", "gap held_input", "says move together"],
         "twins.sv -D HAS_ENABLE" => ["proved", "says enable=1"],
         "twins.sv -D HAS_ENABLE -D ENABLE_HIDES_VALID" => ["passed", "gap held_input"],
     }
@@ -109,6 +111,6 @@ super::table! { "stimulus";
     very_deep_blocks {
         "big_fifo.sv -G BUG=0 -G DEPTH=65536 -G WIDTH=64 -j 64" => ["passed"],
         "big_fifo.sv -G DEPTH=2097152" => ["refused", "says the limit"],
-        "pipe.sv" => ["passed", "gap state_budget"],
+        "pipe.sv" => ["ok", "says state_budget"],
     }
 }
