@@ -22,18 +22,18 @@ module ring #(
   assign out_valid = count != 0;
   assign out_data  = memory[32'(head)];
 
-  function automatic index_t after(index_t index);
-    return index == index_t'(DEPTH - 1) ? '0 : index + 1'b1;
+  function automatic index_t after(input index_t index);
+    after = index == BITS'(DEPTH - 1) ? '0 : index + 1'b1;
   endfunction
 
 `ifdef TAKES_ONE_TOO_MANY
-  assign in_ready = count <= index_t'(DEPTH);
+  assign in_ready = count <= BITS'(DEPTH);
 `elsif DEADLOCKS_AFTER_BEING_FULL
   logic was_full;
-  always_ff @(posedge clk) was_full <= !rst && (was_full || count == index_t'(DEPTH));
-  assign in_ready = count < index_t'(DEPTH) && !was_full;
+  always_ff @(posedge clk) was_full <= !rst && (was_full || count == BITS'(DEPTH));
+  assign in_ready = count < BITS'(DEPTH) && !was_full;
 `else
-  assign in_ready = count < index_t'(DEPTH);
+  assign in_ready = count < BITS'(DEPTH);
 `endif
 
 `ifdef WATCHES_STALLS
@@ -46,9 +46,9 @@ module ring #(
     if (push) memory[32'(tail)] <= in_data;
     if (push) tail <= after(tail);
     if (pop) head <= after(head);
-    count <= count + index_t'(push) - index_t'(pop);
+    count <= count + BITS'(push) - BITS'(pop);
 `ifdef MISCOUNTS_WHEN_NEARLY_FULL
-    if (push && pop && count == index_t'(DEPTH - 1)) count <= count - 1'b1;
+    if (push && pop && count == BITS'(DEPTH - 1)) count <= count - 1'b1;
 `elsif SLIPS_AT_ONE_POINTER_AFTER_A_LONG_STALL
     if (stalled_for == 62 && head == 11 && count == 5 && !out_ready) head <= after(head);
 `endif

@@ -92,8 +92,8 @@ fn a_damaged_or_newer_case_is_refused() {
     let replay = || sandbox.run(&format!("replay {CASE}"));
     sandbox.edit(CASE, "\"choices\": \"", "\"choices\": \"?");
     replay().exits(2).says("run.script.choices");
-    sandbox.edit(CASE, "\"version\": 1", "\"version\": 2");
-    replay().exits(2).says("format version 2");
+    sandbox.edit(CASE, "\"version\": 2", "\"version\": 3");
+    replay().exits(2).says("format version 3");
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn every_command_has_help_with_an_example() {
         .skip(1)
         .map_while(|line| line.split_whitespace().next());
     let commands: Vec<_> = commands.filter(|command| *command != "help").collect();
-    assert_eq!(commands.len(), 15);
+    assert_eq!(commands.len(), 16);
     for command in commands {
         sandbox
             .run(&format!("{command} --help"))

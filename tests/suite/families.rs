@@ -33,7 +33,7 @@ macro_rules! families {
 families! {
     axi_stream: "--top axi_stream", [17 in "M_AXIS_TKEEP", 18 in "M_AXIS_TLAST", 20 in "M_AXIS_TID", 22 in "M_AXIS_TUSER"],
     a_clock_for_each_side: "--top two_clocks --clocks together", [],
-    suffixes_and_a_type_parameter: "--top suffixed -G 'T=logic [15:0]'", [15 in "data_o"],
+    suffixes_and_a_type_parameter: "--top suffixed -G 'T=logic [15:0]' --tie sleep_ni=1 --tie testmode_i=0", [15 in "data_o"],
     write_and_read_sides: "--top write_read -G 'T=struct packed {logic [4:0] a; logic b;}'", [5 in "rdata_o"],
     prefixes_and_a_wide_payload: "--top prefixed -G DW=200", [64 in "o_data", 199 in "o_data"],
     flags_and_enables: "--top flags", [0 in "dout"],
@@ -45,7 +45,7 @@ families! {
     ready_then_valid: "--top ready_then_valid --port in_enable=v_i", [0 in "data_o"],
     a_slow_start: "--top slow_start --tie enable=1", [0 in "output_data"],
     interfaces_with_modports: "--top with_modports -G DATA_W=70", [69 in "m_axis.tdata", 70 in "m_axis.tlast"],
-    interfaces_without_modports: "--top without_modports", [0 in "down.data"],
+    interfaces_without_modports: "--top without_modports --clocks together", [0 in "down.data"],
 }
 
 fn check(flags: &str) -> crate::sandbox::Ran {

@@ -54,9 +54,7 @@ fn a_mistake_is_an_error() {
         other => panic!("{other:?}"),
     };
     assert!(message(design("ring").parameter("DEPHT", 2)).contains("`DEPTH`"));
-    assert!(
-        message(design("ring").port(Role::InValid, "in_ready")).contains("must be a one-bit input")
-    );
+    assert!(message(design("ring").port(Role::InValid, "in_ready")).contains("must be an input"));
     assert!(message(Design::from_config("ring")).contains("stallproof.toml"));
     assert!(message(adder().expect("out_sun", |_| 0)).contains("`out_sum`"));
 }
@@ -107,7 +105,7 @@ fn a_bench_steps_peeks_and_pokes() {
     assert!(panic_of(|| _ = bench.poke("in_valid", 2)).contains("does not fit"));
     let path = bench.waveform().to_owned();
     drop(bench);
-    assert_eq!(wellen::simple::read(path).unwrap().time_table().last(), Some(&125_000));
+    assert_eq!(wellen::simple::read(path).unwrap().time_table().last(), Some(&121_000));
 }
 
 #[test]

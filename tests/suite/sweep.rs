@@ -38,7 +38,7 @@ fn pattern_zero_accepts_on_edge_0_and_delivers_on_edges_10_to_13() {
 fn the_demos_json_has_the_check_and_the_record() {
     insta::assert_json_snapshot!(Sandbox::new().run("demo --json").exits(0).json(), {
         ".stallproof" => "[release]", ".time" => "[time]", ".seconds" => "[seconds]", ".verilator" => "[version]",
-        ".explore.states" => "[states]", ".explore.resets" => "[states]",
+        ".explore.states" => "[states]", ".explore.resets" => "[states]", ".prove.netlist" => "[version]",
     });
 }
 
