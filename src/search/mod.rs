@@ -33,4 +33,6 @@ pub use plan::OnNetlist;
 pub use plan::{Cause, Claim, Finding, Plan, Script, Search, Trial};
 pub use replay::{Replayed, replay};
 pub use schedule::{pattern_zero, prepare, search};
-pub use trace::{Row, Trace};
+#[cfg(feature = "cli")]
+pub use trace::Row;
+pub use trace::Trace;

@@ -12,7 +12,7 @@ use super::setup::Setup;
 use super::step::Testbench;
 use super::traffic::Traffic;
 use super::violation::Violation;
-use crate::interface::{Signal, bits, copy_bits};
+use crate::interface::{Pin, Signal, bits, copy_bits};
 use crate::scoreboard::{Pack, Unpack};
 
 pub type VerilatorTestbench<'a> = Testbench<'a, Concrete<'a, Verilated<'a>>>;
@@ -29,6 +29,8 @@ pub struct Verilated<'a> {
     /// What the design did at time 0.
     pub first_fault: Option<Fault>,
     heartbeat: Heartbeat,
+    /// Each source's valid and each sink's ready.
+    requests: Vec<Pin>,
     /// Room for the testbench's own state, so that saving does not allocate.
     packed: Vec<u8>,
 }
@@ -41,18 +43,16 @@ impl<'a> Verilated<'a> {
         waveform: Option<&Path>,
     ) -> Self {
         let (interface, heartbeat) = (&setup.interface, Heartbeat::new());
+        let sources = interface.sources.iter().map(|source| source.valid);
+        let requests: Vec<_> =
+            sources.chain(interface.sinks.iter().map(|sink| sink.ready)).collect();
         // This is called once other threads' power-ups are out of the way, which may take long.
         let (instance, first_fault) = model.power_up(power_up, waveform, |instance| {
             heartbeat.beat();
             // The reset starts inactive, so that an asynchronous one sees an edge.
-            let timed = interface.clocks.iter().chain(&interface.resets).map(|timed| timed.pin);
-            let requests = interface
-                .sources
-                .iter()
-                .map(|source| source.valid)
-                .chain(interface.sinks.iter().map(|sink| sink.ready));
+            let timed = interface.clocks.iter().chain(&interface.resets).map(|timed| &timed.pin);
             timed
-                .chain(requests)
+                .chain(&requests)
                 .for_each(|pin| write(instance, model, pin.signal, &[pin.inverted.into()]));
             for control in &interface.controls {
                 write(instance, model, control.signal, &control.rest.words(control.signal.width));
@@ -69,6 +69,7 @@ impl<'a> Verilated<'a> {
             is_dead,
             first_fault,
             heartbeat,
+            requests,
             packed: Vec::new(),
         }
     }
@@ -86,12 +87,25 @@ impl<'a> Verilated<'a> {
         self.is_dead |= fault.kind == FaultKind::Fatal;
         // After the edge the inputs are out of date until they are next driven. An assertion that
         // trips again without an edge is in logic, and will be heard then if it still holds.
-        let is_glitch = instant == Instant::Rise
-            && fault.kind == FaultKind::Stop
-            && self.eval().is_err_and(|again| again.location == fault.location);
+        let is_glitch =
+            instant == Instant::Rise && fault.kind == FaultKind::Stop && self.trips_again(&fault);
         if self.is_dead || self.fault.is_none() && !is_glitch {
             self.fault = Some(fault);
         }
+    }
+
+    /// Newer Verilators run logic only when its inputs change, so the requests go away and back.
+    fn trips_again(&mut self, fault: &Fault) -> bool {
+        let mut again = Ok(());
+        for _ in 0..2 {
+            for index in 0..self.requests.len() {
+                let signal = self.requests[index].signal;
+                self.write(signal, &[self.read(signal, 0) ^ 1]);
+            }
+            again = self.eval();
+            self.is_dead |= again.as_ref().is_err_and(|fault| fault.kind == FaultKind::Fatal);
+        }
+        again.is_err_and(|again| again.location == fault.location)
     }
 
     /// When the clock last rose, in the design's time units.

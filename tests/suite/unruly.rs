@@ -40,17 +40,16 @@ fn a_loop_a_crash_and_a_time_limit_are_halts() {
 
 #[test]
 fn harmless_habits_are_no_finding_and_no_bar_to_a_proof() {
-    for flags in
-        ["-D ASSERTS_OVER_POWER_UP_JUNK", "-D DUMPS_ITSELF", "-D ASSERTS --waive assertion"]
-    {
-        let sandbox = unruly();
-        assert_eq!(
-            sandbox.run(&format!("check unruly.sv --json {flags}")).best_result(),
-            "proved",
-            "{flags}"
-        );
-        assert!(!sandbox.root.join("itself.vcd").exists());
+    let sandbox = unruly();
+    for flags in ["-D ASSERTS_OVER_POWER_UP_JUNK", "-D ASSERTS --waive assertion"] {
+        let ran = sandbox.run(&format!("check unruly.sv --json {flags}"));
+        assert_eq!(ran.best_result(), "proved", "{ran}");
     }
+    // No Yosys reads `$test$plusargs`, so that is the one gap.
+    let ran = sandbox.run("check unruly.sv --json -D DUMPS_ITSELF");
+    let gaps = &ran.exits(0).json()["gaps"];
+    assert!(gaps.as_array().unwrap().iter().all(|gap| gap["name"] == "no_netlist"), "{ran}");
+    assert!(!sandbox.root.join("itself.vcd").exists());
 }
 
 #[test]
