@@ -174,3 +174,6 @@ fn import(json: &Path, front_end: FrontEnd, manifest: &Manifest) -> Result<Netli
     let version = design.creator.split(" (").next().unwrap_or_default();
     module::read(top, &manifest.ports, format!("{version}, {}", front_end.command()))
 }
+
+#[cfg(test)]
+mod tests;

@@ -299,3 +299,6 @@ fn unclosed(explored: &Explored) -> Option<Note> {
 pub fn unchecked(setup: &Setup) -> Vec<Rule> {
     setup.interface.resets.is_empty().then_some(Rule::Reset).into_iter().collect()
 }
+
+#[cfg(test)]
+mod tests;

@@ -110,3 +110,6 @@ impl Breach {
         )
     }
 }
+
+#[cfg(test)]
+mod tests;

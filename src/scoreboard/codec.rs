@@ -61,3 +61,6 @@ impl Codec for Unpack<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

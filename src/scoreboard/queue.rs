@@ -157,3 +157,6 @@ impl Queue {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
