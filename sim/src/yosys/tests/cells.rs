@@ -144,6 +144,15 @@ fn a_part_select_gives_zeros_or_unknowns_past_either_end() {
 }
 
 #[test]
+fn a_negative_index_never_wraps_round_into_a_wide_word() {
+    for width in 1..70 {
+        let pins = json!({ "A": digits(&"1".repeat(width)), "B": wires(0..3), "Y": output(1) });
+        let result = lowered(&cell("$shiftx", &[("B_SIGNED", 1)], pins)).unwrap();
+        assert_eq!([0b100, 0b111, 0b000].map(result), ["x", "x", "1"], "{width} bits");
+    }
+}
+
+#[test]
 fn multiplexers() {
     // What comes out for each value of `S` in turn.
     for (kind, a, b, results) in [

@@ -56,7 +56,7 @@ fn a_reset_of_one_side_may_lose_any_item_but_repeats_none() {
     buffer.allows(&reset("- > -r *4"));
     buffer.allows(&reset("- > 10r, - > 12r"));
     buffer.blames(&reset("- > 11r, - > 11r"), wrong(0));
-    // An item that stalls rules out the older ones, and may not make way for a younger one.
+    // An item that stalls rules out the older ones.
     assert_eq!(buffer.allows(&reset("- > 11")).live(), [11, 12]);
 }
 

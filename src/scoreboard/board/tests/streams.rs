@@ -73,6 +73,12 @@ fn a_fair_merge_serves_no_rival_twice() {
 }
 
 #[test]
+fn a_wait_in_which_nobody_is_served_stays_one_state() {
+    let merge = fair(merge());
+    assert_eq!(merge.allows("o o > 10").packed(), merge.allows("o o > 10 *3").packed());
+}
+
+#[test]
 fn in_a_fair_switch_only_rivals_for_one_sink_take_turns() {
     let switch = fair(addressed(Block::of(Kind::Switch, 2, 2)));
     switch.allows("a@0 o@1 > 10r -r, a@0 o > 11r -r, a@0 o > 12r -r");
@@ -130,6 +136,13 @@ fn a_route_that_picks_its_sinks_sends_each_item_to_one() {
         let packed = |edges| route.allows(edges).packed();
         assert_eq!(packed("o > 10 -"), packed("a > 10r -, o > 11 -"));
     }
+}
+
+#[test]
+fn an_item_that_stalls_has_picked_its_sink_unless_it_need_not_hold() {
+    let route = Block::of(Kind::Route, 1, 2);
+    route.blames("a > - -, reset the sink, - > - -, - > 10 10", Phantom(second()));
+    route.waiving(Rule::Hold).allows("a > 10 -, - > - 10r");
 }
 
 #[test]
