@@ -40,7 +40,8 @@ pub fn sweep(context: &Context, setup: &Setup) -> (Event, Option<Finding>) {
                 testbench: run.testbench,
                 task_edges,
                 snapshots: Snapshots::default(),
-                clean_tails: FxHashMap::default(),
+                clean: FxHashMap::default(),
+                violations: 0,
                 tally: Tally::default(),
             };
             walk.from(pattern, Path::default());
@@ -141,27 +142,45 @@ struct Walk<'w, 'a> {
     task_edges: u32,
     /// A stack, with a snapshot for each fork on the path.
     snapshots: Snapshots,
-    /// The deliveries in each tail that broke no rule, by the state that it started from. Without
-    /// snapshots a task is one pattern, so this is never looked at again.
-    clean_tails: FxHashMap<Key, u32>,
+    /// The states, each before an edge, from which no pattern breaks a rule, with the deliveries
+    /// that all of those go on to make. Without snapshots a task is one pattern, and shares nothing.
+    clean: FxHashMap<(Key, u32), u64>,
+    violations: u64,
     tally: Tally,
 }
 
 impl Walk<'_, '_> {
     /// Runs every pattern that agrees with `pattern` on the edges so far.
-    fn from(&mut self, pattern: u32, mut path: Path) {
+    fn from(&mut self, pattern: u32, path: Path) {
         let edge = self.testbench.edge;
-        if edge == self.sweep.stall_edges {
-            let outcome = self.shared_tail(pattern, &mut path);
-            return self.settle(pattern, edge, path, outcome);
-        }
         if edge < self.task_edges {
             return self.take(pattern, path);
         }
-        self.testbench.save(&mut self.snapshots);
+        // Patterns that reach the same state have the same future, so a clean one is run only once.
+        let key = (save_with_key(self.testbench, &mut self.snapshots), edge);
+        if let Some(&deliveries) = self.clean.get(&key) {
+            self.tally.deliveries += deliveries;
+            self.settle(pattern, edge, path, Ok(()));
+        } else {
+            let earlier = u64::from(path.deliveries) << (self.sweep.stall_edges - edge);
+            let (deliveries, violations) = (self.tally.deliveries + earlier, self.violations);
+            self.fork(pattern, path);
+            if self.violations == violations {
+                self.clean.insert(key, self.tally.deliveries - deliveries);
+            }
+        }
+        self.snapshots.pop();
+    }
+
+    /// Goes both ways from the last snapshot, or runs the tail if the pattern has ended.
+    fn fork(&mut self, pattern: u32, mut path: Path) {
+        let edge = self.testbench.edge;
+        if edge == self.sweep.stall_edges {
+            let outcome = self.tail(pattern, &mut path);
+            return self.settle(pattern, edge, path, outcome);
+        }
         self.take(pattern, path);
         self.testbench.restore(self.snapshots.last(), edge);
-        self.snapshots.pop();
         self.take(pattern | 1 << edge, path);
     }
 
@@ -184,25 +203,6 @@ impl Walk<'_, '_> {
             self.note(pattern, *violation);
         }
         Ok(())
-    }
-
-    /// Patterns that reach the same state have the same tail, so one that passes is run only once.
-    fn shared_tail(&mut self, pattern: u32, path: &mut Path) -> Outcome {
-        let key = save_with_key(self.testbench, &mut self.snapshots);
-        self.snapshots.pop();
-        let mut tail = Path::default();
-        let outcome = match self.clean_tails.get(&key) {
-            Some(&deliveries) => {
-                tail.deliveries = deliveries;
-                Ok(())
-            }
-            None => self.tail(pattern, &mut tail).inspect(|()| {
-                self.clean_tails.extend((!tail.mistimed).then_some((key, tail.deliveries)));
-            }),
-        };
-        path.deliveries += tail.deliveries;
-        path.mistimed |= tail.mistimed;
-        outcome
     }
 
     /// Keeps the sink ready until a slower block has drained, and for one edge more.
@@ -241,6 +241,7 @@ impl Walk<'_, '_> {
     }
 
     fn note(&mut self, pattern: u32, violation: Violation) {
+        self.violations += 1;
         self.tally = std::mem::take(&mut self.tally)
             .join(Tally { deliveries: 0, first: Some((pattern, violation)) });
     }
