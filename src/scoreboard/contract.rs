@@ -35,10 +35,12 @@ pub struct Contract {
     pub status_delay: u32,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StatusCheck {
     pub signal: Signal,
     pub expectation: Expectation,
+    /// What it must show with each number of items inside, where nothing else decides that.
+    pub by_items: Vec<Option<u32>>,
 }
 
 /// What a status output shows at rest.

@@ -48,7 +48,8 @@ impl Statuses {
         }
         let before = std::mem::take(&mut self.before);
         let had_filled = std::mem::take(&mut self.has_filled);
-        for (index, &StatusCheck { signal, expectation }) in contract.statuses.iter().enumerate() {
+        for (index, check) in contract.statuses.iter().enumerate() {
+            let &StatusCheck { signal, expectation, ref by_items } = check;
             let Some(shown) = payloads.output(signal) else { return Ok(()) };
             let (due, sense) = match expectation {
                 Expectation::ExactLevel => (Some(inside), 0),
@@ -57,6 +58,7 @@ impl Statuses {
                 Expectation::Falls { when_empty } => ((inside == 0).then_some(when_empty), -1),
                 Expectation::Flag { when_empty } => ((inside == 0).then_some(when_empty), 0),
             };
+            let due = due.or(by_items.get(inside as usize).copied().flatten());
             if let Some(due) = due.filter(|due| *due != shown) {
                 return Err(Breach::WrongStatus { signal, shown, due, inside });
             }

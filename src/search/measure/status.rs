@@ -4,7 +4,7 @@
 use stallproof_sim::PowerUp;
 
 use crate::design::Rule;
-use crate::interface::{Sources, StatusKind, StatusPort};
+use crate::interface::{FieldKind, SourceId, Sources, StatusKind, StatusPort};
 use crate::scoreboard::{Expectation, StatusCheck};
 use crate::search::context::Context;
 use crate::search::event::Measured;
@@ -53,8 +53,14 @@ pub fn learn(context: &Context, setup: &mut Setup, measured: &mut Measured) -> O
             _ => None,
         };
         if let Some((expectation, meaning)) = meaning {
-            setup.contract.statuses.push(StatusCheck { signal: port.signal, expectation });
-            measured.statuses.push((setup.interface.name(port.signal), meaning));
+            let by_items = by_items(setup, measured, port, &values).unwrap_or_default();
+            setup.contract.statuses.push(StatusCheck {
+                signal: port.signal,
+                expectation,
+                by_items,
+            });
+            let polarity = if port.inverted { ", active low" } else { "" };
+            measured.statuses.push((setup.interface.name(port.signal), meaning + polarity));
         }
     }
     // Items that were still moving inside take as long again, and a round may be cut short.
@@ -115,6 +121,38 @@ fn walk(run: &mut Run, capacity: u32, rounds: u32) -> Outcome<Walk> {
     Ok(walk)
 }
 
+/// What a status must show with each number of items inside. One that was exact all through the walk
+/// must stay so, and any other must be the same whenever the block is full.
+fn by_items(
+    setup: &Setup,
+    measured: &Measured,
+    port: &StatusPort,
+    values: &[u32],
+) -> Option<Vec<Option<u32>>> {
+    let is_fixed = measured.capacity_range.is_none() && measured.longest_stored_packet.is_none();
+    // Any but `full` may count packets or bytes.
+    let fields = &setup.interface.sources[SourceId::FIRST].fields;
+    let counts_items =
+        port.kind == StatusKind::Full || fields.iter().all(|it| it.kind <= FieldKind::Sideband);
+    let capacity = measured.capacity.filter(|_| is_fixed && counts_items && !port.is_stated)?;
+    let exact = |inside: u32| match port.kind {
+        StatusKind::Level | StatusKind::Count => Some(inside),
+        StatusKind::Space => Some(capacity - inside),
+        StatusKind::Full => Some(u32::from((inside == capacity) != port.inverted)),
+        StatusKind::Empty => Some(u32::from((inside == 0) != port.inverted)),
+        StatusKind::AlmostFull | StatusKind::AlmostEmpty => None,
+    };
+    let walked = (0..=capacity).chain((0..capacity).rev());
+    if walked.map(exact).eq(values.iter().copied().map(Some)) {
+        return Some((0..=capacity).map(exact).collect());
+    }
+    let when_full = match port.kind {
+        StatusKind::Full | StatusKind::Empty => exact(capacity),
+        _ => values.get(capacity as usize).copied(),
+    };
+    Some((0..=capacity).map(|inside| when_full.filter(|_| inside == capacity)).collect())
+}
+
 /// What to expect of an output that behaves like its name or is wrong under every convention,
 /// and its meaning in words.
 fn recognise(port: &StatusPort, values: &[u32]) -> Option<(Expectation, String)> {
@@ -136,12 +174,14 @@ fn recognise(port: &StatusPort, values: &[u32]) -> Option<(Expectation, String)>
             if is_exact { "the level" } else { "a level" }.into(),
         )),
         StatusKind::Space => Some((Expectation::Falls { when_empty }, "free space".into())),
-        StatusKind::Full if when_empty != when_full => Some((flag(false), "full".into())),
-        StatusKind::Empty if when_empty != when_full => Some((flag(true), "empty".into())),
-        StatusKind::AlmostFull if !is_active(&when_empty) && returns => Some((
-            flag(false),
-            format!("almost full from {} inside", filling.iter().position(is_active)?),
-        )),
+        StatusKind::Full => Some((flag(false), "full".into())),
+        StatusKind::Empty => Some((flag(true), "empty".into())),
+        StatusKind::AlmostFull if !is_active(&when_empty) && is_active(&when_full) && returns => {
+            Some((
+                flag(false),
+                format!("almost full from {} inside", filling.iter().position(is_active)?),
+            ))
+        }
         StatusKind::AlmostEmpty if returns && !is_active(&when_full) => Some((
             flag(is_active(&when_empty)),
             format!("almost empty up to {} inside", filling.iter().rposition(is_active)?),
