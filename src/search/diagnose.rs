@@ -117,17 +117,22 @@ impl Diagnosis<'_> {
         }
         let idle = std::iter::successors(Some(2), |idle| Some(2 * idle))
             .take_while(|&idle| idle <= MOST_IDLE_CYCLES);
-        let idle = idle.filter(|&idle| {
+        // Values for an idle bus go with their steps, and would miss their edges after a longer wait.
+        let idle = idle.filter(|_| self.trial.traffic.idle.is_empty()).filter(|&idle| {
             idle > setup.environment.idle_cycles
                 && !setup.interface.resets.is_empty()
                 && rule != Rule::Assertion
         });
-        others.extend(idle.map(|idle| {
-            let other = changed(&|other| {
+        let idling = |idle| {
+            changed(&|other| {
                 (other.environment.idle_cycles, other.environment.judges_idle) = (idle, false)
-            });
-            (other, format!("--idle-cycles {idle}"))
-        }));
+            })
+        };
+        // A wait may also just turn a pointer, and so hide a fault until it has gone round.
+        let is_enough =
+            |idle: &u32| (0..=4).all(|more| self.works(&idling(idle + more), *power_up));
+        let idle = idle.filter(|_| self.trial.on_netlist.is_none()).filter(is_enough);
+        others.extend(idle.map(|idle| (idling(idle), format!("--idle-cycles {idle}"))));
         // On Verilator, a failure that needs the netlist would go away with any of those.
         others.retain(|_| self.trial.on_netlist.is_none());
         if setup.interface.has_many_clocks() {

@@ -66,9 +66,9 @@ pub fn measure(context: &Context, mut setup: Setup) -> Result<(Measured, Setup, 
     setup.contract.bound = stated.bound.or(Some(setup.sizing.patience));
 
     measured.longest_stored_packet = packets::longest_stored(context, &setup);
-    // A limit below half the capacity is a fault, which the searches then show.
+    // A limit that is too low is a fault, which the searches then show.
     let longest =
-        measured.longest_stored_packet.map(|longest| longest.max(packets::half_capacity(&setup)));
+        measured.longest_stored_packet.map(|longest| longest.max(packets::least_limit(&setup)));
     setup.contract.max_packet = stated.max_packet.or(longest);
 
     let trial = setup.judging(&[]);
@@ -89,7 +89,9 @@ pub fn measure(context: &Context, mut setup: Setup) -> Result<(Measured, Setup, 
         context.run(&trial, &traffic, timing::throughput).ok().flatten().filter(|_| !drops);
     measured.throughput = measured.rate.map(|rate| rate.per_edge());
     if setup.interface.has_rivals() && setup.interface.selector.is_none() {
-        let wait = timing::longest_wait(context, &trial);
+        let mut sinks = trial.interface.sinks.ids();
+        let wait = sinks
+            .try_fold(0, |most, sink| Some(timing::longest_wait(context, &trial, sink)?.max(most)));
         (measured.starves, measured.longest_wait) = (Some(wait.is_none()), wait);
     }
     flush::learn(context, &mut setup);

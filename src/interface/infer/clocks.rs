@@ -192,16 +192,16 @@ fn refuse_doubtful_clocks(
     resets: &[Pin],
     interface: &Interface,
 ) -> Result<()> {
-    let flags = |ports: Vec<usize>| {
-        ports.iter().map(|&port| pool.flag(Role::Clock, port)).collect::<Vec<_>>().join(" or ")
+    let flags = |ports: Vec<usize>, between| {
+        ports.iter().map(|&port| pool.flag(Role::Clock, port)).collect::<Vec<_>>().join(between)
     };
     let is_given = pool.settings.ports.roles.contains_key(&Role::Clock);
     if clocks.len() > interface.streams().count() && !is_given {
         refuse!(
-            "{} has {} clocks, which is more than it has streams; name those to drive with {}",
+            "{} has {} clocks, which is more than it has streams; to drive them all, give {}, and leave out any that is to stay low",
             pool.top,
             clocks.len(),
-            flags(clocks.iter().map(|pin| pin.signal.port).collect())
+            flags(clocks.iter().map(|pin| pin.signal.port).collect(), " ")
         );
     }
     let unexplained = interface.controls.iter().filter(|control| {
@@ -221,7 +221,7 @@ fn refuse_doubtful_clocks(
         // A block with no reset most likely has no clock either.
         let otherwise = match resets {
             [] => "name its clock with --port clock=PORT".to_owned(),
-            _ => format!("name its clock with {}", flags(suspects.clone())),
+            _ => format!("name its clock with {}", flags(suspects.clone(), " or ")),
         };
         refuse!(
             "no input of {} is named like a clock; if it has none, --tie or --free each of {}; otherwise {otherwise}",

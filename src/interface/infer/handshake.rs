@@ -19,7 +19,8 @@ const WEAK_VALID: &[&str] = &["stb", "strobe", "avail", "available", "req"];
 const WEAK_READY: &[&str] = &["accept", "ack", "gnt", "grant", "take"];
 const NOT_READY: &[&str] = &["stall", "busy", "wait", "waitrequest", "backpressure"];
 /// A wide port with one of these is several streams. A wide `val` or `wr` is a bus.
-const VECTORS: &[&str] = &["valid", "vld", "v", "ready", "rdy", "yumi", "req", "gnt", "grant"];
+const VECTORS: &[&str] =
+    &["valid", "vld", "v", "ready", "rdy", "yumi", "req", "ack", "gnt", "grant"];
 /// With one of these, `full` or `empty` is only a warning.
 pub const THRESHOLDS: &[&str] =
     &["almost", "prog", "half", "near", "nearly", "a", "aw", "ar", "al", "alm", "next", "pre"];

@@ -86,7 +86,7 @@ pub fn refuse_constant(context: &Context, setup: &Setup) -> Result<()> {
 
 /// The ports of the sidebands that stand still at every sink while their inputs and the data move.
 fn standing_still(run: &mut Run) -> BTreeSet<usize> {
-    let Setup { interface, sizing, .. } = run.testbench.setup;
+    let Setup { interface, contract, sizing, .. } = run.testbench.setup;
     let mut shown: List<SinkId, Vec<Vec<Vec<u64>>>> =
         interface.sinks.ids().map(|_| Vec::new()).collect();
     run.testbench.simulator.sampled = Some(Vec::new());
@@ -154,6 +154,12 @@ fn standing_still(run: &mut Run) -> BTreeSet<usize> {
             if moves(field, low, width) { &mut moving } else { &mut still }
                 .insert(field.signal.port);
         }
+    }
+    // A block that loses all but the end of each packet shows only ends, and that is no setting.
+    let may_lose = interface.lanes.is_some() || contract.droppable_above.is_some();
+    if !may_lose && run.drain().is_ok() && run.inside() > 0 {
+        let lasts = interface.sinks.iter().filter_map(|sink| sink.field(FieldKind::Last));
+        moving.extend(lasts.map(|last| last.signal.port));
     }
     &still - &moving
 }

@@ -24,9 +24,16 @@ pub fn varied(context: &Context, setup: &Setup) -> Arc<Traffic> {
     )
 }
 
-/// Half of what one source's items can fill. Several sources share the depth.
-pub fn half_capacity(setup: &Setup) -> u32 {
-    (setup.sizing.depth / 2 / setup.interface.links.len() as u32).max(1)
+/// The items that a block may wait for with no thought of packets: those of one word, and the one
+/// that shows that the word is not the last.
+fn look_ahead(setup: &Setup) -> u32 {
+    setup.interface.lanes.map_or(1, |lanes| lanes.to.div_ceil(lanes.from)) + 1
+}
+
+/// A block that cannot pass a packet of this length is faulty. It is half of what one source's items
+/// can fill, since several sources share the depth.
+pub fn least_limit(setup: &Setup) -> u32 {
+    (setup.sizing.depth / 2 / setup.interface.links.len() as u32).max(look_ahead(setup))
 }
 
 /// `None` if the block has no packets, or passes items on before their packet ends.
@@ -59,7 +66,8 @@ pub fn longest_stored(context: &Context, setup: &Setup) -> Option<u32> {
         })
     };
     // What a faulty store lets out of an overlong packet is not its first item.
-    if passes_early(&trial.judging(&[]), 1) || passes_early(&trial, too_long) {
+    let few = look_ahead(setup) - u32::from(trial.interface.lanes.is_none());
+    if passes_early(&trial.judging(&[]), few) || passes_early(&trial, too_long) {
         return None;
     }
 

@@ -188,15 +188,11 @@ fn steady_rate(times: &[u32]) -> Option<Rate> {
     (period > 0).then(|| Rate { items: period as u32, edges: pauses[..period].iter().sum() })
 }
 
-/// With every source offering to one sink, the most edges that one waits. `None` if one starves.
-pub fn longest_wait(context: &Context, setup: &Setup) -> Option<u32> {
+/// With every source offering to this sink, the most edges that one waits. `None` if one starves.
+pub fn longest_wait(context: &Context, setup: &Setup, sink: SinkId) -> Option<u32> {
     let mut setup = setup.clone();
     for routes in setup.interface.sources.iter_mut().flat_map(|source| &mut source.routes) {
-        let first = routes
-            .table
-            .iter()
-            .find(|(_, sink)| *sink == SinkId::FIRST)
-            .unwrap_or(&routes.table[0]);
+        let first = routes.table.iter().find(|(_, to)| *to == sink).unwrap_or(&routes.table[0]);
         routes.table = vec![*first];
     }
     let sources = &setup.interface.sources;
