@@ -6,6 +6,7 @@
 //! [`Concrete`] ones.
 
 mod circuit;
+mod domains;
 mod graph;
 mod lanes;
 mod logic;

@@ -124,57 +124,6 @@ impl<'a> Circuit<'a> {
         (self.netlist.nodes.len() + self.word_count / 4) as u64
     }
 
-    /// Why the model of independent clocks does not fit. It completes "the design has …".
-    pub fn unmodelled_clocking(&self) -> Option<String> {
-        if self.domains.len() < 2 {
-            return None;
-        }
-        let netlist = self.netlist;
-        let is_plain = |(clock, group): &(Net, Clocked)| {
-            let mut pins =
-                self.domains[group.domain].clocks.iter().flat_map(|&port| netlist.nets(port));
-            pins.any(|pin| pin.node() == clock.node())
-                && self.clocked.iter().all(|(other, _)| *other != !*clock)
-        };
-        let is_latch = |node: &Node| matches!(node, Node::Register(_)) && node.clocks().is_empty();
-        if !self.clocked.iter().all(is_plain) || netlist.nodes.iter().any(is_latch) {
-            return Some("independent clocks together with a latch, a gated or divided clock, or both edges of a clock".into());
-        }
-        None
-    }
-
-    /// A way between domains whose metastability is not modelled. It completes "the design has …".
-    pub fn unmodelled_crossing(&self) -> Option<String> {
-        if self.domains.len() < 2 {
-            return None;
-        }
-        let netlist = self.netlist;
-        for (load, registers) in &self.loads {
-            let behind = netlist.cone([*load], |node| !node.is_state());
-            let launchers =
-                (0..behind.len()).filter(|&node| behind[node] && netlist.nodes[node].is_state());
-            for launcher in launchers {
-                if registers.iter().any(|(register, _)| {
-                    self.domain_of[register.node()] != self.domain_of[launcher]
-                }) {
-                    let name = netlist.name(launcher, 0);
-                    return Some(format!(
-                        "a register, `{name}`, that resets another clock's registers asynchronously"
-                    ));
-                }
-            }
-        }
-        self.domains.iter().enumerate().find_map(|(index, domain)| {
-            let crosses = |port: &&usize| {
-                netlist.nets(**port).any(|net| self.reach[net.node()] & !(1 << index) != 0)
-            };
-            let name = &netlist.ports[*domain.inputs.iter().find(crosses)?].name;
-            Some(format!(
-                "an input, `{name}`, that reaches another clock's side with no register between"
-            ))
-        })
-    }
-
     #[inline]
     pub(super) fn reaches(&self, node: usize, domain: usize) -> bool {
         self.reach[node] >> domain & 1 == 1

@@ -129,6 +129,25 @@ impl<'a, U: Unknowns> Machine<'a, U> {
         self.circuit
     }
 
+    /// Makes each register with an initial value unknown, as on a chip that has none. Returns those
+    /// that a handshake depends on.
+    pub fn drop_initial_values(&mut self) -> Vec<Site> {
+        let nodes = self.circuit.netlist.nodes.iter().enumerate();
+        let has_initial = |node: &Node| matches!(node, Node::Register(it) if it.initial.is_some());
+        let mut sites: Vec<_> =
+            nodes.filter(|(_, it)| has_initial(it)).map(|(at, _)| Site(at)).collect();
+        for &site in &sites {
+            let value = self.unknowns.unknown(Origin::PowerUp { site, word: 0 }, Bit::ZERO);
+            self.set(Net::of(site.0), value);
+        }
+        sites.retain(|&site| self.circuit.is_control(site));
+        sites
+    }
+
+    pub fn is_known(&self, register: Site) -> bool {
+        self.values[Net::of(register.0).index()].bit.known().is_some()
+    }
+
     /// How many edges have been started.
     pub fn edge(&self) -> u32 {
         self.edge
