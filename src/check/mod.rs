@@ -8,6 +8,7 @@ mod options;
 mod replay;
 mod report;
 mod run;
+mod unvaried;
 mod verdict;
 
 pub use compiled::Compiled;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use stallproof_support::text::{count, list, quote};
 
 use super::report::{Note, Verdict};
+use super::unvaried;
 use crate::design::{Behaviour, Clocks, Rule, Settings, Value};
 use crate::search::{
     Challenge, Event, Explored, Finding, Measured, Proved, Search, Settled, Soaked, Swept, Unclosed,
@@ -70,10 +71,13 @@ pub fn conclude<'a>(
     let Some(setup) =
         evidence.setup.as_ref().filter(|_| evidence.finding.is_none() && !evidence.has_halted)
     else {
+        // The fault may then lie with the simulator.
+        let gaps = evidence.prove.iter().flat_map(|proved| &proved.gaps);
+        let doubts = gaps.filter(|gap| gap.name == "netlist_differs");
         return Conclusion {
             verdict: Verdict::Failed,
             given: stated.collect(),
-            gaps: Vec::new(),
+            gaps: doubts.map(|gap| (Note::new(&gap.name, &gap.message), None)).collect(),
             unjudged,
         };
     };
@@ -97,7 +101,10 @@ pub fn conclude<'a>(
         let earlier = given.pop_if(|_| matches!(challenge, Challenge::ResetOf(_)));
         given.push((note, finding.or(earlier.and_then(|(_, finding)| finding))));
     }
-    given.extend(stated);
+    let assumed = evidence.prove.iter().flat_map(|proved| &proved.given);
+    let assumed =
+        assumed.map(|it| Note::new(&it.name, &it.message)).chain(unvaried::conditions(setup));
+    given.extend(assumed.map(|note| (note, None)).chain(stated));
     Conclusion {
         verdict: if gaps.is_empty() && evidence.prove.as_ref().is_some_and(|proved| proved.closed) {
             Verdict::Proved
@@ -182,7 +189,10 @@ fn stated(settings: &Settings, constant: &[String]) -> Vec<Note> {
     let ignored: Vec<_> = ports.ignore.iter().filter(|port| !constant.contains(port)).collect();
     let ties = ports.tie.iter().map(|(port, value)| ("tie", Some(format!("{port} = {value}"))));
     let others = [
-        ("ignore", (!ignored.is_empty()).then(|| format!("nothing compares {}", list(ignored)))),
+        (
+            "ignore",
+            (!ignored.is_empty()).then(|| format!("nothing varies or compares {}", list(ignored))),
+        ),
         (
             "waive",
             (!contract.waive.is_empty())
@@ -218,7 +228,10 @@ fn unjudged(setup: &Setup) -> Vec<String> {
     let outputs = interface
         .other_outputs()
         .filter(|output| !is_judged(output.port) && !interface.ignored.contains(&output.port));
-    outputs.chain(interface.added_bits()).map(|signal| interface.name(signal)).collect()
+    // A flush that discards nothing may be meant for something else, or be quite broken.
+    let idle_flushes = interface.controls.iter().filter(|it| it.is_named_flush && !it.is_flush);
+    let signals = outputs.chain(interface.added_bits()).chain(idle_flushes.map(|it| it.signal));
+    signals.map(|signal| interface.name(signal)).collect()
 }
 
 /// The gaps of the base search.
@@ -239,6 +252,7 @@ fn uncovered(evidence: &Evidence, setup: &Setup, only: Option<Search>) -> Vec<No
             || matches!(explored.unproved, Some(Unclosed::HiddenState(_) | Unclosed::Unrepeatable))
     };
     gaps.extend(evidence.explore.as_ref().filter(is_gap).and_then(unclosed));
+    gaps.extend(unvaried::unreached_sinks(interface));
     if interface.is_computed() {
         gaps.push(Note::new(
             "computed_output",

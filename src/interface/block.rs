@@ -80,6 +80,7 @@ pub struct Control {
     pub stated: Option<Stated>,
     /// It is a flush. Names suggest this, and measurement confirms it.
     pub is_flush: bool,
+    pub is_named_flush: bool,
     pub domain: DomainId,
 }
 

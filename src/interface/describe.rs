@@ -13,9 +13,6 @@ use crate::design::Kind;
 #[cfg(feature = "cli")]
 use {super::stream::FieldKind, crate::design::Role};
 
-/// A route with more values than this is shown by its first and last.
-const SHOWN_VALUES: usize = 3;
-
 impl Interface {
     /// What was inferred, as labelled lines.
     pub fn describe(&self) -> Vec<(String, String)> {
@@ -112,14 +109,8 @@ impl Interface {
         for source in self.sources.iter() {
             let Some(routes) = &source.routes else { continue };
             let picks = self.sinks.ids().filter_map(|sink| {
-                let values = routes.table.iter().filter(|(_, to)| *to == sink);
-                let values: Vec<_> = values.map(|(value, _)| value.to_string()).collect();
-                let values = match &values[..] {
-                    [] => return None,
-                    [first, .., last] if values.len() > SHOWN_VALUES => format!("{first}..{last}"),
-                    _ => values.join("/"),
-                };
-                Some(format!("{values} to out {}", sink.index()))
+                let values = routes.values(Some(sink));
+                (!values.is_empty()).then(|| format!("{values} to out {}", sink.index()))
             });
             lines.push(format!(
                 "{}: {}",

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::ids::{DomainId, SinkId, SourceId};
 use super::signal::{Pin, Signal};
 
+/// Of more runs of a select's values than this, the middle ones are not shown.
+const SHOWN_RUNS: usize = 8;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stream {
     pub valid: Pin,
@@ -56,6 +59,21 @@ pub struct Routes {
 }
 
 impl Routes {
+    /// The values that lead to a sink, or to any, as in `0..3/5/7`.
+    pub fn values(&self, sink: Option<SinkId>) -> String {
+        let routes = self.table.iter().filter(|(_, to)| sink.is_none_or(|sink| sink == *to));
+        let values: Vec<_> = routes.map(|(value, _)| *value).collect();
+        let runs = values.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+            [first, _, .., last] => format!("{first}..{last}"),
+            _ => run.iter().map(u64::to_string).collect::<Vec<_>>().join("/"),
+        });
+        let mut runs: Vec<_> = runs.collect();
+        if runs.len() > SHOWN_RUNS {
+            runs.splice(SHOWN_RUNS - 2..runs.len() - 1, ["…".to_owned()]);
+        }
+        runs.join("/")
+    }
+
     pub fn sink(&self, value: u64) -> Option<SinkId> {
         let found = self.table.binary_search_by_key(&value, |(value, _)| *value);
         found.ok().map(|index| self.table[index].1)

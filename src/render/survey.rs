@@ -112,7 +112,7 @@ fn notes(row: &Surveyed) -> String {
         named("gaps:", report.gaps().iter().map(|gap| gap.name()).collect()),
         named("given:", report.given().iter().map(|given| given.name()).collect()),
         (!report.unjudged().is_empty())
-            .then(|| format!("{} unjudged", count(report.unjudged().len(), "output"))),
+            .then(|| format!("{} unjudged", count(report.unjudged().len(), "port"))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

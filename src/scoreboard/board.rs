@@ -117,7 +117,9 @@ impl<'a> Scoreboard<'a> {
                 with_packets: sources.matching(|source| source.has_packets()),
                 picks_sinks: interface.picks_sinks(),
                 has_rivals: interface.has_rivals(),
+                // Between clocks, the ready may be an acknowledgement that has come all the way back.
                 may_serve_early: interface.may_acknowledge_late
+                    || interface.clocks.len() > 1
                     || matches!(interface.kind, Kind::Fork | Kind::Resize),
                 most_sent: limit.unwrap_or(1),
             },

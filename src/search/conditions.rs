@@ -55,6 +55,14 @@ pub fn tolerate(setup: &mut Setup, settings: &Settings, measured: &Measured) -> 
             allow(setup, behaviour, measured);
         }
     }
+    if settings.contract.tolerate.contains(&Behaviour::OneSidedReset)
+        && setup.ties_resets_together()
+    {
+        refuse!(
+            "the resets of {} are on one clock, and are never tried apart; leave out --tolerate one_sided_reset, or let its clocks be independent",
+            setup.interface.top
+        );
+    }
     if setup.may_lose_items() && matches!(setup.interface.kind, Kind::Join | Kind::Resize) {
         refuse!(
             "a {} that loses items cannot be judged; leave traffic_in_flush and one_sided_reset out of --tolerate",

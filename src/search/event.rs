@@ -128,25 +128,29 @@ pub struct Proved {
     pub netlist: Option<String>,
     /// Why it did not close, although no rule broke.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<Caveat>,
+    /// What it took for granted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<Caveat>,
     /// The status outputs that were not always known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unjudged: Vec<String>,
 }
 
 impl Proved {
-    pub fn not_run(gap: Gap) -> Self {
+    pub fn not_run(gap: Caveat) -> Self {
         Self { gaps: vec![gap], ..Self::default() }
     }
 }
 
+/// A gap or a condition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Gap {
+pub struct Caveat {
     pub name: String,
     pub message: String,
 }
 
-impl Gap {
+impl Caveat {
     pub fn new(name: &str, message: String) -> Self {
         Self { name: name.into(), message }
     }

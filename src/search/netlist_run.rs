@@ -194,6 +194,9 @@ fn add_cause(
         (None, Some(Cause::PowerUp(register))) => {
             let advice = match setup.interface.resets.is_empty() {
                 true => "give it an initial value, or name the reset with --port reset=PORT",
+                false if setup.interface.has_many_clocks() => {
+                    "the reset leaves it out, or is too short to flush it (see --reset-cycles)"
+                }
                 false => "the reset leaves it out",
             };
             let is_renamed = setup.checks_reset() && rule.is_symptom();

@@ -11,6 +11,7 @@ mod confirm;
 mod expansion;
 mod graph;
 mod inquiry;
+mod limits;
 mod precision;
 mod reach;
 mod symbolic;
@@ -20,13 +21,14 @@ mod walker;
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use stallproof_sim::netlist::{Circuit, Netlist, PortBit};
+use stallproof_sim::netlist::{Circuit, Netlist};
 
 use super::context::Context;
-use super::event::{Event, Gap, Proved};
+use super::event::{Caveat, Event, Proved};
+use super::netlist_run::Tied;
 use super::plan::Finding;
-use crate::interface::Stated;
-use crate::testbench::{Setup, domain_ports, ties};
+use crate::design::Rule;
+use crate::testbench::{Setup, domain_ports};
 use budget::{Budget, Limit};
 use confirm::Confirmer;
 use inquiry::{Inquiry, Turn};
@@ -37,6 +39,8 @@ use view::View;
 
 /// The states between two reports of progress.
 const PROGRESS: usize = 50_000;
+/// A search for a better counterexample gets this many times less budget.
+const SECOND_LOOK: u32 = 16;
 
 /// The base search. In a whole check, the netlist is first compared with Verilator's model.
 pub fn prove(context: &Context, setup: &Setup) -> (Proved, Option<Finding>) {
@@ -44,11 +48,13 @@ pub fn prove(context: &Context, setup: &Setup) -> (Proved, Option<Finding>) {
     let compared = netlist.filter(|_| context.plan.only.is_none());
     let (mut proved, finding) =
         match compared.and_then(|netlist| agreement::disagreement(context, setup, netlist)) {
-            Some(message) => (Proved::not_run(Gap::new("netlist_differs", message)), None),
+            Some(message) => (Proved::not_run(Caveat::new("netlist_differs", message)), None),
             None => with_share(context, setup, 1),
         };
     proved.netlist = netlist.map(|netlist| netlist.reader.clone());
-    proved.gaps.extend(netlist.and_then(|netlist| unsettled_path(context, setup, netlist)));
+    if let Some(netlist) = compared.filter(|_| proved.closed) {
+        (proved.given, proved.gaps) = limits::find(context, setup, netlist);
+    }
     (proved, finding)
 }
 
@@ -56,42 +62,27 @@ pub fn prove(context: &Context, setup: &Setup) -> (Proved, Option<Finding>) {
 pub fn with_share(context: &Context, setup: &Setup, shares: u32) -> (Proved, Option<Finding>) {
     match context.model.netlist() {
         Ok(netlist) => {
-            let (proved, finding) = search(context, setup, netlist, shares);
+            let (proved, mut finding) = search(context, setup, netlist, shares, true);
+            // An early capture may only have made the way to a plain fault an edge shorter.
+            if finding.as_ref().is_some_and(|finding| blames_a_capture(netlist, finding)) {
+                let (_, plain) = search(context, setup, netlist, shares * SECOND_LOOK, false);
+                finding = plain.filter(|plain| plain.violation.rule.is_property()).or(finding);
+            }
             // What the netlist lacks, such as `$urandom`, is an undriven wire there, and no fault.
             let is_real =
                 |finding: &Finding| context.can_snapshot() || finding.trial.on_netlist.is_none();
             (proved, finding.filter(is_real))
         }
-        Err(missing) => (Proved::not_run(Gap::new("no_netlist", missing.reason.clone())), None),
+        Err(missing) => (Proved::not_run(Caveat::new("no_netlist", missing.reason.clone())), None),
     }
 }
 
-/// Measurement looks for paths in some states only. So an output that is declared registered is
-/// proved to be only if the netlist has no path to it at all.
-fn unsettled_path(context: &Context, setup: &Setup, whole: &Netlist) -> Option<Gap> {
-    let interface = &setup.interface;
-    let is_stated = |at: PortBit| {
-        interface
-            .controls
-            .iter()
-            .any(|control| control.signal.port == at.port && control.stated == Some(Stated::Tied))
+/// Whether a port rule broke, and was called `crossing` since its run needs a bit to be captured.
+fn blames_a_capture(whole: &Netlist, Finding { trial, violation, .. }: &Finding) -> bool {
+    let Some(how) = trial.on_netlist.as_ref().filter(|_| violation.rule == Rule::Crossing) else {
+        return false;
     };
-    let is_timed = |at: &PortBit| {
-        interface
-            .clocks
-            .iter()
-            .chain(&interface.resets)
-            .any(|timed| timed.pin.signal.port == at.port)
-    };
-    context.plan.settings.contract.registered.iter().find_map(|output| {
-        let bits: Vec<_> = whole.bits(interface.ports.iter().position(|port| port.name == *output)?).collect();
-        let tied = ties(setup);
-        let netlist = whole.reduce(&bits, &|at| tied.get(&at).copied().filter(|_| is_stated(at)));
-        let input = netlist.combinational_inputs(&bits).into_iter().find(|at| !is_timed(at))?;
-        let input = &interface.ports[input.port].name;
-        let message = format!("the netlist has logic from {input} to {output}, which is declared registered, though no run saw it act");
-        Some(Gap::new("unsettled_path", message))
-    })
+    Tied::new(whole, &trial.setup).broken_rule(trial, how, true) != Some(Rule::Crossing)
 }
 
 fn search(
@@ -99,6 +90,7 @@ fn search(
     bounded: &Setup,
     whole: &Netlist,
     shares: u32,
+    has_metastability: bool,
 ) -> (Proved, Option<Finding>) {
     // A cycle shows that a block is stuck, so waits are counted only if the user states a bound.
     let mut setup = bounded.clone();
@@ -110,7 +102,13 @@ fn search(
     loop {
         let circuit =
             Circuit::new(&view.netlist, &domain_ports(setup), &view.control, &precision.splits);
-        let problem = Problem { setup, view: &view, circuit: &circuit, precision: &precision };
+        let problem = Problem {
+            setup,
+            view: &view,
+            circuit: &circuit,
+            precision: &precision,
+            has_metastability,
+        };
         if let Some(what) =
             view.netlist.unmodelled().map(str::to_owned).or_else(|| circuit.unmodelled_clocking())
         {
@@ -167,11 +165,11 @@ fn conclude(
     let unjudged =
         inquiry.unjudged.iter().map(|&signal| problem.setup.interface.name(signal)).collect();
     (
-        Proved { states, closed: gaps.is_empty(), gaps, unjudged, netlist: None },
+        Proved { states, closed: gaps.is_empty(), gaps, unjudged, ..Proved::default() },
         inquiry.mistimed.map(|finding| *finding),
     )
 }
 
-fn unmodelled(what: String) -> Gap {
-    Gap::new("unmodelled", format!("the design has {what}, which the proof does not model"))
+fn unmodelled(what: String) -> Caveat {
+    Caveat::new("unmodelled", format!("the design has {what}, which the proof does not model"))
 }

@@ -59,6 +59,11 @@ impl Setup {
         self.interface.resets.iter().map(|reset| reset.domain).collect()
     }
 
+    /// Whether it has several resets, all in one domain, so that none comes without the others.
+    pub fn ties_resets_together(&self) -> bool {
+        self.interface.resets.len() > 1 && self.resettable().count() == 1
+    }
+
     /// The bits of [`Stimulus::stirs`](super::Stimulus) that are flushes.
     pub fn flushes(&self) -> u32 {
         let stirred = self.environment.stirred.iter().enumerate();

@@ -12,12 +12,23 @@ use crate::interface::ids::DomainId;
 use crate::interface::name::{CLEAR, LAST, Name};
 use crate::interface::stream::Stream;
 
-const LEVEL: &[&str] =
-    &["level", "lvl", "usage", "used", "usedw", "fill", "occupancy", "depth", "items", "entries"];
+const LEVEL: &[&str] = &[
+    "level",
+    "lvl",
+    "usage",
+    "used",
+    "usedw",
+    "fill",
+    "occupancy",
+    "occupied",
+    "depth",
+    "items",
+    "entries",
+];
 const COUNT: &[&str] = &["count", "cnt", "num", "size"];
 const SPACE: &[&str] =
     &["space", "free", "room", "slots", "avail", "available", "vacancy", "vacant"];
-/// With one of these, an output counts events or shows a constant, and is no level.
+/// With one of these, an output counts events, shows a constant or is coded, and is no level.
 const STATISTICS: &[&str] = &[
     "pkt",
     "packet",
@@ -47,6 +58,10 @@ const STATISTICS: &[&str] = &[
     "ever",
     "seen",
     "sticky",
+    "gray",
+    "grey",
+    "onehot",
+    "hot",
 ];
 /// The scoreboard reads a status as one word.
 const MAX_STATUS_BITS: u32 = 32;
@@ -78,12 +93,14 @@ pub fn account(pool: &Pool, interface: &mut Interface) -> Result<()> {
         let stated = stated.into_iter().find_map(|(is_so, stated)| is_so.then_some(stated));
         let is_high = flush.map_or(rests_high(name), |pin| pin.inverted);
         let inactive = if is_high { Value::ones(signal.width) } else { Value::default() };
-        let is_named_flush = signal.width == 1 && (name.has(&["flush"]) || name.has(CLEAR));
+        let is_named_flush =
+            stated.is_none() && signal.width == 1 && (name.has(&["flush"]) || name.has(CLEAR));
         interface.controls.push(Control {
             signal,
             rest: tie.map_or(inactive, |(_, value)| value.clone()),
             stated,
-            is_flush: flush.is_some() || stated.is_none() && is_named_flush,
+            is_flush: flush.is_some() || is_named_flush,
+            is_named_flush,
             domain: DomainId::FIRST,
         });
     }

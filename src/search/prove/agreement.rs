@@ -94,7 +94,7 @@ pub fn disagreement(context: &Context, setup: &Setup, netlist: &Netlist) -> Opti
         if let Some(at) = ports.difference.filter(|_| !ports.verilated.has_given_up()) {
             return Some(format!(
                 "{} differs between Verilator and the netlist from {} on edge {edge} of a random run. \
-                 Simulation and synthesis may differ, as under `ifdef SYNTHESIS`",
+                 Simulation and synthesis may differ, as under `ifdef SYNTHESIS`, or this Verilator may be wrong",
                 setup.interface.ports[at.port].name, netlist.reader
             ));
         }

@@ -4,7 +4,7 @@
 use stallproof_support::text::count;
 
 use super::symbolic::Problem;
-use crate::search::event::Gap;
+use crate::search::event::Caveat;
 use crate::search::plan::Plan;
 
 /// Some seconds of one core.
@@ -76,7 +76,7 @@ impl Budget {
 
 impl Limit {
     /// The gap of a search that met this limit after so many states.
-    pub fn gap(self, states: u32) -> Gap {
+    pub fn gap(self, states: u32) -> Caveat {
         let after = count(states, "state");
         let message = match (self, states) {
             (Self::States, 0) => "the proof cannot fit in its budget, and was not started; raise --max-states, or check a smaller configuration".into(),
@@ -84,6 +84,6 @@ impl Limit {
             (Self::Memory, _) => format!("the proof spent its memory budget after {after}; raise --max-memory"),
             (Self::Choices, _) => "too many things can happen on one edge to try them all; check a configuration with fewer streams".into(),
         };
-        Gap::new("state_budget", message)
+        Caveat::new("state_budget", message)
     }
 }

@@ -13,7 +13,7 @@ use super::symbolic::Problem;
 use super::trace::Trace;
 use super::walker::{Ending, Move};
 use crate::interface::Signal;
-use crate::search::event::Gap;
+use crate::search::event::Caveat;
 use crate::search::plan::Finding;
 
 /// How many times more a gate costs in a formula than in the search, and what a conflict costs.
@@ -41,7 +41,7 @@ pub struct Inquiry<'a> {
     pub budget: &'a Budget,
     pub work: u64,
     /// The first gap of each kind, in the search under way.
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<Caveat>,
     /// The first deviation in timing. The search goes on past it.
     pub mistimed: Option<Box<Finding>>,
     pub unjudged: Vec<Signal>,
@@ -73,7 +73,7 @@ impl<'a> Inquiry<'a> {
 
     pub fn gap(&mut self, name: &str, message: impl FnOnce() -> String) {
         if self.gaps.iter().all(|gap| gap.name != name) {
-            self.gaps.push(Gap::new(name, message()));
+            self.gaps.push(Caveat::new(name, message()));
         }
     }
 
@@ -249,7 +249,7 @@ fn sources(problem: Problem, trace: &Trace, term: Net) -> String {
     let sites = trace.formula().origins(term).into_iter().filter_map(|origin| netlist.site(origin));
     let names: std::collections::BTreeSet<_> = sites.map(|site| netlist.variable(site)).collect();
     match names.is_empty() {
-        true => "a word of a memory that nothing has written".into(),
+        true => "unknowns that cancel out, or a word of a memory that nothing has written".into(),
         false => format!(
             "too many bits of {}",
             stallproof_support::text::list(names.into_iter().take(3))

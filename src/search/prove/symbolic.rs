@@ -20,6 +20,7 @@ pub struct Problem<'a> {
     pub view: &'a View,
     pub circuit: &'a Circuit<'a>,
     pub precision: &'a Precision,
+    pub has_metastability: bool,
 }
 
 /// What came up on one edge that the scoreboard cannot be told.
@@ -62,8 +63,12 @@ pub struct Symbolic<'a, U: Unknowns> {
 
 impl<'a, U: Unknowns> Symbolic<'a, U> {
     pub fn new(problem: Problem<'a>, unknowns: U) -> Self {
+        let mut machine = Machine::new(problem.circuit, unknowns);
+        if !problem.has_metastability {
+            machine.ignore_metastability();
+        }
         Self {
-            machine: Machine::new(problem.circuit, unknowns),
+            machine,
             remarks: Remarks::default(),
             is_lenient: false,
             mismatches: Vec::new(),

@@ -9,6 +9,12 @@ super::table! { "contract";
         "counted.sv -D FULL_IS_INVERTED" => ["status"],
         "counted.sv -D LEVEL_WRAPS_WHEN_FULL --waive status" => ["ok", "given waive"],
     }
+    a_status_does_not_depend_on_history {
+        "flags.sv" => ["proved", "says full, active low", "says \"unjudged\":[\"level_gray\",\"nearly_full\",\"flush\"]"],
+        "flags.sv -G FAULT=1" => ["status", "says full_n is 1, expected 0, at rest with 4 items inside"],
+        "flags.sv -G FAULT=2" => ["status", "says empty is 1, expected 0"],
+        "flags.sv -G FAULT=3" => ["status", "says with 1 item inside"],
+    }
     a_level_that_is_only_unusual {
         "counted.sv -D LEVEL_IS_LATE -D COUNTS_BEATS" => ["proved", "says \"unjudged\":[\"beat_count_o\"]"],
         "counted.sv -D SPACE_IS_SHORT" => ["proved"],

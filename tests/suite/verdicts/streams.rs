@@ -30,6 +30,11 @@ super::table! { "streams";
         "kinds.sv --top route -G FAULT=3" => ["failed"],
         "kinds.sv --top route -G FAULT=4" => ["hold"],
     }
+    a_destination_that_leads_nowhere_narrows_the_verdict {
+        "decoder.sv" => ["proved", "not given select_range"],
+        "decoder.sv -G HOLE=5" => ["proved", "says 2..4/6/7 to out 1", "says s_tdest is always 0..4/6..15"],
+        "decoder.sv -G LIMIT=8" => ["passed", "gap unreached_output"],
+    }
     a_route_with_no_select {
         "kinds.sv --top dealer" => ["refused", "says --kind route"],
         "kinds.sv --top dealer --kind route" => ["proved"],
@@ -73,6 +78,9 @@ super::table! { "streams";
         "kinds.sv --top widener" => ["proved", "kind resize"],
         "kinds.sv --top widener -G FAULT=1" => ["failed"],
         "kinds.sv --top widener -G FAULT=2" => ["failed"],
+        "packer.sv" => ["proved", "not given long_packet", "says no packet has a change in s_tuser"],
+        "packer.sv -G FAULT=1" => ["order"],
+        "packer.sv -G FAULT=2" => ["order"],
         "upsize_early_last.sv -G BUG=1" => ["failed"],
         "upsize_early_last.sv" => ["proved"],
     }

@@ -1,0 +1,62 @@
+//! What the stimulus never varies for a block of this shape, as conditions of its verdict.
+
+use stallproof_support::text::list;
+
+use super::report::Note;
+use crate::design::Behaviour;
+use crate::interface::{Id, Interface};
+use crate::testbench::Setup;
+
+pub fn conditions(setup: &Setup) -> impl Iterator<Item = Note> {
+    let interface = &setup.interface;
+    let resets = setup.ties_resets_together().then(|| {
+        let names = interface.resets.iter().map(|reset| interface.name(reset.pin.signal));
+        Note::new(Behaviour::OneSidedReset.to_string(), format!("{} come together", list(names)))
+    });
+    resets.into_iter().chain(held_sidebands(interface)).chain(select_ranges(interface))
+}
+
+/// The outputs that no value of any select was seen to pick, so that nothing was due on them.
+pub fn unreached_sinks(interface: &Interface) -> Option<Note> {
+    let tables: Option<Vec<_>> = interface.sources.iter().map(|it| it.routes.as_ref()).collect();
+    let routes: Vec<_> = tables?.into_iter().flat_map(|routes| &routes.table).collect();
+    let unreached =
+        interface.sinks.entries().filter(|(id, _)| routes.iter().all(|(_, to)| to != id));
+    let names: Vec<_> = unreached.map(|(_, sink)| interface.name(sink.valid.signal)).collect();
+    let message = format!("no destination leads to {}; check how they are decoded", list(&names));
+    (!names.is_empty()).then(|| Note::new("unreached_output", message))
+}
+
+/// Converters differ in what they make of a sideband that changes within a word, so none does.
+fn held_sidebands(interface: &Interface) -> Option<Note> {
+    let link = interface.lanes.and(interface.links.first())?;
+    let fields = &interface.sources[link.source].fields;
+    let held = link.pairs.iter().filter(|pair| !pair.is_by_lane);
+    let held: Vec<_> = held.map(|pair| interface.name(fields[pair.from].signal)).collect();
+    let span = if interface.has_packets() { "packet" } else { "wide word" };
+    (!held.is_empty())
+        .then(|| Note::new("held_sideband", format!("no {span} has a change in {}", list(held))))
+}
+
+/// A destination that leads nowhere may be dropped by design, or be lost by a fault.
+fn select_ranges(interface: &Interface) -> Option<Note> {
+    let mut limits: Vec<_> = (interface.sources.entries())
+        .filter_map(|(id, source)| {
+            let routes = source.routes.as_ref().filter(|routes| !routes.is_sampled)?;
+            let select = source.fields[routes.field].signal;
+            let is_whole = routes.table.len() as u128 == 1 << select.width;
+            (!is_whole)
+                .then(|| (vec![id.index()], interface.port_name(select), routes.values(None)))
+        })
+        .collect();
+    limits.dedup_by(|next, kept| {
+        let is_alike = (kept.1, &kept.2) == (next.1, &next.2);
+        kept.0.extend(next.0.iter().filter(|_| is_alike));
+        is_alike
+    });
+    let spell = |(sources, name, values): &(Vec<usize>, &str, String)| match sources.len() {
+        count if count == interface.sources.len() => format!("{name} is always {values}"),
+        _ => format!("{name} of in {} is always {values}", list(sources)),
+    };
+    (!limits.is_empty()).then(|| Note::new("select_range", list(limits.iter().map(spell))))
+}
