@@ -144,8 +144,14 @@ pub struct Gate {
 
 impl Gate {
     pub fn run(&self, console: &Console) -> Result<Exit> {
-        let project = Project::open(&console.here, &self.review.review())?;
+        out::withdraw_gate(&publish::folder(console, &self.run))?;
+        let mut project = Project::open(&console.here, &self.review.review())?;
         let names = project.names(&self.designs.wanted)?;
+        let mut ledger = self.ledger.open(console, &project)?;
+        if let Some(ledger) = &ledger {
+            names.iter().try_for_each(|name| ledger.require_sound(name))?;
+            ledger.recall_passes(&mut project, &names)?;
+        }
         let (host_id, named_ledger) = (self.host.id()?, self.ledger.named(console));
         let gate = gate::Gate {
             project: &project,
@@ -153,15 +159,12 @@ impl Gate {
             named_ledger: named_ledger.as_deref(),
             only_measures: false,
         };
-        let mut ledger = self.ledger.open(console, &project)?;
-        if let Some(ledger) = &ledger {
-            names.iter().try_for_each(|name| ledger.require_sound(name))?;
-        }
         let asked = self.run.options(console, &project.config.root);
         let claim = Claim::new(&asked.out, &project.names(&[])?)?;
         let options = Options { out: claim.folder.clone(), ..asked.clone() };
         // What an earlier gate left must not pass for the result of one that ends in an error.
-        out::remove_file(&options.out.join(out::JUNIT))?;
+        let junit = options.out.join(out::gate_junit(&options.out));
+        out::remove_file(&junit)?;
 
         let (seed, mut results) = (self.seed.unwrap_or(project.policy().seed), Vec::new());
         for name in &names {
@@ -170,6 +173,7 @@ impl Gate {
                 vec![options.path(name, "record.json"), asked.path(name, "record.json")];
             records.dedup();
             records.iter().try_for_each(|path| out::remove_file(path))?;
+            out::remove_attempts(&options.out, name)?;
             let progress = |line: &str| console.progress(name, line);
             results.push(
                 match gate.run(name, seed, &Options { progress: &progress, ..options.clone() }) {
@@ -181,7 +185,12 @@ impl Gate {
                 },
             );
         }
-        publish::junit(&options.out, &results)?;
+        publish::junit(&junit, &results)?;
+        if !junit.ends_with(out::JUNIT) {
+            let shown = from_here(&junit).display().to_string();
+            console
+                .say(printable(&format!("junit: {shown}, since junit.xml is a regression's")))?;
+        }
         publish::on_github(console, &project, &Overview::new(&results, &History::default()))?;
         Ok(publish::exit(&results))
     }

@@ -3,21 +3,27 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use stallproof_support::{IoContext, Result, files};
 
 use super::Exit;
 use super::console::Console;
+use super::flags::RunFlags;
+use crate::design::CONFIG_FILE;
 use crate::render::{github, junit};
 use crate::triage::gate::Project;
-use crate::triage::out::JUNIT;
 use crate::triage::regression::{Overview, RunResult};
 
-pub fn junit(folder: &Path, results: &[RunResult]) -> Result<()> {
-    let path = folder.join(JUNIT);
-    let text = junit::render(results).map_err(std::io::Error::other).cannot("write", &path)?;
-    files::write(&path, text)
+/// The `--out` folder, which is known even if the config cannot be read.
+pub fn folder(console: &Console, flags: &RunFlags) -> PathBuf {
+    let root = console.here.ancestors().find(|root| root.join(CONFIG_FILE).exists());
+    flags.options(console, root.unwrap_or(&console.here)).out
+}
+
+pub fn junit(path: &Path, results: &[RunResult]) -> Result<()> {
+    let text = junit::render(results).map_err(std::io::Error::other).cannot("write", path)?;
+    files::write(path, text)
 }
 
 /// Does nothing outside GitHub Actions.

@@ -14,6 +14,7 @@ use super::flags::{DesignFlags, HostFlags, LedgerFlags, ReviewFlags, RunFlags};
 use super::{Exit, publish};
 use crate::render::html::Page;
 use crate::triage::gate::{Gate, Project};
+use crate::triage::out;
 use crate::triage::regression::{
     self, Folder, History, Overview, RunResult, Runner, Shard, Start, Suite,
 };
@@ -70,6 +71,7 @@ impl FromStr for Seed {
 
 impl Regress {
     pub fn run(&self, console: &Console) -> Result<Exit> {
+        out::withdraw_regression(&publish::folder(console, &self.flags.run))?;
         let project = Project::open(&console.here, &self.review.review())?;
         let seed = self.first_seed(console, &project)?;
         let suite = Suite::new(&project, &self.designs.wanted, seed, self.seeds)?;
@@ -81,7 +83,7 @@ impl Regress {
         }
         let resume_command = words.join(" ");
         let start = Start { suite, shard: self.shard, resume: self.resume, resume_command };
-        self.flags.run(console, &project, start, |runner| match self.slurm {
+        self.flags.run(console, project, start, |runner| match self.slurm {
             true => regression::run_on_slurm(runner, shards, &self.sbatch_options),
             false => runner.regress(),
         })
@@ -98,8 +100,8 @@ impl Regress {
             }
             Some(Seed::Random) => {}
         }
-        let out = self.flags.run.options(console, &project.config.root).out;
-        let resumed = Folder::open(&out).ok().filter(|_| self.resume);
+        let resumed =
+            Folder::open(&publish::folder(console, &self.flags.run)).ok().filter(|_| self.resume);
         let drawn = resumed.and_then(|folder| folder.suite.seeds.first().copied());
         // 31 bits, which every simulator takes.
         let seed = drawn.unwrap_or_else(|| u64::from(rand::random::<u32>() >> 1));
@@ -128,13 +130,16 @@ pub struct Merge {
 impl Merge {
     pub fn run(&self, console: &Console) -> Result<Exit> {
         let paths: Vec<_> = self.shards.iter().map(|path| console.path(path)).collect();
+        let out = publish::folder(console, &self.flags.run);
+        if !Folder::open(&out).is_ok_and(|folder| folder.shard.is_some()) {
+            out::withdraw_regression(&out)?;
+        }
         let shards = regression::open_shards(&paths)?;
         let suite = shards[0].suite.clone();
         let project = Project::open(&console.here, &suite.review)?;
-        let out = self.flags.run.options(console, &project.config.root).out;
         let resume = regression::prepare_merge(&project, &shards, &out)?;
         let start = Start { suite, shard: None, resume, resume_command: command_line().join(" ") };
-        self.flags.run(console, &project, start, |runner| regression::merge(runner, &shards))
+        self.flags.run(console, project, start, |runner| regression::merge(runner, &shards))
     }
 }
 
@@ -153,16 +158,18 @@ impl RunnerFlags {
     fn run(
         &self,
         console: &Console,
-        project: &Project,
+        mut project: Project,
         start: Start,
         work: impl FnOnce(&mut Runner) -> Result<Vec<RunResult>>,
     ) -> Result<Exit> {
         let (options, host_id) = (self.run.options(console, &project.config.root), self.host.id()?);
         let (only_measures, named_ledger) = (start.shard.is_some(), self.ledger.named(console));
-        let ledger = if only_measures { None } else { self.ledger.open(console, project)? };
+        let ledger = if only_measures { None } else { self.ledger.open(console, &project)? };
         if let Some(ledger) = &ledger {
             start.suite.designs.iter().try_for_each(|design| ledger.require_sound(design))?;
+            ledger.recall_passes(&mut project, &start.suite.designs)?;
         }
+        let project = &project;
         console.set_style("{wide_bar} {pos}/{len} runs, {eta} left {msg}");
         let mut runner = Runner {
             gate: Gate {
@@ -189,7 +196,7 @@ impl RunnerFlags {
             results.iter().try_for_each(|result| console.print_json(result))?;
         }
         console.say(&overview)?;
-        publish::junit(&runner.folder.path, &results)?;
+        publish::junit(&runner.folder.path.join(out::JUNIT), &results)?;
         write_page(console, &runner.folder, &results, &history)?;
         publish::on_github(console, project, &overview)?;
         damage.map_or(Ok(publish::exit(&results)), Err)

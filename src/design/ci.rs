@@ -50,6 +50,8 @@ pub struct Regression {
     pub fail_patterns: Option<Vec<String>>,
     pub ignore_patterns: Vec<String>,
     pub pass_patterns: Vec<String>,
+    /// Globs for the log files that are read, in place of those that are found by their names.
+    pub logs: Option<Vec<PathBuf>>,
     /// Globs for the files that are kept of a red attempt.
     pub artifacts: Vec<PathBuf>,
 }
@@ -66,13 +68,20 @@ impl Regression {
             );
         }
         let junit = self.junit.iter().map(|glob| ("junit", glob));
-        for (key, glob) in junit.chain(self.artifacts.iter().map(|glob| ("artifacts", glob))) {
+        let logs = self.logs.iter().flatten().map(|glob| ("logs", glob));
+        let artifacts = self.artifacts.iter().map(|glob| ("artifacts", glob));
+        for (key, glob) in junit.chain(logs).chain(artifacts) {
             let glob = glob.to_string_lossy();
             if let Err(error) = glob::Pattern::new(&glob) {
                 refuse!("regression.{key}: `{glob}` is not a glob: {}", error.msg);
             }
         }
         self.patterns().map(drop)
+    }
+
+    /// Whether a key says how a run shows that it passed.
+    pub fn states_pass(&self) -> bool {
+        self.junit.is_some() || !self.pass_patterns.is_empty()
     }
 
     /// The patterns to fail on, to ignore and to require.

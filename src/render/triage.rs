@@ -184,6 +184,7 @@ impl GateRun {
                     .clone()
                     .filter(|error| Some(error) != check_error(&self.results).as_ref()),
             ),
+            ("then", some_of(&self.own_errors() - &self.own_signatures())),
             ("flipped", some_of(self.flipped())),
             ("logs", some_of(logs.flatten().map(shown))),
             ("artifacts", some_of(artifacts.flatten().map(shown))),
@@ -199,6 +200,7 @@ impl GateRun {
                     "the base has no lock for this design, so it is judged by its own".to_owned()
                 }),
             ),
+            ("patch", self.remark_on_patch().map(str::to_owned)),
             ("accepted", self.accepted_lock.clone()),
             (
                 "digest",
@@ -210,11 +212,18 @@ impl GateRun {
         lines.into_iter().filter_map(|(label, text)| Some((label, text?))).chain(notes).collect()
     }
 
+    /// Says if the patch under `--base` is not the commits that a merge would bring.
+    fn remark_on_patch(&self) -> Option<&'static str> {
+        let base = self.base.as_ref()?;
+        if self.has_uncommitted_changes {
+            return Some("it has uncommitted changes, so HEAD itself was not judged");
+        }
+        (self.commit.as_ref() == Some(base))
+            .then_some("it is empty, since the base has HEAD; give --base the branch to merge into")
+    }
+
     /// The signatures and patterns that were red in some attempts and green in others.
     fn flipped(&self) -> Vec<String> {
-        let in_all = |signature: &String| {
-            self.attempts.iter().all(|attempt| attempt.signatures.contains(signature))
-        };
         let vectors: BTreeSet<_> = self
             .attempts
             .iter()
@@ -229,7 +238,7 @@ impl GateRun {
         let patterns = differing.iter_ones().map(|pattern| format!("pattern {pattern}"));
         self.own_signatures()
             .into_iter()
-            .filter(|signature| !in_all(signature))
+            .filter(|signature| !self.is_steady(signature))
             .chain(patterns)
             .collect()
     }
@@ -269,6 +278,23 @@ impl Display for LockedDesign {
                 |files| format!("{files}, which the command names; `oracle` replaces this list"),
             );
             fact(f, "pinned", pinned)?;
+        }
+        if self.pins_no_bench {
+            fact(
+                f,
+                "note",
+                "no testbench is among these; list it under `oracle`, or a patch can change it",
+            )?;
+        }
+        if let Some(regression) = &self.regression {
+            if !regression.states_pass() {
+                let advice = "set regression.pass_patterns to the line that ends a good run, or regression.junit, so that a bench that ends early is red";
+                fact(f, "note", advice)?;
+            }
+            if regression.fail_patterns.is_some() {
+                let warning = "fail_patterns turns the built-in error lines off, `$error` among them; to keep them, use pass_patterns instead";
+                fact(f, "note", warning)?;
+            }
         }
         if self.may_pin_rtl {
             let advice = "to let patches change RTL that is among these, list it under `sources` and set rtl = \"patch\"";

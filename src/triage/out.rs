@@ -13,6 +13,8 @@ pub const MANIFEST: &str = "night.json";
 pub const RESULTS: &str = "results.jsonl";
 pub const HISTORY: &str = "history.json";
 pub const JUNIT: &str = "junit.xml";
+/// A gate's, in a folder whose [`JUNIT`] is a regression's.
+const GATE_JUNIT: &str = "gate.junit.xml";
 pub const PAGE: &str = "report.html";
 pub const RUNS: &str = "runs";
 pub const SHARDS: &str = "shards";
@@ -63,7 +65,7 @@ fn not_ours(path: &Path) -> stallproof_support::Error {
 fn is_ours(folder: &Path, name: &str) -> Result<bool> {
     let path = folder.join(name);
     match name {
-        JUNIT => Ok(head(&path).contains("<testsuites name=\"stallproof\"")),
+        JUNIT | GATE_JUNIT => Ok(head(&path).contains("<testsuites name=\"stallproof\"")),
         PAGE => Ok(head(&path).contains("<title>stallproof: ")),
         MANIFEST => has_keys(&path, |keys| keys.suite.and(keys.origin).is_some()),
         HISTORY => has_keys(&path, |keys| keys.past.and(keys.freezes).is_some()),
@@ -112,7 +114,7 @@ pub(super) fn is_result(path: &Path) -> bool {
     match &*name {
         DEFAULT_OUT | IN_USE => true,
         MANIFEST | RESULTS | HISTORY | RUNS | SHARDS => of_regression(),
-        JUNIT | PAGE => is_ours(folder, &name).unwrap_or(true),
+        JUNIT | GATE_JUNIT | PAGE => is_ours(folder, &name).unwrap_or(true),
         ".gitignore" => has_our_gitignore(folder) && (of_gate() || of_regression()),
         _ => {
             let is_of_run = [".record.json", ".case.json", ".probe.log", ".attempt-"]
@@ -125,6 +127,47 @@ pub(super) fn is_result(path: &Path) -> bool {
     }
 }
 
+/// The name of a gate's JUnit file in `folder`.
+pub fn gate_junit(folder: &Path) -> &'static str {
+    if is_ours(folder, MANIFEST).unwrap_or(true) { GATE_JUNIT } else { JUNIT }
+}
+
+/// Removes the last gate's verdict, so that it cannot pass for that of one that ends in an error.
+pub fn withdraw_gate(folder: &Path) -> Result<()> {
+    withdraw(folder, IN_USE, &[gate_junit(folder)])
+}
+
+/// The same for a regression, whose results stay for `--resume` and `report`.
+pub fn withdraw_regression(folder: &Path) -> Result<()> {
+    if is_ours(folder, MANIFEST)? { withdraw(folder, RESULTS, &[JUNIT, PAGE]) } else { Ok(()) }
+}
+
+/// Does nothing while another process is at work there, and has locked the file `in_use`.
+fn withdraw(folder: &Path, in_use: &str, names: &[&str]) -> Result<()> {
+    let in_use = folder.join(in_use);
+    for name in names {
+        if in_use.exists() && is_ours(folder, name)? && lock_for_append(&in_use)?.is_some() {
+            remove_file(&folder.join(name))?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes the logs and artifacts of a design's earlier attempts, of which there may have been more.
+pub fn remove_attempts(folder: &Path, design: &str) -> Result<()> {
+    let prefix = format!("{}.attempt-", files::stem(design));
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        let rest = name.strip_prefix(&prefix).unwrap_or("");
+        match rest.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.') {
+            "log" | "xml" => remove_file(&path)?,
+            "artifacts" => fs::remove_dir_all(&path).cannot("remove", &path)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// A folder that no other gate writes to while this lives.
 pub struct Claim {
     pub folder: PathBuf,
@@ -134,7 +177,7 @@ pub struct Claim {
 impl Claim {
     /// Takes `out`, or a numbered folder inside it while another gate has that.
     pub fn new(out: &Path, designs: &[String]) -> Result<Self> {
-        require_replaceable(out, &[JUNIT])?;
+        require_replaceable(out, &[gate_junit(out)])?;
         designs.iter().try_for_each(|design| require_free_for(out, design))?;
         let inside = (2_u32..).map(|number| out.join(format!("{CONCURRENT}{number}")));
         for folder in std::iter::once(out.to_owned()).chain(inside) {

@@ -9,7 +9,7 @@ use regex::Regex;
 use roxmltree::{Document, Node, ParsingOptions};
 use stallproof_support::{Result, refuse};
 
-use super::log::{self, Excerpt, Findings, Patterns};
+use super::log::{self, Excerpt, Failure, Findings, Patterns};
 use super::report::{Test, TestStatus};
 
 pub const LIMIT_MIB: u64 = 256;
@@ -34,6 +34,8 @@ pub struct Junit {
     pub cases: Vec<Case>,
     /// What failed outside any test.
     pub errors: Vec<Excerpt>,
+    /// The errors that followed the first in a test's captured output.
+    pub later: Vec<Failure>,
     /// What is wrong with each file that could not be parsed, as when a crash cut it short.
     pub damage: Vec<String>,
     pub seeds: BTreeSet<String>,
@@ -131,10 +133,13 @@ impl Junit {
         patterns: &Patterns,
     ) -> Option<Excerpt> {
         let output: Vec<_> = children(node, OUTPUTS).filter_map(|output| output.text()).collect();
-        let Findings { failures, summary, pass_lines, .. } =
+        let Findings { failures, later, summary, pass_lines, .. } =
             patterns.scan_test(&output.join("\n"), has_passed);
         self.pass_lines.extend((0..pass_lines.len()).filter(|&index| pass_lines[index]));
-        failures.into_iter().next().map(|failure| failure.error).or(summary)
+        let mut failures = failures.into_iter();
+        let first = failures.next().map(|failure| failure.error);
+        self.later.extend(failures.chain(later));
+        first.or(summary)
     }
 }
 

@@ -1,14 +1,17 @@
 //! Runs a design's own simulator command, and judges it.
 
+mod background;
+mod environment;
 mod junit;
 mod log;
+mod log_files;
 mod outputs;
 mod process;
 mod report;
 mod run;
-mod signature;
 mod verdict;
 
+pub use log::UNREAD_ERRORS;
 pub use process::{DEFAULT_TIMEOUT, run, shell};
 pub use report::{Report, Test, TestStatus};
 pub use run::Run;

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
@@ -14,6 +14,7 @@ use stallproof_support::tool::Traced;
 use stallproof_support::{CleanupGuard, Error, IoContext, Result};
 use wait_timeout::ChildExt;
 
+use super::background;
 use super::report::Ending;
 use crate::triage::hook;
 
@@ -25,6 +26,7 @@ const SHELL: &str = "/bin/sh";
 const INTERRUPTS: [(i32, &str); 3] = [(1, "SIGHUP"), (2, "SIGINT"), (15, "SIGTERM")];
 /// How long a background process, such as a `tee`, may go on writing after the command has ended.
 const LINGER: Duration = Duration::from_secs(2);
+const BUSY_PAUSE: Duration = Duration::from_millis(100);
 /// Slurm, LSF, PBS and Grid Engine each set one of these in a job.
 const JOB_VARIABLES: [&str; 4] = ["SLURM_JOB_ID", "LSB_JOBID", "PBS_JOBID", "SGE_TASK_ID"];
 /// A scheduler signals a job's processes one by one, so a simulator may exit 0 on SIGTERM before
@@ -124,10 +126,12 @@ impl Process {
         Ok(Self { stopper: stopper(&[witness.id(), child.id()])?, child, witness, _traced })
     }
 
-    /// Waits for the command, calls `linger` if it ended by itself, and stops what is left.
+    /// Waits for the command and for what it left at work, calls `linger` if they ended by
+    /// themselves, and stops what is left.
     fn finish(self, seconds: f64, linger: impl FnOnce()) -> Result<Ending> {
         let Self { mut child, mut witness, stopper: whole_command, _traced } = self;
-        let status = child.wait_timeout(Duration::from_secs_f64(seconds));
+        let (start, limit) = (Instant::now(), Duration::from_secs_f64(seconds));
+        let status = child.wait_timeout(limit);
         let Some(status) = status.cannot("wait for", SHELL)? else {
             // The script waits until both are gone, so they are reaped meanwhile.
             return thread::scope(|scope| {
@@ -138,6 +142,15 @@ impl Process {
         // The command's process id is now free for another process to take.
         let leftovers = stopper(&[witness.id()])?;
         whole_command.release();
+        while background::is_busy(witness.id()) {
+            if start.elapsed() > limit {
+                return thread::scope(|scope| {
+                    scope.spawn(|| drop(leftovers));
+                    witness.wait().map(|_| Ending::Timeout).cannot("stop", SHELL)
+                });
+            }
+            thread::sleep(BUSY_PAUSE);
+        }
         linger();
         if JOB_VARIABLES.iter().any(|name| std::env::var_os(name).is_some()) {
             thread::sleep(SETTLE);

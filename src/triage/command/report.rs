@@ -19,6 +19,12 @@ pub struct Report {
     /// Why it is red: the first error as written, with the lines that give its reason, or else the
     /// log's last lines.
     pub first_error: Option<String>,
+    /// The signatures of the different errors that followed a first one. A freeze must cover these too.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub later_errors: BTreeSet<String>,
+    /// Whether anything that it wrote says that a test passed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shows_pass: bool,
     /// The tests in its JUnit files, and the failed ones that only its log names.
     pub tests: Vec<Test>,
     /// How many tests were skipped.

@@ -8,11 +8,12 @@ use stallproof_support::files::{self, from_here};
 use stallproof_support::{Error, IoContext, Result, refuse};
 
 use super::junit::{self, Junit};
-use super::log::{Patterns, Scanner};
+use super::log::{Findings, Patterns, Scanner};
 use super::outputs::Outputs;
 use super::process::{self, DEFAULT_TIMEOUT};
 use super::report::Ending;
 use super::verdict::{Evidence, Verdict};
+use super::{environment, log_files};
 use crate::design::{Design, Regression};
 
 pub struct Run<'a> {
@@ -48,7 +49,7 @@ impl<'a> Run<'a> {
     }
 
     /// Runs the command and judges it. `results` is the folder of this program's own outputs.
-    pub fn finish(self, results: &Path) -> Result<Verdict> {
+    pub fn finish(self, results: &Path, must_show_pass: bool) -> Result<Verdict> {
         let Self { regression, directory, .. } = self;
         // `make` would take an old file for its finished target. A glob deletes nothing.
         if let Some(stale) = regression.junit.as_ref().map(|junit| directory.join(junit)) {
@@ -57,13 +58,21 @@ impl<'a> Run<'a> {
         let watch = |globs| Outputs::watch(directory, results, globs);
         let junit_files = watch(regression.junit.as_deref().into_iter().collect());
         let artifacts = watch(regression.artifacts.iter().map(AsRef::as_ref).collect());
+        let logs = watch(match &regression.logs {
+            Some(globs) => globs.iter().map(AsRef::as_ref).collect(),
+            // In place, other programs write logs too, such as the one that this gate's output goes to.
+            None if regression.clean.is_some() => Vec::new(),
+            None => vec![Path::new("")],
+        });
 
         let patterns = Patterns::new(regression)?;
         let mut scanner = Scanner::new(&patterns);
         let ending = self.shell(&regression.command, |output| scanner.feed(output))?;
         self.require_space()?;
         let junit = self.read_junit(&junit_files, &patterns)?;
-        let evidence = Evidence { regression, directory, ending, log: scanner.finish(), junit };
+        let mut log = scanner.finish();
+        self.read_logs(&logs, &patterns, junit.is_some(), &mut log)?;
+        let evidence = Evidence { regression, directory, ending, log, junit, must_show_pass };
         let mut verdict = evidence.judge().map_err(|error| self.with_log(error))?;
 
         let folder = self.log.with_extension("artifacts");
@@ -78,6 +87,7 @@ impl<'a> Run<'a> {
         let Self { design, log, .. } = self;
         let mut command = process::shell(script);
         command.current_dir(self.directory);
+        environment::keep_tests_running(&mut command);
         // cocotb seeds itself from the clock unless it is told otherwise.
         let seeds = ["STALLPROOF_SEED", "COCOTB_RANDOM_SEED", "RANDOM_SEED"];
         command.envs(seeds.map(|name| (name, design.seed.to_string())));
@@ -108,6 +118,25 @@ impl<'a> Run<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    fn read_logs(
+        &self,
+        outputs: &Outputs,
+        patterns: &Patterns,
+        has_junit: bool,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        // A runner that gives its verdicts elsewhere answers for the errors that it logs.
+        let has_verdicts = has_junit || findings.has_passed;
+        let is_named = self.regression.logs.is_some();
+        for file in outputs.written().iter().filter(|file| is_named || log_files::is_log(file)) {
+            if findings.absorb(log_files::scan(file, patterns, has_verdicts)?) {
+                log_files::append(file, outputs.label(file), &self.file)
+                    .cannot("write", self.log)?;
+            }
+        }
+        Ok(())
     }
 
     fn read_junit(&self, outputs: &Outputs, patterns: &Patterns) -> Result<Option<Junit>> {

@@ -6,10 +6,9 @@ use std::path::Path;
 use stallproof_support::{Error, Result};
 
 use super::junit::{Case, Junit};
-use super::log::{Excerpt, Failure, Findings};
+use super::log::{Excerpt, Failure, Findings, normalise};
 use super::process::interrupted;
 use super::report::{Ending, Report, Test, TestStatus};
-use super::signature::normalise;
 use crate::design::Regression;
 
 /// A shell's exit statuses for a command that it cannot execute, and for one that it cannot find.
@@ -30,6 +29,8 @@ pub struct Evidence<'a> {
     pub log: Findings,
     /// `None` if the command wrote no file.
     pub junit: Option<Junit>,
+    /// Whether the same test has said before that it passed, so that silence is no pass.
+    pub must_show_pass: bool,
 }
 
 impl Evidence<'_> {
@@ -42,8 +43,14 @@ impl Evidence<'_> {
         let (tests, mut failures) = merge(cases, std::mem::take(&mut self.log.failures));
         let loose = junit.iter().flat_map(|junit| &junit.errors).cloned();
         failures.extend(loose.map(|error| (None, Some(error))));
+        let mut later = std::mem::take(&mut self.log.later);
+        later.extend(junit.iter_mut().flat_map(|junit| junit.later.drain(..)));
+        let summary = self.log.summary.take();
         if failures.is_empty() {
-            failures.extend(self.log.summary.take().map(|summary| (None, Some(summary))));
+            failures.extend(summary.map(|summary| (None, Some(summary))));
+        } else if failures.iter().all(|(test, _)| test.is_none()) {
+            // With no failed test to explain it, the summary may be of another failure.
+            later.extend(summary.map(|error| Failure { test: None, error }));
         }
         let listed = &tests[..junit_tests];
         let has_run = listed.iter().any(|test| test.status != TestStatus::Skipped);
@@ -53,6 +60,7 @@ impl Evidence<'_> {
             || !self.regression.pass_patterns.is_empty() && unmet.is_none();
         self.require_sound_set_up(!failures.is_empty(), has_passed)?;
 
+        let shows_pass = has_passed || self.log.says_passed;
         let how = self.how_it_ended();
         let sign = |what: String| match (what.as_str(), &how) {
             (_, None) => what,
@@ -60,13 +68,18 @@ impl Evidence<'_> {
             (_, Some(how)) => format!("{what} ({how})"),
         };
         let gist = |error: Option<&Excerpt>| error.map(|error| normalise(error, self.directory));
-        let mut signatures: BTreeSet<_> = failures
+        let signature = |test: &Option<String>, error| {
+            let parts = [test.as_ref().map(|test| format!("test {test}")), gist(error)];
+            sign(parts.into_iter().flatten().collect::<Vec<_>>().join(": "))
+        };
+        let mut signatures: BTreeSet<_> =
+            failures.iter().map(|(test, error)| signature(test, error.as_ref())).collect();
+        // A log, a log file and a JUnit file may each have the same error.
+        let firsts: HashSet<_> = failures.iter().map(|(_, error)| gist(error.as_ref())).collect();
+        let later_errors = later
             .iter()
-            .map(|(test, error)| {
-                let parts =
-                    [test.as_ref().map(|test| format!("test {test}")), gist(error.as_ref())];
-                sign(parts.into_iter().flatten().collect::<Vec<_>>().join(": "))
-            })
+            .filter(|later| !firsts.contains(&gist(Some(&later.error))))
+            .map(|later| signature(&later.test, Some(&later.error)))
             .collect();
         let mut first_error =
             failures.iter().find_map(|(_, error)| Some(error.as_ref()?.text.clone()));
@@ -91,6 +104,10 @@ impl Evidence<'_> {
                 "nothing ran".to_owned(),
                 "make had nothing to do; is the target .PHONY?".to_owned(),
             )),
+            _ if self.must_show_pass && !shows_pass => Some((
+                "no sign of a pass".to_owned(),
+                "nothing says that a test passed, though this test's last pass said so; if that is as it should be, set regression.pass_patterns".to_owned(),
+            )),
             _ => unmet.map(|pattern| {
                 let lack = format!("no line matches the pass pattern `{pattern}`");
                 (lack.clone(), lack)
@@ -114,6 +131,8 @@ impl Evidence<'_> {
             report: Report {
                 ending: Some(self.ending),
                 first_error,
+                later_errors,
+                shows_pass,
                 skipped: if junit.is_some() { skipped } else { self.log.skipped },
                 tests,
                 seeds: junit.map(|junit| junit.seeds).unwrap_or_default(),

@@ -86,7 +86,8 @@ impl Attempt {
                 run.clean(script)?;
                 pinned.require_unchanged()?;
             }
-            let verdict = run.finish(&options.results)?;
+            let must_show_pass = project.must_show_pass(&design.name, &pinned.pins.oracle_hash);
+            let verdict = run.finish(&options.results, must_show_pass)?;
             attempt.signatures.extend(verdict.signatures);
             attempt.property_failed = verdict.property_failed;
             attempt.command = verdict.report;
@@ -97,6 +98,11 @@ impl Attempt {
 
     pub fn is_green(&self) -> bool {
         self.signatures.is_empty()
+    }
+
+    /// Its signatures, and those of the errors that followed them.
+    pub fn errors(&self) -> impl Iterator<Item = &String> {
+        self.signatures.iter().chain(&self.command.later_errors)
     }
 
     pub fn has_red_command(&self) -> bool {

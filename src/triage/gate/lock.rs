@@ -35,7 +35,7 @@ stored! {
         /// What `$readmem` loads. Only a simulation can tell, and the gate hashes before it simulates.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         "loaded" => loaded: Vec<PathBuf>,
-        /// The paths that the command names. A file that git comes to track there joins `named`.
+        /// The paths and globs that the command names. A file that git comes to track there joins `named`.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         "watched" => watched: Vec<PathBuf>,
         #[serde(default, skip_serializing_if = "Listing::is_empty")]

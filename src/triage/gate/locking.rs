@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use stallproof_support::{Error, Result};
 
+use super::bench;
 use super::git::Repository;
 use super::lock::{Lock, LockEntry};
 use super::pins::PinnedDesign;
-use super::tree::is_hdl;
+use super::tree::{has_extension, is_hdl};
 use crate::check::{Options, Report, Verdict};
-use crate::design::{CONFIG_FILE, Config, Design};
+use crate::design::{CONFIG_FILE, Config, Design, Regression};
 use crate::triage::out;
 use crate::triage::parallel::in_parallel;
 
@@ -28,6 +29,9 @@ pub struct LockedDesign {
     pub pins_named_files: bool,
     /// Whether its RTL may be among them, since they have HDL and the design has no `sources`.
     pub may_pin_rtl: bool,
+    /// Whether they have nothing but scripts and the like.
+    pub pins_no_bench: bool,
+    pub regression: Option<Regression>,
     /// The named files that git does not track.
     pub untracked: Vec<PathBuf>,
 }
@@ -98,9 +102,23 @@ fn lock_design(
     }
     let ci = &design.settings.ci;
     let pins_named_files = ci.regression.is_some() && ci.oracle.is_empty();
+    let root = &design.root;
+    let named: Vec<_> = entry.named.keys().map(|file| root.join(file)).collect();
     let may_pin_rtl = design.settings.build.sources.is_empty()
-        && entry.named.keys().any(|file| is_hdl(&design.root, &design.root.join(file)));
+        && named.iter().any(|file| is_hdl(root, file) && !bench::is_bench(root, file));
+    let pins_no_bench = !named.is_empty()
+        && !named.iter().any(|file| is_hdl(root, file) || has_extension(file, bench::SOFTWARE));
+    let regression = ci.regression.clone();
     Ok(Locking::Locked(
-        LockedDesign { entry, verdict, pins_named_files, may_pin_rtl, untracked }.into(),
+        LockedDesign {
+            entry,
+            verdict,
+            pins_named_files,
+            may_pin_rtl,
+            pins_no_bench,
+            regression,
+            untracked,
+        }
+        .into(),
     ))
 }

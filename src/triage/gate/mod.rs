@@ -1,12 +1,14 @@
 //! The gate: pins a run, replays it if it is red, and has it classified.
 
 mod attempt;
+mod bench;
 mod contract;
 mod git;
 mod host_b;
 mod listing;
 mod lock;
 mod locking;
+mod mentions;
 mod named;
 mod pins;
 mod project;

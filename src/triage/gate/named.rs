@@ -1,5 +1,5 @@
-//! The oracle of a design that has no `oracle` key: the files that its command names. Without
-//! them, a patch could replace the test with `exit 0`.
+//! The oracle of a design that has no `oracle` key: the files that its command names, and the
+//! benches that those lead to. Without them, a patch could replace the test with `exit 0`.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,8 @@ use stallproof_support::Result;
 use super::git::Repository;
 use super::listing::{Listing, hash_files, relative, walk};
 use super::lock::{LOCK_FILE, LockEntry};
-use super::script::Paths;
+use super::mentions::Mentions;
+use super::script::{Paths, is_glob, matches, resolve};
 use super::tree;
 use crate::design::{CONFIG_FILE, Design};
 use crate::triage::out;
@@ -47,32 +48,70 @@ impl<'a> Named<'a> {
         watched.retain(|path| path.starts_with(top) && !root.starts_with(path));
 
         let untracked = match self.repository {
-            Some(repository) => repository.untracked()?.iter().map(|path| top.join(path)).collect(),
+            Some(repository) => untracked(repository)?,
             None => walk(root, &watched)?,
         };
         let mut files = self.at(&watched, &untracked);
         files.retain(|file| !written.contains(file) && !tree::is_build_product(root, file));
         files.extend(self.tracked_at(&watched)?);
 
+        let tracked = self.repository.map(Repository::tracked).transpose()?;
+        let is_eligible = |file: &Path| {
+            tracked.is_none_or(|tracked| tracked.files.contains(file) || untracked.contains(file))
+                && file.starts_with(top)
+                && self.is_wanted(file)
+                && !tree::is_build_product(root, file)
+        };
+        let folders = watched.iter().filter(|path| path.is_dir()).cloned().collect();
+        let (benches, mut globs) = Mentions::follow(root, folders, &files, &is_eligible);
+        files.extend(benches.iter().cloned());
+        watched.extend(benches);
+        globs.extend(paths.globs.iter().filter_map(|glob| resolve(glob)));
+        globs.retain(|glob| matches(glob).iter().any(|file| files.contains(file)));
+
         // A makefile that does not exist is watched, since it would take the place of one that does.
         watched.retain(|path| !path.exists() || files.iter().any(|file| file.starts_with(path)));
         if files.is_empty() {
             return Ok(Default::default());
         }
-        let watched: BTreeSet<_> = watched.iter().map(|path| relative(root, path)).collect();
+        files.extend(self.matching(&globs)?);
+        let watched: BTreeSet<_> =
+            watched.iter().chain(&globs).map(|path| relative(root, path)).collect();
         Ok((watched.into_iter().collect(), self.hash(&files)?))
     }
 
-    /// The files that `locked` pinned as they are now, and any that git has come to track beside them.
+    /// The files that `locked` pinned as they are now, any that git has come to track beside them,
+    /// and any that have come to match a glob.
     pub fn now(&self, locked: &LockEntry) -> Result<Listing> {
         let root = &self.design.root;
         let watched: Vec<_> =
             locked.watched.iter().filter_map(|path| resolve(&root.join(path))).collect();
         let mut added = self.tracked_at(&watched)?;
+        added.extend(self.matching(&watched.into_iter().filter(|path| is_glob(path)).collect())?);
         added.retain(|file| !locked.named.contains_key(&*relative(root, file).to_string_lossy()));
         let mut listing = hash_files(root, locked.named.keys())?;
         listing.extend(self.hash(&added)?);
         Ok(listing)
+    }
+
+    /// The files that match `globs` and that the command will see. Of those that git does not
+    /// track, only HDL can be told from what a run has left.
+    fn matching(&self, globs: &BTreeSet<PathBuf>) -> Result<BTreeSet<PathBuf>> {
+        let Design { root, settings, .. } = self.design;
+        let mut files: BTreeSet<_> = globs.iter().flat_map(|glob| matches(glob)).collect();
+        files.retain(|file| self.is_wanted(file));
+        match self.repository.filter(|_| !files.is_empty()) {
+            Some(repository) => {
+                let is_in_place = settings.ci.regression.iter().any(|run| run.clean.is_some());
+                let seen = if is_in_place { untracked(repository)? } else { BTreeSet::new() };
+                let tracked = &repository.tracked()?.files;
+                files.retain(|file| {
+                    tracked.contains(file) || seen.contains(file) && tree::is_hdl(root, file)
+                });
+            }
+            None => files.retain(|file| tree::is_hdl(root, file)),
+        }
+        Ok(files)
     }
 
     fn tracked_at(&self, watched: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
@@ -87,12 +126,13 @@ impl<'a> Named<'a> {
         let under = watched.iter().flat_map(|path| {
             files.range(path.clone()..).take_while(move |file| file.starts_with(path))
         });
-        let is_wanted = |file: &&PathBuf| {
-            file.is_file()
-                && !out::is_result(file)
-                && file.canonicalize().is_ok_and(|real| !self.pinned_otherwise.contains(&real))
-        };
-        under.filter(is_wanted).cloned().collect()
+        under.filter(|file| self.is_wanted(file)).cloned().collect()
+    }
+
+    fn is_wanted(&self, file: &Path) -> bool {
+        file.is_file()
+            && !out::is_result(file)
+            && file.canonicalize().is_ok_and(|real| !self.pinned_otherwise.contains(&real))
     }
 
     fn hash(&self, files: &BTreeSet<PathBuf>) -> Result<Listing> {
@@ -101,10 +141,6 @@ impl<'a> Named<'a> {
     }
 }
 
-/// The path as git lists it: with no `..`, and through no link to a folder.
-fn resolve(path: &Path) -> Option<PathBuf> {
-    if path.is_dir() {
-        return path.canonicalize().ok();
-    }
-    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+fn untracked(repository: &Repository) -> Result<BTreeSet<PathBuf>> {
+    Ok(repository.untracked()?.iter().map(|path| repository.top.join(path)).collect())
 }

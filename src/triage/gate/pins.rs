@@ -70,6 +70,7 @@ impl PinnedDesign {
         let files = hash_files(&design.root, locked.oracle.keys())?;
         // Its RTL is not known, so a tracked file cannot be told to be new to the oracle.
         let mut pinned = Self::pin(design, files, Err(error.to_string()), Some(locked), None)?;
+        pinned.pins.named.retain(|file, _| locked.named.contains_key(file));
         if let Some(ports) = locked.contract.get(RESOLVED_PORTS) {
             pinned.pins.contract.insert(RESOLVED_PORTS.to_owned(), ports.clone());
         }
@@ -173,7 +174,7 @@ impl PinnedDesign {
         let changes: Vec<_> = differences(&pinned, &now).collect();
         if !changes.is_empty() {
             refuse!(
-                "{} while the gate ran, so its attempts would not be one experiment; keep the command and `clean` off the pinned files",
+                "{} while the gate ran, so its attempts would not be one experiment; if you edited it, run the gate again, and otherwise keep the command and `clean` off the pinned files",
                 list(changes)
             );
         }

@@ -1,7 +1,7 @@
 //! A project as the gate sees it. Under `--base` the lock, the policy and the list of designs are
 //! the merge base's, so that a patch cannot clear itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use stallproof_support::{Error, Result, digest, files, refuse};
@@ -34,6 +34,8 @@ pub struct Project {
     /// HEAD, if the project is in git and has a commit.
     pub commit: Option<String>,
     pub has_uncommitted_changes: bool,
+    /// The designs whose last pass said so in its output, with the oracle hash that it had.
+    pub shown_passes: BTreeMap<String, String>,
     /// The merge base's config and lock. Unless review has accepted the patch's, these judge it.
     authority: Option<(Config, Lock)>,
     digests: Digests,
@@ -95,6 +97,7 @@ impl Project {
             review: Review::default(),
             commit: None,
             has_uncommitted_changes: false,
+            shown_passes: BTreeMap::new(),
             authority: None,
             digests: Digests::default(),
             diff: Listing::new(),
@@ -106,14 +109,19 @@ impl Project {
         self.authority.as_ref().map_or(&self.config.policy, |(base, _)| &base.policy)
     }
 
-    /// The designs that `wanted` names, or all. Those that the patch removes are among them.
+    /// The designs that `wanted` names, or all. Those that were removed without a new lock, or
+    /// without review, are among them.
     pub fn names(&self, wanted: &[String]) -> Result<Vec<String>> {
         let designs = self
             .config
             .designs
             .iter()
             .chain(self.authority.iter().flat_map(|(base, _)| &base.designs));
-        let names: BTreeSet<_> = designs.map(|design| design.name.as_str()).collect();
+        let names: BTreeSet<_> = designs
+            .map(|design| &design.name)
+            .chain(self.lock.entries.keys())
+            .map(String::as_str)
+            .collect();
         Ok(select_names(&Vec::from_iter(names), wanted)?.into_iter().map(String::from).collect())
     }
 
@@ -132,6 +140,11 @@ impl Project {
     /// The lock that the design is judged by.
     pub fn locked(&self, name: &str) -> Option<&LockEntry> {
         self.base_entry(name).or(self.lock.entries.get(name))
+    }
+
+    /// Whether this same test has said before that it passed, so that silence is no pass.
+    pub fn must_show_pass(&self, name: &str, oracle_hash: &str) -> bool {
+        self.shown_passes.get(name).is_some_and(|shown| shown == oracle_hash)
     }
 
     /// Whether the base has no lock for it.

@@ -28,7 +28,7 @@ stored! {
         #[serde(flatten)]
         results: Results,
         "attempts" => attempts: Vec<Attempt>,
-        /// Why the first red attempt was red.
+        /// Why it is red: the first error of an attempt, and if possible one that every attempt had.
         "first_error" => first_error: Option<String>,
         /// What differs from the lock.
         "changes" => changes: Vec<String>,
@@ -70,6 +70,8 @@ stored! {
     pub struct ShardAttempt {
         "host_id" => host_id: String,
         "signatures" => signatures: BTreeSet<String>,
+        #[serde(default)]
+        "later_errors" => later_errors: BTreeSet<String>,
         "first_error" => first_error: Option<String>,
         "log" => log: Option<PathBuf>,
         "artifacts" => artifacts: Option<PathBuf>,
@@ -111,16 +113,43 @@ impl GateRun {
         self.signatures_by_attempt().flatten().cloned().collect()
     }
 
-    /// The ways in which this host's attempts failed. Only these can be frozen.
+    /// The ways in which this host's attempts failed.
     pub fn own_signatures(&self) -> BTreeSet<String> {
         self.attempts.iter().flat_map(|attempt| attempt.signatures.iter().cloned()).collect()
     }
 
+    /// Every error of this host's attempts, first or not. Only these can be frozen.
+    pub fn own_errors(&self) -> BTreeSet<String> {
+        self.attempts.iter().flat_map(Attempt::errors).cloned().collect()
+    }
+
+    /// Every error, on any host.
+    pub fn errors(&self) -> BTreeSet<String> {
+        let of_shard =
+            self.shard.iter().flat_map(|shard| shard.signatures.union(&shard.later_errors));
+        self.own_errors().into_iter().chain(of_shard.cloned()).collect()
+    }
+
+    /// Whether every attempt had this error.
+    pub fn is_steady(&self, error: &String) -> bool {
+        self.attempts.iter().all(|attempt| {
+            attempt.signatures.contains(error) || attempt.command.later_errors.contains(error)
+        })
+    }
+
     /// Whether every attempt was red, although no failure was in all of them.
     pub fn has_no_steady_failure(&self) -> bool {
-        let is_steady =
-            |signature| self.attempts.iter().all(|attempt| attempt.signatures.contains(signature));
-        self.class == Class::Regression && !self.own_signatures().iter().any(is_steady)
+        self.class == Class::Regression
+            && !self.own_errors().iter().any(|error| self.is_steady(error))
+    }
+
+    /// The first error of the attempt that best explains the run. A passing fault, such as a lost
+    /// licence, must not stand in front of an error that every attempt had.
+    pub(super) fn explanation(&self) -> Option<String> {
+        let is_typical =
+            |attempt: &&Attempt| attempt.signatures.iter().all(|error| self.is_steady(error));
+        let mut attempts = self.attempts.iter().filter(is_typical).chain(&self.attempts);
+        attempts.find_map(Attempt::first_error).or_else(|| self.shard.as_ref()?.first_error.clone())
     }
 
     /// The error that a signature stands for, as it was written.

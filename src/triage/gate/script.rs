@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use wildmatch::WildMatch;
 
 /// GNU make reads the first of these that it finds.
-const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+pub const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 /// Absolute paths, as the command spells them.
 #[derive(Default)]
 pub struct Paths {
     /// What it names that exists, and the makefiles that would take the place of the one it reads.
     pub read: BTreeSet<PathBuf>,
+    /// The globs among its words.
+    pub globs: BTreeSet<PathBuf>,
     /// What follows `>` or `-o`.
     pub written: BTreeSet<PathBuf>,
 }
@@ -62,6 +64,7 @@ impl Paths {
         for part in parts.filter(|part| !part.is_empty()) {
             let path = directory.join(part);
             let python_module = directory.join(part.replace('.', "/") + ".py");
+            self.globs.extend(is_glob(&path).then(|| path.clone()));
             let found = matches(&path).into_iter().chain([path, python_module]);
             self.read.extend(found.filter(|path| path.exists()));
         }
@@ -85,10 +88,23 @@ impl Paths {
     }
 }
 
-/// The files that a path with `*` or `?` in its last part stands for.
-fn matches(path: &Path) -> Vec<PathBuf> {
+/// The path as git lists it: with no `..`, and through no link to a folder.
+pub fn resolve(path: &Path) -> Option<PathBuf> {
+    if path.is_dir() {
+        return path.canonicalize().ok();
+    }
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+}
+
+/// Whether a path has `*` or `?` in its last part.
+pub fn is_glob(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().contains(['*', '?']))
+}
+
+/// The files that such a path stands for.
+pub fn matches(path: &Path) -> Vec<PathBuf> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let Some(folder) = path.parent().filter(|_| name.contains(['*', '?'])) else {
+    let Some(folder) = path.parent().filter(|_| is_glob(path)) else {
         return Vec::new();
     };
     let pattern = WildMatch::new(&name);

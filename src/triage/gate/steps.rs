@@ -83,8 +83,8 @@ impl Gate<'_> {
         }
         if let Some(pinned) = pinned {
             self.attempt(pinned, &mut run, options)?;
-            let of_shard = run.shard.as_ref().and_then(|shard| shard.first_error.clone());
-            run.first_error = run.attempts.iter().find_map(Attempt::first_error).or(of_shard);
+            run.first_error = run.explanation();
+            run.notes.extend(silence(pinned, &run));
             self.examine_checkout(pinned, &mut run)?;
             self.ask_host_b(pinned, &mut run, options)?;
         }
@@ -270,10 +270,19 @@ fn take_shards_red(run: &mut GateRun, mut shard: GateRun) {
             host_id: shard.record.host_id,
             first_error: attempt.first_error(),
             signatures: attempt.signatures,
+            later_errors: attempt.command.later_errors,
             log: attempt.log.or(shard.results.log),
             artifacts: attempt.command.artifacts,
         });
     }
+}
+
+/// What to say of a command that is green only because nothing went wrong.
+fn silence(pinned: &PinnedDesign, run: &GateRun) -> Option<String> {
+    let has_command = pinned.design.settings.ci.regression.is_some();
+    (has_command && run.class == Class::Pass && !run.attempts.first()?.command.shows_pass).then(|| {
+        "nothing that the command wrote says that a test passed, so a bench that ends early is green too; set regression.pass_patterns".to_owned()
+    })
 }
 
 fn require_same_seeds(earlier: &[Attempt], attempt: &Attempt) -> Result<()> {

@@ -55,7 +55,14 @@ pub fn files(root: &Path, repository: Option<&Repository>) -> Result<Vec<PathBuf
             files.push(entry.into_path());
         }
     }
-    files.retain(|file| !is_ledger(file) && !is_draft(file));
+    // A script may build only what is missing.
+    let is_old_model = |file: &Path| {
+        is_icarus_model(&out::head(file))
+            || relative(root, file).iter().any(|part| part == "sim_build" || part == "obj_dir")
+    };
+    files.retain(|file| {
+        !(is_ledger(file) || is_draft(file) || file.is_file() && is_old_model(file))
+    });
     Ok(files)
 }
 
@@ -66,7 +73,12 @@ pub fn is_build_product(root: &Path, file: &Path) -> bool {
         || has_extension(file, BUILD_EXTENSIONS)
         || file.ends_with("results.xml")
         || head().starts_with("\x7fELF")
-        || head().lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("/vvp"))
+        || is_icarus_model(&head())
+}
+
+/// Whether a file that starts with `head` is a simulation that Icarus compiled.
+pub fn is_icarus_model(head: &str) -> bool {
+    head.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("/vvp"))
 }
 
 fn is_in_build_folder(root: &Path, file: &Path) -> bool {

@@ -155,6 +155,5 @@ impl Copier<'_> {
 fn is_compiled(path: &Path) -> bool {
     let is_executable = path.metadata().is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
     let head = if is_executable { out::head(path) } else { String::new() };
-    head.starts_with("\x7fELF")
-        || head.starts_with("#!") && head.lines().next().is_some_and(|line| line.contains("vvp"))
+    head.starts_with("\x7fELF") || tree::is_icarus_model(&head)
 }

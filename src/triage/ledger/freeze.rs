@@ -4,11 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::params;
+use stallproof_support::text::some_of;
 use stallproof_support::{Result, refuse};
 
 use super::chain::Ledger;
 use super::tally::Flake;
 use crate::triage::classifier::{Class, classify};
+use crate::triage::command::UNREAD_ERRORS;
 use crate::triage::gate::GateRun;
 use crate::triage::stored::stored;
 
@@ -105,8 +107,13 @@ impl Ledger {
                 run.record.host_id
             );
         }
-        if reason.trim().is_empty() || !(0.0..=MAX_DAYS).contains(&days) {
-            refuse!("a freeze needs a --reason, and --days between 0 and {MAX_DAYS}");
+        if reason.trim().is_empty() || !(days > 0.0 && days <= MAX_DAYS) {
+            refuse!("a freeze needs a --reason, and --days above 0 and up to {MAX_DAYS}");
+        }
+        if run.own_errors().iter().any(|error| error.starts_with(UNREAD_ERRORS)) {
+            refuse!(
+                "row {row} has {UNREAD_ERRORS}, and a freeze would hide those; have the bench stop sooner"
+            );
         }
         let opened = Timestamp::now();
         let mut freeze = Freeze {
@@ -117,12 +124,20 @@ impl Ledger {
             oracle_hash: run.record.oracle_hash.clone(),
             fixture_epoch: run.record.fixture_epoch.clone(),
             verilator: run.verilator.clone(),
-            signatures: run.own_signatures(),
+            signatures: run.own_errors(),
             reason: reason.to_owned(),
             opened,
             expires: opened + SignedDuration::from_secs_f64(days * 86_400.0),
             needs_renewal: has_old_signatures(run),
         };
+        let recent = self.latest(&run.design, RECENT)?;
+        if let Some(latest) = latest_on(&recent, host_id).filter(|run| !freeze.applies_to(run)) {
+            refuse!(
+                "row {row} had another oracle, other fixtures or another Verilator than the latest run, row {}, \
+                 so its freeze would cover nothing; freeze a newer row",
+                latest.row.unwrap_or(0)
+            );
+        }
         freeze.id = self.append((FREEZE, &run.design, None), &freeze, |_| Ok(()))?;
         Ok(freeze)
     }
@@ -155,17 +170,18 @@ impl Ledger {
     pub fn open_freezes(&self, design: &str) -> Result<Vec<Freeze>> {
         let mut freezes = self.freezes(design)?;
         let recent = if freezes.is_empty() { Vec::new() } else { self.latest(design, RECENT)? };
-        // A run that does not match its lock says nothing of what the lock is now.
-        let latest = |host: &str| {
-            recent.iter().find(|run| run.record.host_id == host && !run.attempts.is_empty())
-        };
-        freezes.retain(|freeze| latest(&freeze.host_id).is_none_or(|run| freeze.applies_to(run)));
+        freezes.retain(|freeze| {
+            latest_on(&recent, &freeze.host_id).is_none_or(|run| freeze.applies_to(run))
+        });
         Ok(freezes)
     }
 
     /// Applies the freezes to a run, and adds it to the ledger. It has a row once this returns.
     pub fn record(&mut self, run: &mut GateRun) -> Result<()> {
-        run.frozen = self.covers(run)?;
+        let unfrozen = self.unfrozen(run)?;
+        run.frozen = unfrozen.as_ref().is_some_and(BTreeSet::is_empty);
+        let unfrozen = unfrozen.and_then(some_of);
+        run.notes.extend(unfrozen.map(|errors| format!("its freezes do not cover {errors}")));
         run.row = Some(self.append_run(run, |ledger| ledger.save_tally(&run.design))?);
         Ok(())
     }
@@ -178,14 +194,25 @@ impl Ledger {
 
     /// Whether a run is a flake, on the owner host, that fails only in ways that are frozen. A
     /// shard's failure must be frozen too.
-    fn covers(&self, run: &GateRun) -> Result<bool> {
+    pub fn covers(&self, run: &GateRun) -> Result<bool> {
+        Ok(self.unfrozen(run)?.is_some_and(|errors| errors.is_empty()))
+    }
+
+    /// The errors of a flake that its freezes leave out, or `None` if none applies to the run.
+    fn unfrozen(&self, run: &GateRun) -> Result<Option<BTreeSet<String>>> {
         if !run.freeze_allowed || run.record.unreviewed {
-            return Ok(false);
+            return Ok(None);
         }
         let freezes =
             self.freezes(&run.design)?.into_iter().filter(|freeze| freeze.applies_to(run));
-        Ok(run.signatures().is_subset(&freezes.flat_map(|freeze| freeze.signatures).collect()))
+        let frozen: BTreeSet<_> = freezes.flat_map(|freeze| freeze.signatures).collect();
+        Ok((!frozen.is_empty()).then(|| &run.errors() - &frozen))
     }
+}
+
+/// A run that does not match its lock says nothing of what the lock is now, and is passed over.
+fn latest_on<'a>(recent: &'a [GateRun], host: &str) -> Option<&'a GateRun> {
+    recent.iter().find(|run| run.record.host_id == host && !run.attempts.is_empty())
 }
 
 fn has_old_signatures(run: &GateRun) -> bool {

@@ -5,7 +5,7 @@ use rusqlite::{Params, params};
 use stallproof_support::Result;
 
 use super::chain::Ledger;
-use crate::triage::gate::GateRun;
+use crate::triage::gate::{GateRun, Project};
 use crate::triage::stored::stored;
 
 const RUN: &str = "run";
@@ -51,6 +51,22 @@ impl Ledger {
     pub fn latest(&self, design: &str, limit: u32) -> Result<Vec<GateRun>> {
         let clause = "WHERE kind = ? AND design = ? ORDER BY id DESC LIMIT ?";
         self.runs(clause, params![RUN, design, limit])
+    }
+
+    /// Tells the project which of `designs` said so in their output when they last passed.
+    pub fn recall_passes(&self, project: &mut Project, designs: &[String]) -> Result<()> {
+        const LAST_PASS: &str = r#"WHERE kind = ? AND design = ? AND instr(body, '"class":"pass"')
+            ORDER BY id DESC LIMIT 1"#;
+        for name in designs {
+            let command = project.design(name).and_then(|it| it.settings.ci.regression.as_ref());
+            if command.is_some_and(|command| !command.states_pass())
+                && let Some(run) = self.runs(LAST_PASS, params![RUN, name])?.pop()
+                && run.attempts.iter().any(|attempt| attempt.command.shows_pass)
+            {
+                project.shown_passes.insert(run.design, run.record.oracle_hash);
+            }
+        }
+        Ok(())
     }
 
     /// A design's last errors, newest first.

@@ -112,7 +112,11 @@ pub fn merge(runner: &mut Runner, shards: &[Folder]) -> Result<Vec<RunResult>> {
         let Some((shard, RunResult::Gated(run))) = measured.get(&(design.to_owned(), seed)) else {
             return gate.run(design, seed, options);
         };
-        let is_final = matches!(run.class, Class::Pass | Class::PropertyFail);
+        // A shard has no ledger to tell it that the test used to say when it passed.
+        let is_too_quiet = run.class == Class::Pass
+            && gate.project.must_show_pass(design, &run.record.oracle_hash)
+            && !run.attempts.iter().any(|attempt| attempt.command.shows_pass);
+        let is_final = matches!(run.class, Class::Pass | Class::PropertyFail) && !is_too_quiet;
         // Another host's files must not take the names of this host's first attempt.
         let is_own = is_final || run.record.host_id == gate.host_id;
         let out = if is_own { options.out.clone() } else { options.out.join("shard") };

@@ -70,6 +70,7 @@ impl Runner<'_> {
             self.folder.append(&result).map(|()| result)
         })?;
         results.extend(new);
+        results.iter_mut().try_for_each(|result| self.thaw(result))?;
 
         let order: HashMap<_, _> = runs.iter().zip(0..).collect();
         results
@@ -112,6 +113,16 @@ impl Runner<'_> {
             Err(error) => error,
         };
         Ok(RunResult::failed(design, seed, &error, self.gate.command(design, seed, options)))
+    }
+
+    /// A run from before `--resume` may rest on a freeze that has since ended.
+    fn thaw(&self, result: &mut RunResult) -> Result<()> {
+        if let RunResult::Gated(run) = result
+            && run.frozen
+        {
+            run.frozen = self.with_ledger(|ledger| ledger.covers(run))?.unwrap_or(false);
+        }
+        Ok(())
     }
 
     fn with_ledger<T>(&self, work: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<Option<T>> {

@@ -257,3 +257,50 @@ fn a_full_disk_is_no_result_and_resume_makes_the_run_again() {
     }
     assert!(sandbox.run("ledger --json").lines().iter().all(|row| row["class"] == "pass"));
 }
+
+#[test]
+fn a_log_file_that_the_attempt_wrote_counts() {
+    let bench = Bench::new("");
+    bench.0.write("old.log", "ERROR: last week's");
+    for file in ["sim.log", "log", "run/transcript", "out.txt", "run/t1.out"] {
+        let script = format!("mkdir run; echo 'ERROR: stale' > {file}");
+        assert_eq!(bench.red(&script, "ERROR: stale"), "ERROR: stale");
+        let log = bench.0.read("stallproof-out/bench.attempt-1.log");
+        assert!(log.contains(&format!("==> {file} <==\nERROR: stale")), "{log}");
+    }
+    bench.red("echo 'ERROR: stale' | tee sim.log", "stale");
+    assert_eq!(bench.0.read("stallproof-out/bench.attempt-1.log"), "ERROR: stale\n");
+    bench.no_result("no-such-vsim > sim.log 2>&1; true", "no-such-vsim");
+    bench.green(
+        "printf '#!/usr/bin/vvp\\nERROR: x' > a.out; echo 'ERROR: x' | tee config.log > gen.v",
+    );
+
+    let script = "echo 'ERROR: provoked' > neg.log; echo 'ERROR: stale' > sim.rpt";
+    assert_eq!(Bench::new("logs = ['*.rpt']").red(script, "stale"), "ERROR: stale");
+    Bench::new("logs = []").green(script);
+    Bench::new("clean = 'true'").green(script);
+}
+
+#[test]
+fn a_simulation_in_the_background_is_waited_for() {
+    let script = "(sleep 3; touch over) & (until [ -e over ]; do :; done; echo 'ERROR: late') &";
+    Bench::new("").red(script, "ERROR: late");
+    assert_eq!(Bench::new("timeout = 0.5").red("while :; do :; done &", ""), "timeout");
+}
+
+#[test]
+fn the_environment_cannot_turn_the_test_off() {
+    let sandbox = Bench::new("").0;
+    sandbox.write("Makefile", "all:\n\t@false\n");
+    for setting in ["MAKEFLAGS=-n", "MAKEFLAGS=ik", "GNUMAKEFLAGS=--touch"] {
+        sandbox.sh(&format!("{setting} SCRIPT=make stallproof gate")).exits(1).says("Error 1");
+    }
+    sandbox.sh("PYTHONOPTIMIZE=1 SCRIPT='test $PYTHONOPTIMIZE' stallproof gate").exits(1);
+}
+
+#[test]
+fn an_old_model_is_not_copied_even_outside_git() {
+    let bench = Bench::new("");
+    bench.0.write("sim", "#! /usr/bin/vvp\n").write("obj_dir/Vtb", "");
+    bench.green("test ! -e sim -a ! -e obj_dir");
+}

@@ -145,7 +145,8 @@ fn an_edited_row_is_found_before_the_work_or_else_the_results_are_still_written(
     let sql = |sql| {
         rusqlite::Connection::open(sandbox.outside("l.db")).unwrap().execute_batch(sql).unwrap()
     };
-    regress().exits(0);
+    sandbox.plan(&["false"]);
+    regress().exits(1);
     sql("DROP TRIGGER rows_are_not_edited; UPDATE rows SET body = replace(body, 'ci-a', 'ci-b')");
     regress().exits(2).says("row 1 of the ledger").says("1 green");
     sandbox

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod classes;
+mod hidden;
 mod history;
 mod ledger;
 mod named;

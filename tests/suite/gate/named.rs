@@ -105,3 +105,62 @@ fn a_version_1_entry_gains_no_pin_and_no_stream_until_it_is_locked_again() {
     assert!(sandbox.run("gate --design slot --json").exits(0).json()["verdict"].is_string());
     assert_eq!(sandbox.write("run.sh", ":").class("--design slot"), "oracle_tamper");
 }
+
+#[test]
+fn a_bench_is_pinned_through_a_makefile_a_script_a_list_or_an_include() {
+    let sandbox = Sandbox::with_command("true", "regression.command = 'true'");
+    for (file, text) in [
+        ("rtl/add.v", "module add(input a);"),
+        ("rtl/test_mode.v", "module test_mode(input a);"),
+        ("rtl/defs.vh", ""),
+        ("rtl/rtl.f", "rtl/add.v"),
+        ("alu.v", "module alu(input a);"),
+        ("top.v", "module top;\r\n"),
+        ("inc/exp.vh", ""),
+        ("tb/a.v", "`include \"exp.vh\"\n`include \"rtl/defs.vh\"\n`include \"alu.v\""),
+        ("tb/unused.v", ""),
+        ("tb/test_alu.py", ""),
+        ("tb/Makefile", "VERILOG_SOURCES = $(shell pwd)/../alu.v\nMODULE = test_alu"),
+        ("Makefile", "TB := tb\n# tb/unused.v\nsim:\n\tiverilog -Iinc $(TB)/a.v rtl/*.v"),
+        ("all.f", "+incdir+inc\n-f rtl/rtl.f\n$PROJECT/tb/a.v // tb/unused.v"),
+        ("cocotb.sh", "cd tb\nmake"),
+        ("flat.sh", "iverilog *.v"),
+        ("lint.sh", "verilator -f rtl/rtl.f"),
+    ] {
+        sandbox.write(file, text);
+    }
+    for is_in_git in [true, false] {
+        for (command, named) in [
+            ("make", json!(["Makefile", "inc/exp.vh", "tb/a.v"])),
+            ("iverilog -f all.f", json!(["all.f", "inc/exp.vh", "tb/a.v"])),
+            ("iverilog -Iinc tb/a.v", json!(["inc/exp.vh", "tb/a.v"])),
+            ("sh flat.sh", json!(["flat.sh", "top.v"])),
+            ("sh lint.sh", json!(["lint.sh"])),
+        ] {
+            let config = format!("[design.tb]\nregression.command = '{command}'\n");
+            let locked =
+                sandbox.write("stallproof.toml", config).run("lock --json").exits(0).json();
+            assert_eq!(locked["named"], named, "{command}, in git: {is_in_git}");
+        }
+        sandbox.run("lock").says("no testbench is among these");
+        sandbox
+            .edit("stallproof.toml", "lint", "cocotb")
+            .run("lock")
+            .says("tb/Makefile")
+            .says("tb/test_alu.py");
+        sandbox.sh("rm -rf .git").exits(0);
+    }
+}
+
+#[test]
+fn a_new_file_that_a_glob_of_benches_takes_in_is_a_change_to_the_test() {
+    let setup = "mkdir tb rtl && touch tb/a.v rtl/a.v && echo 'cat tb/*.v rtl/*.v' > run.sh";
+    for command in ["cat tb/*.v", "sh run.sh"] {
+        let sandbox = Sandbox::with_command(setup, &format!("regression.command = '{command}'"));
+        sandbox.write("rtl/b.v", "").write("tb/notes.txt", "").commit();
+        assert_eq!(sandbox.write("tb/debug.v", "").class(""), "pass", "the copy lacks it");
+        for step in ["git add tb", "rm -rf .git"] {
+            sandbox.sh(&format!("{step} && stallproof gate")).exits(1).says("tb/debug.v was added");
+        }
+    }
+}

@@ -89,7 +89,7 @@ fn every_record_has_the_class_that_it_had() {
 #[test]
 fn the_regression_is_reported_and_resumed_without_a_run() {
     let sandbox = Sandbox::stored("0.1.0");
-    let (manifest, lines) = (json(&sandbox, "night/night.json"), results(&sandbox, "night"));
+    let (manifest, mut lines) = (json(&sandbox, "night/night.json"), results(&sandbox, "night"));
     sandbox.run("report night").exits(0);
     let page = sandbox.read("night/report.html");
     for text in [
@@ -101,7 +101,10 @@ fn the_regression_is_reported_and_resumed_without_a_run() {
         assert!(page.contains(text), "{text}");
     }
 
-    sandbox.run("regress --seeds 2 --out night --resume --ledger ledger.db").exits(0);
+    // The stored freeze runs out one day. Until then this ends it, and its flakes are red again.
+    sandbox.run(&format!("freeze --ledger ledger.db --lift {}", rows(&sandbox, "freeze")[0].0));
+    lines.iter_mut().for_each(|line| line["frozen"] = false.into());
+    sandbox.run("regress --seeds 2 --out night --resume --ledger ledger.db").exits(1);
     assert_keeps(&json(&sandbox, "night/night.json"), &manifest, "night.json");
     assert_keeps(&results(&sandbox, "night").into(), &lines.into(), "results.jsonl");
     assert_eq!(rows(&sandbox, "run").len(), 12);

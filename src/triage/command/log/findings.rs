@@ -1,10 +1,19 @@
 //! Follows a log's meaningful lines, and gives each error to the test that it belongs to.
 
+use std::path::Path;
+
 use super::excerpt::Excerpt;
-use super::rules::{Meaning, Rule, Runner};
+use super::rules::{Meaning, Rule, Runner, is_aftermath};
+use super::signature::normalise;
 
 /// Memory does not grow with the log, so failures after this many count as one.
 const MOST_FAILURES: usize = 1000;
+/// One fault may print millions of errors. Of those that follow a test's first, this many are read,
+const MOST_LATER_LINES: usize = 10_000;
+/// and this many different ones are kept.
+const MOST_LATER: usize = 100;
+/// Stands for the errors past those limits. No freeze covers it.
+pub const UNREAD_ERRORS: &str = "more errors than are listed";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
@@ -17,10 +26,14 @@ pub struct Failure {
 pub struct Findings {
     /// Each failed test's first error, and the first error between two tests' verdicts.
     pub failures: Vec<Failure>,
+    /// The different errors that followed those.
+    pub later: Vec<Failure>,
     /// The first failing summary, which is all there is to show if no failure was printed.
     pub summary: Option<Excerpt>,
     /// A runner said that a test passed.
     pub has_passed: bool,
+    /// A line has a word such as `PASSED`.
+    pub says_passed: bool,
     pub skipped: usize,
     /// Such as `Segmentation fault`.
     pub crash: Option<String>,
@@ -39,6 +52,29 @@ pub struct Findings {
     pub is_idle_make: bool,
 }
 
+impl Findings {
+    /// Adds what a log file of the same run says. Returns whether it has the run's first error.
+    pub fn absorb(&mut self, file: Self) -> bool {
+        let is_first = self.failures.is_empty()
+            && (!file.failures.is_empty() || self.summary.is_none() && file.summary.is_some());
+        if is_first { &mut self.failures } else { &mut self.later }.extend(file.failures);
+        self.later.extend(file.later);
+        self.summary = self.summary.take().or(file.summary);
+        self.has_passed |= file.has_passed;
+        self.says_passed |= file.says_passed;
+        self.end = self.end.take().or(file.end);
+        for (own, other) in [
+            (&mut self.crash, file.crash),
+            (&mut self.failed_step, file.failed_step),
+            (&mut self.not_found, file.not_found),
+            (&mut self.disk_full, file.disk_full),
+        ] {
+            *own = own.take().or(other);
+        }
+        is_first
+    }
+}
+
 /// A line of the log, with the text that follows it.
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
@@ -52,6 +88,11 @@ pub struct Tally {
     /// The errors since the last verdict, in order: the first that no runner can excuse, and each
     /// runner's first own one.
     pending: Vec<(Option<Runner>, Excerpt)>,
+    /// The different errors that followed those, each with its signature.
+    pending_later: Vec<(Option<Runner>, String, Excerpt)>,
+    later_lines: usize,
+    /// Whose errors were past the limits.
+    unread: Vec<Option<Runner>>,
     /// The number of error lines that an echo may refer to without being one itself.
     exempt: usize,
 }
@@ -64,8 +105,7 @@ impl Tally {
             _ => None,
         };
         let is_error = matches!(meaning, Meaning::Error | Meaning::ErrorHeading) || owner.is_some();
-        // One fault may print millions of errors.
-        if meaning == Meaning::Harmless || is_error && self.is_pending(owner) {
+        if meaning == Meaning::Harmless || is_error && !self.wants(owner, line) {
             return;
         }
         let Some(captures) = rule.captures(line.text) else { return };
@@ -83,7 +123,7 @@ impl Tally {
         match meaning {
             Meaning::Harmless | Meaning::Skipped => {}
             Meaning::Error | Meaning::ErrorHeading | Meaning::Logged(_) => {
-                self.pending.push((owner, excerpt(start)));
+                self.push(owner, excerpt(start));
             }
             Meaning::Echo => {
                 let is_explained = !self.pending.is_empty() || count.unwrap_or(1) <= self.exempt;
@@ -123,8 +163,32 @@ impl Tally {
 
     /// Adds a line that one of `fail_patterns` matches.
     pub fn add_error(&mut self, line: Line) {
-        if !self.is_pending(None) {
-            self.pending.push((None, Excerpt::of_error(line.text, 0, line.after, false)));
+        if self.wants(None, line) {
+            self.push(None, Excerpt::of_error(line.text, 0, line.after, false));
+        }
+    }
+
+    /// Whether an error line is to be read.
+    fn wants(&mut self, owner: Option<Runner>, line: Line) -> bool {
+        if !self.is_pending(owner) {
+            return self.pending.is_empty() || !is_aftermath(line.text);
+        }
+        self.later_lines += 1;
+        let has_room = self.later_lines <= MOST_LATER_LINES
+            && self.pending_later.len() + self.findings.later.len() < MOST_LATER;
+        if !has_room && !self.unread.contains(&owner) {
+            self.unread.push(owner);
+        }
+        has_room && !is_aftermath(line.text)
+    }
+
+    fn push(&mut self, owner: Option<Runner>, error: Excerpt) {
+        if !self.is_pending(owner) {
+            return self.pending.push((owner, error));
+        }
+        let signature = normalise(&error, Path::new(""));
+        if !self.pending_later.iter().any(|known| (known.0, &known.1) == (owner, &signature)) {
+            self.pending_later.push((owner, signature, error));
         }
     }
 
@@ -146,6 +210,8 @@ impl Tally {
 
     pub fn excuse(&mut self, runner: Runner) {
         self.pending.retain(|(owner, _)| *owner != Some(runner));
+        self.pending_later.retain(|(owner, ..)| *owner != Some(runner));
+        self.unread.retain(|owner| *owner != Some(runner));
     }
 
     fn fail(&mut self, runner: Runner, test: Option<String>, verdict: Excerpt) {
@@ -158,10 +224,18 @@ impl Tally {
 
     /// OSVVM reports before its simulation ends, so the next one's verdict excuses nothing here.
     fn end_simulation(&mut self) {
-        self.pending.iter_mut().for_each(|(owner, _)| _ = owner.take_if(|r| *r == Runner::Osvvm));
-        // Only the first that cannot be excused is ever shown.
-        let mut is_first = true;
-        self.pending.retain(|(owner, _)| owner.is_some() || std::mem::take(&mut is_first));
+        let owners = self.pending_later.iter_mut().map(|(owner, ..)| owner).chain(&mut self.unread);
+        owners.for_each(|owner| _ = owner.take_if(|runner| *runner == Runner::Osvvm));
+        let Some(index) = self.pending.iter().position(|(owner, _)| *owner == Some(Runner::Osvvm))
+        else {
+            return;
+        };
+        self.pending[index].0 = None;
+        let mut inexcusable = (0..self.pending.len()).filter(|&at| self.pending[at].0.is_none());
+        if let Some(second) = inexcusable.nth(1) {
+            let (_, error) = self.pending.remove(second);
+            self.push(None, error);
+        }
     }
 
     fn is_pending(&self, owner: Option<Runner>) -> bool {
@@ -169,8 +243,17 @@ impl Tally {
     }
 
     fn flush(&mut self, test: Option<String>) {
-        if let Some((_, first)) = std::mem::take(&mut self.pending).into_iter().next() {
-            self.record(test, first);
+        let mut errors = std::mem::take(&mut self.pending).into_iter().map(|(_, error)| error);
+        if let Some(first) = errors.next() {
+            self.record(test.clone(), first);
+        }
+        let errors = errors.chain(self.pending_later.drain(..).map(|(.., error)| error));
+        let later = &mut self.findings.later;
+        let mut errors = errors.map(|error| Failure { test: test.clone(), error });
+        later.extend(errors.by_ref().take(MOST_LATER.saturating_sub(later.len())));
+        let has_unread = !std::mem::take(&mut self.unread).is_empty() || errors.next().is_some();
+        if has_unread && later.len() <= MOST_LATER {
+            later.extend(unread_errors());
         }
     }
 
@@ -179,8 +262,7 @@ impl Tally {
         if failures.len() < MOST_FAILURES {
             failures.push(Failure { test, error });
         } else if failures.len() == MOST_FAILURES {
-            let error = Excerpt::of_message("more tests failed than are listed");
-            failures.extend(error.map(|error| Failure { test: None, error }));
+            failures.extend(unread_errors());
         }
     }
 
@@ -188,4 +270,8 @@ impl Tally {
         self.flush(None);
         self.findings
     }
+}
+
+fn unread_errors() -> Option<Failure> {
+    Excerpt::of_message(UNREAD_ERRORS).map(|error| Failure { test: None, error })
 }

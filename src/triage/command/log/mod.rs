@@ -4,6 +4,7 @@ mod excerpt;
 mod findings;
 mod plain;
 mod rules;
+mod signature;
 #[cfg(test)]
 mod tests;
 
@@ -12,7 +13,8 @@ use regex::RegexSet;
 use stallproof_support::Result;
 
 pub use excerpt::Excerpt;
-pub use findings::{Failure, Findings};
+pub use findings::{Failure, Findings, UNREAD_ERRORS};
+pub use signature::normalise;
 
 use crate::design::Regression;
 use excerpt::bare;
@@ -39,12 +41,11 @@ impl Patterns {
         Ok(Self { fail: regression.fail_patterns.is_some().then_some(fail), ignore, pass })
     }
 
-    /// Scans what a JUnit file captured of one test. A test that passed has its runner's verdict,
-    /// though that is not in its output.
+    /// Scans what a JUnit file captured of one test.
     pub fn scan_test(&self, output: &str, has_passed: bool) -> Findings {
         let mut scanner = Scanner::new(self);
         scanner.feed(output.as_bytes());
-        scanner.finish_excusing(if has_passed { &[Runner::Cocotb, Runner::VUnit] } else { &[] })
+        scanner.finish_part(has_passed)
     }
 }
 
@@ -83,6 +84,12 @@ impl<'a> Scanner<'a> {
         self.finish_excusing(&[])
     }
 
+    /// Finishes a part of a run's output. One that `has_passed` has its runner's verdict, though
+    /// that is not in this part.
+    pub fn finish_part(self, has_passed: bool) -> Findings {
+        self.finish_excusing(if has_passed { &[Runner::Cocotb, Runner::VUnit] } else { &[] })
+    }
+
     fn finish_excusing(mut self, runners: &[Runner]) -> Findings {
         self.scan(self.text.len());
         runners.iter().for_each(|&runner| self.tally.excuse(runner));
@@ -93,6 +100,8 @@ impl<'a> Scanner<'a> {
     /// Judges the lines that start before byte `end`.
     fn scan(&mut self, end: usize) {
         let (block, mut start) = (&self.text[..end], 0);
+        let findings = &mut self.tally.findings;
+        findings.says_passed = findings.says_passed || rules::says_passed(block);
         let mut keyword = rules::next_keyword(block, 0);
         while start < end {
             let wants_every_line = self.patterns.fail.as_ref().is_some_and(|set| !set.is_empty())

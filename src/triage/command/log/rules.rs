@@ -191,6 +191,22 @@ pub fn is_search(line: &[u8]) -> bool {
     SEARCH.is_match(line)
 }
 
+/// Whether a line of `text` has one of the words with which benches say that they passed.
+pub fn says_passed(text: &[u8]) -> bool {
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"\b(PASS|PASSED|[Pp]assed|SUCCESS)\b"));
+    WORD.is_match(text)
+        && text.split(|&byte| byte == b'\n').any(|line| WORD.is_match(line) && !is_search(line))
+}
+
+/// Whether an error line only says that an earlier one has ended the run.
+pub fn is_aftermath(line: &[u8]) -> bool {
+    static STOP: LazyLock<Regex> = LazyLock::new(|| {
+        compile(r"Verilog \$stop$|%Error: Exiting due to |Stopping simulation with status")
+    });
+    STOP.is_match(line)
+}
+
 /// Whether a whole log says only that `make` had nothing to do.
 pub fn is_idle_make(log: &[u8]) -> bool {
     let idle = r"\A(\s*make(\[\d+\])?: (Entering .*|Leaving .*|.+ is up to date\.|Nothing to be done .*))+\s*\z";

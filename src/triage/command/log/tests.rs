@@ -165,3 +165,20 @@ fn each_failed_test_has_its_own_error_and_their_number_is_bounded() {
     assert_eq!(failures[7].error.text, "1 fs - check - ERROR - wrong");
     assert_eq!((failures.len(), &failures[1000].test), (1001, &None));
 }
+
+#[test]
+fn errors_after_the_first_are_kept_once_each_and_within_bounds() {
+    let later = |log: String| -> Vec<_> {
+        let later = scan(&Patterns::default(), [log.as_bytes()]).later;
+        later.into_iter().map(|failure| failure.error.text).collect()
+    };
+    let errors = |line: fn(usize) -> String, count| -> String {
+        (0..count).map(|index| format!("ERROR: {}\n", line(index))).collect()
+    };
+    assert_eq!(later(errors(|beat| format!("beat {beat}"), 50)), ["ERROR: beat 1"]);
+    assert_eq!(later(errors(|_| "late".into(), 10_002)), ["ERROR: late", UNREAD_ERRORS]);
+    let places = later(errors(|line| format!("tb.v:{line}: late"), 500));
+    assert_eq!((places.len(), places[100].as_str()), (101, UNREAD_ERRORS));
+    let provoked = " 1 fs - check - ERROR - wrong\n".repeat(10_002) + "pass (P=1) lib.t\n";
+    assert_eq!(later(provoked), [""; 0]);
+}

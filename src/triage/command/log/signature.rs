@@ -1,11 +1,12 @@
 //! Words an error so that it reads the same at another time, with another seed or on another host.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::log::Excerpt;
+use super::excerpt::Excerpt;
 
 /// The most characters that a signature keeps of a line.
 const WIDTH: usize = 240;
@@ -24,6 +25,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r#"(?<kept>[[:word:]]*\.(?i:s?vh?|vp|svp|sva|vhdl?|psl|py|c|cc|cpp|h|e|tcl|do)"?(:[0-9]+(:[0-9]+)?|\([0-9]+\)|, ?(line )?[0-9]+)"#,
         r"|(?i:line|(exit|return) (status|code)|exited with( status| code)?|signal):? [0-9]+",
+        r"|(?-u:\b)(?i:test ?case|test) +#?[0-9]{1,4}(?-u:\b)",
         r"|\(v[a-z]+-[0-9]+\)|\[[A-Z]+ [0-9]+-[0-9]+\])",
         r"|(?<date>((Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +[0-9]+)",
         r"|(?<number>[0-9]*'[sS]?[bodhBODH][0-9a-fA-FxzXZ_]+(?-u:\b)",
@@ -57,7 +59,9 @@ fn normalise_line(line: &str, directory: &Path) -> String {
     });
     let line = TOKEN.replace_all(&line, |found: &Captures| match found.name("word") {
         _ if found.name("kept").is_some() => found[0].to_owned(),
-        Some(word) if !is_value(word.as_str()) => DIGITS.replace_all(word.as_str(), "N").into(),
+        Some(word) if is_name(&line, word.range()) || !is_value(word.as_str()) => {
+            DIGITS.replace_all(word.as_str(), "N").into()
+        }
         _ => "N".to_owned(),
     });
     // `%d` and `%t` pad a number to a width.
@@ -78,6 +82,14 @@ fn file_name(path: &Path) -> &str {
     });
     let name = path.file_name().and_then(|name| name.to_str());
     name.filter(|_| is_source || !is_temporary).unwrap_or("TMP")
+}
+
+/// Whether a word of letters is a file's name, as in `e.hex`, or a signal's that a compiler quotes.
+fn is_name(line: &str, word: Range<usize>) -> bool {
+    let extension = line[word.end..].strip_prefix('.');
+    line[word.clone()].chars().all(char::is_alphabetic)
+        && (line[..word.start].ends_with('`')
+            || extension.is_some_and(|rest| rest.starts_with(char::is_lowercase)))
 }
 
 /// Whether a word is what `%h` or `%b` prints, unknown bits included.
@@ -107,6 +119,7 @@ mod tests {
         ] {
             assert_eq!(signature(one), signature(other));
         }
+        assert_eq!(signature("no `c' in tb/e.hex, only c"), "no `c' in tb/e.hex, only N");
         assert_eq!(
             signature("ERROR: /tmp/my copy/tb/tb.sv:27: bad beat 7 on lane3"),
             "ERROR: tb/tb.sv:27: bad beat N on lane3"
@@ -125,6 +138,7 @@ mod tests {
             r#"File "/a/b/test.py", line @, in counts"#,
             "** Error: (vsim-@) stopped",
             "the model exited with status @",
+            "ERROR: test @ failed",
         ] {
             assert_ne!(signature(&form.replace('@', "301")), signature(&form.replace('@', "302")));
         }

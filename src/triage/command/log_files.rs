@@ -1,0 +1,44 @@
+//! Reads the logs that a command wrote to files, which its own output may say nothing of.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use stallproof_support::{IoContext, Result};
+
+use super::log::{Findings, Patterns, Scanner};
+use crate::triage::out;
+
+/// Whether a file is named as a simulation's output is: `sim.log`, `out.txt` or `transcript`.
+pub fn is_log(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let stem = name.strip_suffix(".txt").unwrap_or(&name);
+    let last_word = stem.rsplit(['.', '_', '-']).next().unwrap_or(stem);
+    // These record the probes of a build, many of which are meant to fail.
+    let is_of_probes = name == "config.log" || file.iter().any(|part| part == "CMakeFiles");
+    ["log", "out", "output", "stdout", "err", "stderr", "transcript"].contains(&last_word)
+        && !is_of_probes
+        && !is_program(&out::head(file))
+}
+
+/// `a.out` is one.
+fn is_program(head: &str) -> bool {
+    head.starts_with("#!") || head.starts_with("\x7fELF")
+}
+
+pub fn scan(file: &Path, patterns: &Patterns, has_passed: bool) -> Result<Findings> {
+    let (mut reader, mut buffer) = (File::open(file).cannot_read(file)?, vec![0; 1 << 16]);
+    let mut scanner = Scanner::new(patterns);
+    loop {
+        match reader.read(&mut buffer).cannot_read(file)? {
+            0 => return Ok(scanner.finish_part(has_passed)),
+            length => scanner.feed(&buffer[..length]),
+        }
+    }
+}
+
+/// Adds a file to the attempt's log, since the copy that it is in is about to go.
+pub fn append(file: &Path, label: &Path, mut log: &File) -> io::Result<()> {
+    writeln!(log, "\n==> {} <==", label.display())?;
+    io::copy(&mut File::open(file)?, &mut log).map(drop)
+}
