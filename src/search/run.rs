@@ -4,6 +4,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::trace::Recorder;
+use crate::design::MAX_CAPACITY;
 use crate::interface::{DomainId, Domains, List, Sources};
 use crate::testbench::{Edge, Outcome, Stimulus, VerilatorTestbench, Violation};
 
@@ -11,6 +12,8 @@ use crate::testbench::{Edge, Outcome, Stimulus, VerilatorTestbench, Violation};
 const LONG_WAIT: u32 = 1 << 20;
 /// It is always given this many rounds, since a deep block may clear its memory after a reset.
 const SHORTEST_LONG_WAIT: u32 = 1 << 14;
+/// No run waits for more items than this to go in, since a faulty block may swallow them all.
+const MOST_ITEMS: u32 = 4 * MAX_CAPACITY;
 
 /// Clocks that run at their own speeds, and drift.
 pub struct Oscillators {
@@ -106,12 +109,13 @@ impl<'r, 'a> Run<'r, 'a> {
         patience: u32,
         mut next: impl FnMut(&Self) -> Option<Stimulus>,
     ) -> Outcome {
-        let mut moved = self.rounds;
+        let (mut moved, mut left) = (self.rounds, MOST_ITEMS);
         while let Some(stimulus) = next(self).filter(|_| self.rounds - moved <= patience) {
             let before = self.inside();
             let edge = self.step(stimulus)?;
+            left = left.saturating_sub(edge.accepted.count());
             // Under a waiver, a block may deliver for ever what it never took.
-            if edge.accepted.any() || self.inside() < before {
+            if left > 0 && (edge.accepted.any() || self.inside() < before) {
                 moved = self.rounds;
             }
         }
@@ -190,10 +194,15 @@ impl<'r, 'a> Run<'r, 'a> {
     pub fn drain(&mut self) -> Outcome {
         let (sources, sizing) =
             (self.testbench.setup.interface.sources.all(), self.testbench.setup.sizing);
+        // A faulty block may take for ever from one source, while another waits.
+        let traffic = self.testbench.simulator.traffic().sources.iter();
+        let mut left: u32 = traffic.map(|items| 2 * (items.len() + sizing.depth) + 64).sum();
         self.follow(sizing.patience, |run| {
+            left = left.saturating_sub(run.last.accepted.count());
             let scoreboard = &run.testbench.scoreboard;
             let offer = scoreboard.unfinished() - scoreboard.offering();
-            let is_done = scoreboard.is_drained() && !run.testbench.sequencer.is_busy();
+            let is_done =
+                left == 0 || scoreboard.is_drained() && !run.testbench.sequencer.is_busy();
             (!is_done).then(|| {
                 Stimulus::DRAIN.offering(if offer == sources { Sources::ALL } else { offer })
             })
