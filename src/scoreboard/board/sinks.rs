@@ -96,6 +96,12 @@ impl Scoreboard<'_> {
             self.deliver(sink, shown, payloads)?;
         } else if must_hold && (self.shape.picks_sinks || self.sources[source].queue.has_doubt()) {
             self.decide(sink, source, rank);
+            // An item that outlived a flush or a reset is stalled like any other, and so is owed.
+            self.sources[source].queue.edit(rank..rank + 1, |entry| {
+                if entry.fate == Fate::Losable && entry.due == Sinks::only(sink) {
+                    entry.fate = Fate::Due;
+                }
+            });
             self.retire_served(source, payloads);
         }
         Ok(source)

@@ -61,6 +61,13 @@ fn a_reset_of_one_side_may_lose_any_item_but_repeats_none() {
 }
 
 #[test]
+fn an_item_that_might_have_been_lost_is_held_once_it_shows() {
+    let (buffer, changed) = (recovering(Block::buffer()), Changed { sink: OUT, due: Some((0, 0)) });
+    buffer.blames("flush, a > -, - > -, a > -, - > 10, - > 11r", changed);
+    buffer.blames("a > -, a > 10 *2, reset the sink, - > - *9, - > 11, - > 12", changed);
+}
+
+#[test]
 fn a_source_that_is_reset_gives_up_its_offer_and_its_packet() {
     let buffer = Block::buffer();
     let played = buffer.allows("a. > -, o > 10, reset the source");
