@@ -129,23 +129,41 @@ impl<'a, U: Unknowns> Machine<'a, U> {
         self.circuit
     }
 
-    /// Makes each register with an initial value unknown, as on a chip that has none. Returns those
-    /// that a handshake depends on.
+    /// Makes each register and memory with an initial value unknown, as on a chip that has none.
+    /// Returns those that a handshake depends on.
     pub fn drop_initial_values(&mut self) -> Vec<Site> {
-        let nodes = self.circuit.netlist.nodes.iter().enumerate();
-        let has_initial = |node: &Node| matches!(node, Node::Register(it) if it.initial.is_some());
-        let mut sites: Vec<_> =
-            nodes.filter(|(_, it)| has_initial(it)).map(|(at, _)| Site(at)).collect();
-        for &site in &sites {
-            let value = self.unknowns.unknown(Origin::PowerUp { site, word: 0 }, Bit::ZERO);
-            self.set(Net::of(site.0), value);
+        let mut sites = Vec::new();
+        for (index, node) in self.circuit.netlist.nodes.iter().enumerate() {
+            let site = Site(index);
+            let mut unknown =
+                |word| self.unknowns.unknown(Origin::PowerUp { site, word }, Bit::ZERO);
+            match node {
+                Node::Register(register) if register.initial.is_some() => {
+                    let value = unknown(0);
+                    self.set(Net::of(index), value);
+                }
+                // A memory that is never written is logic.
+                Node::Column(column) if !column.initial.is_empty() && !column.writes.is_empty() => {
+                    let start = self.circuit.words[index].0;
+                    for word in 0..column.words {
+                        self.words[start + word as usize] = unknown(word);
+                    }
+                }
+                _ => continue,
+            }
+            sites.extend(self.circuit.is_control(site).then_some(site));
         }
-        sites.retain(|&site| self.circuit.is_control(site));
         sites
     }
 
-    pub fn is_known(&self, register: Site) -> bool {
-        self.values[Net::of(register.0).index()].bit.known().is_some()
+    /// Whether a register, or every word of a memory's column, is 0 or 1.
+    pub fn is_known(&self, site: Site) -> bool {
+        let is_known = |value: &Value<U::Term>| value.bit.known().is_some();
+        if let Node::Column(_) = self.circuit.netlist.nodes[site.0] {
+            let (start, count) = self.circuit.words[site.0];
+            return self.words[start..start + count].iter().all(is_known);
+        }
+        is_known(&self.values[Net::of(site.0).index()])
     }
 
     /// How many edges have been started.

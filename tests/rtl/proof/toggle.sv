@@ -10,9 +10,11 @@ module toggle #(parameter HABIT = "none") (
   logic request, answer, was_requested;
   logic [1:0] requested, answered, turn;
   logic [1:0] unreset_turn = 2'b01;
+  logic is_open [2];
+  initial for (int i = 0; i < 2; i++) is_open[i] = 1;
 
   wire is_idle = request == answered[1];
-  wire has_turn = HABIT == "initial" ? |unreset_turn : |turn;
+  wire has_turn = HABIT == "initial" ? |unreset_turn : HABIT == "initial_words" ? is_open[answer] : |turn;
   wire turn_rst = HABIT == "other_reset" ? in_rst : out_rst;
   wire is_late = HABIT == "late_ready";
 
@@ -34,6 +36,7 @@ module toggle #(parameter HABIT = "none") (
     turn <= turn_rst ? 2'b01 : {turn[0], turn[1]};
     unreset_turn <= {unreset_turn[0], unreset_turn[1]};
     if (out_valid && out_ready) answer <= !answer;
+    if (!out_rst && out_valid) is_open[turn[0]] <= 1;
     if (out_rst) {answer, requested} <= '0;
   end
 endmodule

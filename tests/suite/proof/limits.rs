@@ -8,6 +8,7 @@ fn an_assumption_is_a_condition_only_of_a_block_that_needs_it() {
         ("none", None),
         ("late_ready", None),
         ("initial", Some(("initial_values", "hold for unreset_turn,"))),
+        ("initial_words", Some(("initial_values", "hold for is_open"))),
         ("other_reset", Some(("shared_reset", "in_rst is released in step with out_clk too"))),
     ] {
         let (_, ran) = check("toggle.sv", &named("HABIT", habit));
