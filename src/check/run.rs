@@ -112,7 +112,7 @@ impl Compiled {
             sweep: evidence.sweep.clone(),
             explore: evidence.explore.clone(),
             soak: evidence.soak,
-            // Its gaps, conditions and unjudged outputs are among the report's own.
+            // Its gaps, conditions and unjudged ports are among the report's own.
             prove: evidence.prove.clone().map(|proved| Proved {
                 gaps: Vec::new(),
                 given: Vec::new(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stallproof_sim::PowerUp;
 
 use super::*;
-use crate::interface::{Interface, Routes, SourceId};
+use crate::interface::{Interface, Routes, SinkId, SourceId};
 use crate::scoreboard::{Contract, Expectation, StatusCheck};
 use crate::search::{Script, Trial};
 use crate::testbench::{Environment, Sizing, Traffic, Violation};
@@ -118,14 +118,20 @@ fn each_gap_denies_a_proof() {
     computed.interface.links[0].computed.push(0);
     assert_only_gap(&after([measured(computed)]), "gap computed_output:");
 
-    let routed = |is_sampled| {
+    let routed = |values: u64, is_sampled| {
         let mut setup = setup(PORTS, "");
-        let routes = Routes { field: 0, table: Vec::new(), is_sampled };
-        setup.interface.sources[SourceId::FIRST].routes = Some(routes);
+        let table = (0..values).map(|value| (value, SinkId::FIRST)).collect();
+        setup.interface.sources[SourceId::FIRST].routes =
+            Some(Routes { field: 0, table, is_sampled });
         after([measured(setup)])
     };
-    assert_only_gap(&routed(true), "gap wide_select: in_data is too wide");
-    assert_eq!(routed(false), ["proved"]);
+    assert_only_gap(&routed(1, true), "gap wide_select: in_data is too wide");
+    assert_only_gap(
+        &routed(0, false)[..2],
+        "gap unreached_output: no destination leads to out_valid",
+    );
+    assert_eq!(routed(256, false), ["proved"]);
+    assert!(routed(2, false)[1].starts_with("given select_range: in_data is always"));
 }
 
 #[test]
@@ -213,7 +219,7 @@ fn an_input_that_breaks_a_rule_is_a_gap_and_one_that_is_not_settled_is_a_conditi
 fn what_the_user_stated_narrows_a_proof_but_does_not_deny_it() {
     for (settings, given) in [
         ("tie = { mode = 1 }", "tie: mode = 1"),
-        ("ignore = ['out_data']", "ignore: nothing compares out_data"),
+        ("ignore = ['out_data']", "ignore: nothing varies or compares out_data"),
         ("waive = ['drain']", "waive: nothing judges drain"),
         ("max_packet = 1", "max_packet: packets have at most 1 item"),
         ("reset_cycles = 8", "reset_cycles: a reset lasts at least 8 edges"),
@@ -241,7 +247,11 @@ fn outputs_that_nothing_judged_are_named_whatever_the_verdict() {
         in_ready out_valid out_data:8 out_id:4 busy debug level:3";
     let mut setup = setup(ports, "ignore = ['debug']");
     let signal = setup.interface.status_ports[0].signal;
-    setup.contract.statuses.push(StatusCheck { signal, expectation: Expectation::ExactLevel });
+    setup.contract.statuses.push(StatusCheck {
+        signal,
+        expectation: Expectation::ExactLevel,
+        by_items: Vec::new(),
+    });
     let proved = Proved { unjudged: vec!["full".into()], ..Proved::default() };
     let mut evidence = proved_and([measured(setup), Event::Proved(proved)]);
     for has_halted in [false, true] {

@@ -85,7 +85,7 @@ impl Sheet {
     pub fn caveats(&self) -> String {
         let Results { gaps, given, unjudged, .. } = &self.results;
         let counts =
-            [(gaps.len(), "gap"), (given.len(), "condition"), (unjudged.len(), "unjudged output")];
+            [(gaps.len(), "gap"), (given.len(), "condition"), (unjudged.len(), "unjudged port")];
         list(
             counts
                 .into_iter()

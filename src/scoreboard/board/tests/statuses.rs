@@ -7,7 +7,11 @@ use crate::scoreboard::Expectation::{self, *};
 use crate::scoreboard::StatusCheck;
 
 fn showing(expectations: &[Expectation]) -> Block {
-    let check = |(nth, &expectation)| StatusCheck { signal: status(nth), expectation };
+    let check = |(nth, &expectation)| StatusCheck {
+        signal: status(nth),
+        expectation,
+        by_items: Vec::new(),
+    };
     Block::buffer().with(|contract| {
         contract.statuses = expectations.iter().enumerate().map(check).collect();
         contract.bound = None;
@@ -41,6 +45,14 @@ fn any_status_has_its_value_while_the_block_is_empty() {
         fifo.allows("- > - | 1, a > - *2, - > - | 7");
         fifo.blames("a > 10r, - > - | 0", wrong(0, 1, 0));
     }
+}
+
+#[test]
+fn a_status_keeps_the_value_that_it_was_seen_to_have_for_a_count() {
+    let fifo = showing(&[Flag { when_empty: 0 }])
+        .with(|contract| contract.statuses[0].by_items = vec![None, None, Some(1)]);
+    fifo.allows("a > -, - > - | 7, a > -, - > - | 1, a > -, - > - | 7");
+    fifo.blames("a > - *2, - > - | 0", wrong(0, 1, 2));
 }
 
 #[test]
