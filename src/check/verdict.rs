@@ -6,7 +6,7 @@ use stallproof_support::text::{count, list, quote};
 
 use super::report::{Note, Verdict};
 use super::unvaried;
-use crate::design::{Behaviour, Clocks, Rule, Settings, Value};
+use crate::design::{Behaviour, Clocks, Declared, Rule, Settings, Value};
 use crate::search::{
     Challenge, Event, Explored, Finding, Measured, Proved, Search, Settled, Soaked, Swept, Unclosed,
 };
@@ -185,7 +185,25 @@ fn held_input(setup: &Setup, controls: &[usize], finding: &Finding) -> Note {
 
 /// What the user stated that narrows the verdict, under the name of its key.
 fn stated(settings: &Settings, constant: &[String]) -> Vec<Note> {
-    let Settings { ports, contract, .. } = settings;
+    let ports = &settings.ports;
+    // Every key is named, so that the compiler asks whether a new one narrows the verdict.
+    let Declared {
+        waive,
+        max_packet,
+        reset_cycles,
+        idle_cycles,
+        drops,
+        model: _,
+        capacity: _,
+        latency: _,
+        read_latency: _,
+        bound: _,
+        tolerate: _,
+        throughput: _,
+        registered: _,
+        fair: _,
+        require_proof: _,
+    } = &settings.contract;
     let ignored: Vec<_> = ports.ignore.iter().filter(|port| !constant.contains(port)).collect();
     let ties = ports.tie.iter().map(|(port, value)| ("tie", Some(format!("{port} = {value}"))));
     let others = [
@@ -193,29 +211,23 @@ fn stated(settings: &Settings, constant: &[String]) -> Vec<Note> {
             "ignore",
             (!ignored.is_empty()).then(|| format!("nothing varies or compares {}", list(ignored))),
         ),
-        (
-            "waive",
-            (!contract.waive.is_empty())
-                .then(|| format!("nothing judges {}", list(&contract.waive))),
-        ),
+        ("waive", (!waive.is_empty()).then(|| format!("nothing judges {}", list(waive)))),
         (
             "max_packet",
-            contract.max_packet.map(|most| format!("packets have at most {}", count(most, "item"))),
+            max_packet.map(|most| format!("packets have at most {}", count(most, "item"))),
         ),
         (
             "reset_cycles",
-            contract
-                .reset_cycles
-                .map(|edges| format!("a reset lasts at least {}", count(edges, "edge"))),
+            reset_cycles.map(|edges| format!("a reset lasts at least {}", count(edges, "edge"))),
         ),
         (
             "idle_cycles",
-            contract.idle_cycles.filter(|&edges| edges > 0).map(|edges| {
+            idle_cycles.filter(|&edges| edges > 0).map(|edges| {
                 format!("both sides are idle for {} after a reset", count(edges, "edge"))
             }),
         ),
         ("clocks", (ports.clocks == Some(Clocks::Together)).then(|| "the clocks are one".into())),
-        ("drops", contract.drops.map(|_| "whole packets may vanish".into())),
+        ("drops", drops.map(|_| "whole packets may vanish".into())),
     ];
     ties.chain(others)
         .filter_map(|(key, message)| Some(Note::new(key, message? + " (stated)")))

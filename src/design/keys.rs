@@ -86,6 +86,10 @@ macro_rules! keys {
         }
 
         impl Settings {
+            /// Each key, with its group.
+            #[cfg(all(test, feature = "cli"))]
+            pub const KEYS: &[(&str, &str)] = &[$($((stringify!($group), $key),)*)*];
+
             /// Takes each key that `over` sets.
             pub fn overlay(&mut self, over: Self) {
                 $($(super::keys::KeyValue::overlay(&mut self.$group.$field, over.$group.$field);)*)*

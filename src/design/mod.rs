@@ -14,6 +14,8 @@ mod role;
 mod rule;
 mod scalar;
 mod settings;
+#[cfg(all(test, feature = "cli"))]
+mod tests;
 mod value;
 
 pub use behaviour::Behaviour;

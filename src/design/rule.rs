@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// What a block can be blamed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), clap(rename_all = "snake_case"))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Rule {
@@ -39,7 +39,12 @@ pub enum Rule {
 impl Rule {
     /// Whether one breach convicts the design, however many other attempts are green.
     pub fn is_property(self) -> bool {
-        !matches!(self, Self::Timing | Self::Halt)
+        use Rule::*;
+        match self {
+            Hold | Order | Occupancy | Drain | Progress | Status => true,
+            Flush | Crossing | Reset | Assertion => true,
+            Timing | Halt => false,
+        }
     }
 
     /// Whether it names what went wrong at the ports, and not why. A breach of such a rule that

@@ -39,7 +39,7 @@ keys! {
     }
 
     /// How the block is driven, and what it is held to.
-    contract: Contract {
+    contract: Declared {
         "model" => model: Option<CycleModel>,
         "capacity" => capacity: Option<u32>,
         "latency" => latency: Option<u32>,
@@ -80,7 +80,7 @@ keys! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), clap(rename_all = "snake_case"))]
 #[serde(rename_all = "snake_case")]
 pub enum CycleModel {
     /// A single slot that refills on the edge that empties it.
@@ -89,7 +89,7 @@ pub enum CycleModel {
 
 /// How a block's clocks are related.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), clap(rename_all = "snake_case"))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Clocks {
@@ -101,7 +101,7 @@ pub enum Clocks {
 
 /// What a block may discard by design.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), clap(rename_all = "snake_case"))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Drops {
@@ -109,7 +109,7 @@ pub enum Drops {
     Packets,
 }
 
-impl Contract {
+impl Declared {
     /// The cycles in reset, and the idle ones after them.
     pub fn reset_sequence(&self) -> (u32, u32) {
         (self.reset_cycles.unwrap_or(4), self.idle_cycles.unwrap_or(1))

@@ -14,7 +14,7 @@ use stallproof_support::{Result, nearest, refuse};
 
 use super::context::{Context, refuse_bad_start};
 use super::measure::pace;
-use crate::design::{CycleModel, Drops, Kind};
+use crate::design::{CycleModel, Declared, Drops, Kind};
 use crate::scoreboard::Contract;
 use crate::testbench::{Environment, Setup, Sizing};
 
@@ -42,7 +42,7 @@ pub fn learn(context: &Context) -> Result<Setup> {
 /// Every key is named here, so that the compiler asks where a new one takes effect.
 fn as_stated(context: &Context) -> Setup {
     let (interface, stated) = (context.plan.interface.clone(), &context.plan.settings.contract);
-    let crate::design::Contract {
+    let Declared {
         model,
         capacity,
         read_latency,

@@ -12,7 +12,7 @@ use crate::interface::Interface;
 use crate::testbench::{Setup, Stimulus, Traffic, Violation, spelling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), clap(rename_all = "snake_case"))]
 #[serde(rename_all = "snake_case")]
 pub enum Search {
     /// Every pattern of stalls over the first few edges.

@@ -7,7 +7,7 @@ use stallproof_support::nearest;
 
 use super::assignment::assignment;
 use crate::design::{
-    Behaviour, Budget, Clocks, Contract, CycleModel, Drops, Kind, Names, Ports, Rate, Role, Rule,
+    Behaviour, Budget, Clocks, CycleModel, Declared, Drops, Kind, Names, Ports, Rate, Role, Rule,
     Settings, Value,
 };
 use crate::search::Search;
@@ -97,7 +97,7 @@ impl ContractFlags {
             kind: flags.kind,
             clocks: flags.clocks,
         };
-        let contract = Contract {
+        let contract = Declared {
             model: flags.model,
             capacity: flags.capacity,
             latency: flags.latency,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Scoreboard;
+use super::{Scoreboard, Sink, Source};
 use crate::interface::{Sinks, SourceId, Sources};
 use crate::scoreboard::fairness::Wait;
 use crate::scoreboard::payloads::Payloads;
@@ -140,15 +140,24 @@ impl Scoreboard<'_> {
 
     fn upset(&mut self, fate: Fate) {
         self.recovering = self.contract.recovery + 1;
+        // Every field is named, so that the compiler asks whether a new one survives.
         for source in self.sources.iter_mut() {
-            source
-                .queue
-                .edit(0..source.inside(), |entry| (entry.fate, entry.is_undecided) = (fate, false));
-            source.wait = Wait::default();
+            let inside = source.inside();
+            let Source {
+                queue,
+                wait,
+                is_offering: _,
+                unfinished: _,
+                sent: _,
+                packet: _,
+                lanes_out: _,
+            } = source;
+            queue.edit(0..inside, |entry| (entry.fate, entry.is_undecided) = (fate, false));
+            *wait = Wait::default();
         }
-        self.sinks
-            .iter_mut()
-            .for_each(|sink| (sink.stalled, sink.stalled_digest, sink.owner) = (None, 0, None));
+        for Sink { stalled, stalled_digest, owner, is_reading: _ } in self.sinks.iter_mut() {
+            (*stalled, *stalled_digest, *owner) = (None, 0, None);
+        }
     }
 
     /// Counts a round of recovery. At its end, what was flushed is gone.
