@@ -157,6 +157,24 @@ pub const RULES: &[(Meaning, &str)] = &[
     (FailingSummary, r"^(=+ )?(\d+ \w+, )*\d+ (failed|rerun)(, \d+ \w+)* in [\d.]+s"),
     (Failure, r"^(=+ )?no tests ran in "),
     (FailingSummary, r">> Simulation FAILED|^\W*TEST FAILED|^\W*(FAILED|Test failed)[!. *=-]*$"),
+    // A bench's own wording. These come last, since the first would hide any rule below it.
+    (Harmless, r"(?i)\b(echo|printf|expect\w*|inject\w*|should|info|warning|pass\W+fail)\b"),
+    (FailingSummary, r"(?i)\d (tests? )?pass(ed)?\W+[1-9]\d* (tests? )?fail(ed|ures?)?\b"),
+    (
+        FailingSummary,
+        r"(^\W*|\d[ ,;|/]+)(FAIL|FAILED|[Ff]ailed|Failures) *[:=] *[1-9]\d*($|[ ,;|])",
+    ),
+    (Harmless, r"(?i)\b(0|no|none)( \w+)? fail|fail\w* *[:=]? *0($|[ ,;|])|ERROR: *0$"),
+    (
+        Echo,
+        r"(?i)(^\W*|(finished|completed|ended|done|failed) with )(?<count>[1-9]\d*) (errors?|failures?|mismatches|(tests? )?failed)\W*$",
+    ),
+    (
+        Error,
+        r"^\s*(\[[^\]]*\]|@? *[\d.]+ ?([munpf]?s)?:?|\*+) *(ERROR|FATAL|FAIL|FAILED|MISMATCH)[:!]",
+    ),
+    (Error, r"(?i:(\b|_)(test|tb|sim|result|status|check|vector|case|assert)).*[ :.]FAIL(ED)?\W*$"),
+    (Error, r"^\W*(FAIL(ED)? +\w|TIMEOUT\W*$|[Tt]est \S+ failed\W*$)"),
 ];
 
 /// Every line that matters to a rule has one of these, and a search for them alone is many times
@@ -164,7 +182,7 @@ pub const RULES: &[(Meaning, &str)] = &[
 const KEYWORDS: &str = concat!(
     r"rror|RROR|Fatal|FATAL|fail|Fail|FAIL|CRITICAL|\*E,|\*F,|\*\*\* |\.vhdl?:\d+:\d+: ",
     r"|passed|pass \(|skip |DONE |o tests|rerun|simulation [fs]|End time|P called|H called",
-    r"|MISMATCH|denied|Unable to o|cannot find e|GHDL Bug",
+    r"|MISMATCH|mismatches|TIMEOUT|denied|Unable to o|cannot find e|GHDL Bug",
     r"|not found|No s[pu]|quota|Segmentation|Aborted|dumped|Killed|\n(R?O)?R: ",
 );
 
