@@ -1,7 +1,9 @@
 //! Reads the logs that a command wrote to files, which its own output may say nothing of.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use stallproof_support::{IoContext, Result};
@@ -18,12 +20,42 @@ pub fn is_log(file: &Path) -> bool {
     let is_of_probes = name == "config.log" || file.iter().any(|part| part == "CMakeFiles");
     ["log", "out", "output", "stdout", "err", "stderr", "transcript"].contains(&last_word)
         && !is_of_probes
+        && !out::is_result(file)
         && !is_program(&out::head(file))
 }
 
 /// `a.out` is one.
 fn is_program(head: &str) -> bool {
     head.starts_with("#!") || head.starts_with("\x7fELF")
+}
+
+/// How much of a log's end tells that it was added to, and not written afresh.
+const END: u64 = 4096;
+
+/// The size and the last bytes that logs had.
+pub struct Ends<'a>(HashMap<&'a Path, (u64, Vec<u8>)>);
+
+impl<'a> Ends<'a> {
+    pub fn of(files: impl Iterator<Item = &'a Path>) -> Self {
+        let end = |file: &'a Path| {
+            let size = file.metadata().ok()?.len();
+            Some((file, (size, bytes_before(file, size)?)))
+        };
+        Self(files.filter(|file| is_log(file)).filter_map(end).collect())
+    }
+
+    pub fn has_only_grown(&self, file: &Path) -> bool {
+        self.0.get(file).is_some_and(|(size, end)| {
+            file.metadata().is_ok_and(|now| now.len() > *size)
+                && bytes_before(file, *size).as_ref() == Some(end)
+        })
+    }
+}
+
+fn bytes_before(file: &Path, offset: u64) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; offset.min(END) as usize];
+    File::open(file).ok()?.read_exact_at(&mut bytes, offset.saturating_sub(END)).ok()?;
+    Some(bytes)
 }
 
 pub fn scan(file: &Path, patterns: &Patterns, has_passed: bool) -> Result<Findings> {

@@ -27,6 +27,11 @@ impl<'a> Outputs<'a> {
         outputs
     }
 
+    /// What was there before the command ran.
+    pub fn present(&self) -> impl Iterator<Item = &Path> {
+        self.before.keys().map(PathBuf::as_path)
+    }
+
     pub fn written(&self) -> Vec<PathBuf> {
         let stamps = self.stamps().into_iter();
         stamps
@@ -56,20 +61,25 @@ impl<'a> Outputs<'a> {
 
     fn stamps(&self) -> BTreeMap<PathBuf, Stamp> {
         let escaped = PathBuf::from(glob::Pattern::escape(&self.directory.to_string_lossy()));
+        let is_ours = |path: &Path| {
+            path.starts_with(self.results) && !self.directory.starts_with(self.results)
+        };
         let mut matches = BTreeSet::new();
         for pattern in &self.globs {
             let found = glob::glob(&escaped.join(pattern).to_string_lossy());
-            let is_ours = |path: &PathBuf| {
-                path.starts_with(self.results) && !self.directory.starts_with(self.results)
-            };
             matches.extend(found.into_iter().flatten().flatten().filter(|path| !is_ours(path)));
             // A name may have brackets of its own.
             matches.insert(self.directory.join(pattern));
         }
+        let walk = |path| {
+            WalkDir::new(path).into_iter().filter_entry(|entry| {
+                entry.depth() == 0 || !is_ours(entry.path()) && entry.file_name() != ".git"
+            })
+        };
         let stamp = |entry: walkdir::DirEntry| {
             let file = entry.path().metadata().ok().filter(fs::Metadata::is_file)?;
             Some((entry.into_path(), (file.ino(), file.size(), file.ctime(), file.ctime_nsec())))
         };
-        matches.iter().flat_map(WalkDir::new).flatten().filter_map(stamp).collect()
+        matches.iter().flat_map(walk).flatten().filter_map(stamp).collect()
     }
 }

@@ -9,6 +9,7 @@ use stallproof_support::{Error, IoContext, Result, refuse};
 
 use super::junit::{self, Junit};
 use super::log::{Findings, Patterns, Scanner};
+use super::log_files::Ends;
 use super::outputs::Outputs;
 use super::process::{self, DEFAULT_TIMEOUT};
 use super::report::Ending;
@@ -45,6 +46,12 @@ impl<'a> Run<'a> {
                 self.log.display()
             );
         }
+        if !self.log.exists() {
+            refuse!(
+                "regression.clean deleted this run's results, such as {}; make it spare them, or give --out a folder outside the project",
+                self.log.display()
+            );
+        }
         Ok(())
     }
 
@@ -60,10 +67,11 @@ impl<'a> Run<'a> {
         let artifacts = watch(regression.artifacts.iter().map(AsRef::as_ref).collect());
         let logs = watch(match &regression.logs {
             Some(globs) => globs.iter().map(AsRef::as_ref).collect(),
-            // In place, other programs write logs too, such as the one that this gate's output goes to.
-            None if regression.clean.is_some() => Vec::new(),
             None => vec![Path::new("")],
         });
+        // In place, other programs add to logs too, such as the one that this gate's output goes to.
+        let is_shared = regression.clean.is_some() && regression.logs.is_none();
+        let others = Ends::of(logs.present().filter(|_| is_shared));
 
         let patterns = Patterns::new(regression)?;
         let mut scanner = Scanner::new(&patterns);
@@ -71,7 +79,7 @@ impl<'a> Run<'a> {
         self.require_space()?;
         let junit = self.read_junit(&junit_files, &patterns)?;
         let mut log = scanner.finish();
-        self.read_logs(&logs, &patterns, junit.is_some(), &mut log)?;
+        self.read_logs(&logs, &others, &patterns, junit.is_some(), &mut log)?;
         let evidence = Evidence { regression, directory, ending, log, junit, must_show_pass };
         let mut verdict = evidence.judge().map_err(|error| self.with_log(error))?;
 
@@ -123,6 +131,7 @@ impl<'a> Run<'a> {
     fn read_logs(
         &self,
         outputs: &Outputs,
+        others: &Ends,
         patterns: &Patterns,
         has_junit: bool,
         findings: &mut Findings,
@@ -130,7 +139,9 @@ impl<'a> Run<'a> {
         // A runner that gives its verdicts elsewhere answers for the errors that it logs.
         let has_verdicts = has_junit || findings.has_passed;
         let is_named = self.regression.logs.is_some();
-        for file in outputs.written().iter().filter(|file| is_named || log_files::is_log(file)) {
+        let mut written = outputs.written();
+        written.retain(|file| is_named || log_files::is_log(file) && !others.has_only_grown(file));
+        for file in &written {
             if findings.absorb(log_files::scan(file, patterns, has_verdicts)?) {
                 log_files::append(file, outputs.label(file), &self.file)
                     .cannot("write", self.log)?;

@@ -193,6 +193,7 @@ fn each_pass_pattern_must_appear() {
         bench.red("echo TEST PASSED; echo checked 0", "checked 0"),
         "no line matches the pass pattern `checked [1-9]`"
     );
+    bench.green("echo TEST PASSED > sim.log; echo checked 4");
     bench.red("echo TEST PASSED; echo checked 4; echo 'ERROR: late'", "late");
 }
 
@@ -278,7 +279,22 @@ fn a_log_file_that_the_attempt_wrote_counts() {
     let script = "echo 'ERROR: provoked' > neg.log; echo 'ERROR: stale' > sim.rpt";
     assert_eq!(Bench::new("logs = ['*.rpt']").red(script, "stale"), "ERROR: stale");
     Bench::new("logs = []").green(script);
-    Bench::new("clean = 'true'").green(script);
+}
+
+#[test]
+fn in_place_a_log_counts_unless_another_program_is_adding_to_it() {
+    let bench = Bench::new("clean = 'true'");
+    bench.0.write("ci.log", "started\n").write("sim.log", "fine\n");
+    bench.green("echo 'ERROR: of another design' >> ci.log");
+    bench.red("echo 'ERROR: stale' > sim.log", "ERROR: stale");
+    bench.red("echo 'ERROR: late' > new.log", "ERROR: late");
+    bench.green("true");
+}
+
+#[test]
+fn a_clean_that_deletes_the_results_is_refused() {
+    let bench = Bench::new("clean = 'rm -rf stallproof-out'");
+    bench.0.run("gate").exits(2).says("regression.clean deleted");
 }
 
 #[test]

@@ -62,6 +62,7 @@ impl Findings {
         self.summary = self.summary.take().or(file.summary);
         self.has_passed |= file.has_passed;
         self.says_passed |= file.says_passed;
+        self.pass_lines.iter_mut().zip(file.pass_lines).for_each(|(own, other)| *own |= other);
         self.end = self.end.take().or(file.end);
         for (own, other) in [
             (&mut self.crash, file.crash),
