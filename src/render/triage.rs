@@ -296,6 +296,12 @@ impl Display for LockedDesign {
                 fact(f, "note", warning)?;
             }
         }
+        if let Some(variables) = some_of(&self.unread_variables) {
+            let warning = format!(
+                "nothing pinned reads {variables}, so the command does not test these values; have it pass them to the simulator"
+            );
+            fact(f, "note", warning)?;
+        }
         if self.may_pin_rtl {
             let advice = "to let patches change RTL that is among these, list it under `sources` and set rtl = \"patch\"";
             fact(f, "note", advice)?;

@@ -13,6 +13,9 @@ use super::tree::{has_extension, is_hdl};
 pub const SOFTWARE: &[&str] = &["py", "c", "cc", "cpp", "h", "hpp"];
 /// What benches compare with.
 const EXPECTED: &[&str] = &["gold", "golden", "ref", "exp", "expected", "hex", "mem"];
+/// A script or any other file with one of these in its name, or its folder's, judges the results.
+const JUDGE_WORDS: &[&str] =
+    &["gold", "golden", "expected", "check", "checker", "compare", "verify"];
 const BENCH_WORDS: &[&str] = &["tb", "tbs", "testbench", "testbenches", "bench", "benches"];
 /// RTL has these in its names too, as in `test_mode.v`.
 const TEST_WORDS: &[&str] = &["test", "tests", "sim", "verif", "verification", "dv", "uvm"];
@@ -34,7 +37,12 @@ pub fn is_bench(root: &Path, file: &Path) -> bool {
     let has_word = |words| has_word(file, words);
     let is_named_so = has_word(BENCH_WORDS)
         || side(root, file).map_or_else(|| has_word(TEST_WORDS), |side| side == Side::Test);
-    is_named_so && (is_source || has_extension(file, EXPECTED))
+    let is_judge = !is_hdl(root, file)
+        && !has_extension(file, &["log"])
+        && !is_among_rtl(root, file)
+        && relative(root, file).ancestors().take(2).any(|part| self::has_word(part, JUDGE_WORDS));
+    is_judge
+        || is_named_so && (is_source || has_extension(file, EXPECTED))
         || is_source && BENCH_TEXT.is_match(&text(file))
 }
 

@@ -27,10 +27,12 @@ pub struct LockedDesign {
     pub verdict: Result<Verdict, String>,
     /// Whether it has a command and no `oracle` key, so that what the command names was pinned.
     pub pins_named_files: bool,
-    /// Whether its RTL may be among them, since they have HDL and the design has no `sources`.
+    /// Whether its RTL may be among them, since they have HDL that is no bench.
     pub may_pin_rtl: bool,
     /// Whether they have nothing but scripts and the like.
     pub pins_no_bench: bool,
+    /// The variables for its parameters, if neither the command nor a pinned file has one.
+    pub unread_variables: Vec<String>,
     pub regression: Option<Regression>,
     /// The named files that git does not track.
     pub untracked: Vec<PathBuf>,
@@ -104,11 +106,11 @@ fn lock_design(
     let pins_named_files = ci.regression.is_some() && ci.oracle.is_empty();
     let root = &design.root;
     let named: Vec<_> = entry.named.keys().map(|file| root.join(file)).collect();
-    let may_pin_rtl = design.settings.build.sources.is_empty()
-        && named.iter().any(|file| is_hdl(root, file) && !bench::is_bench(root, file));
+    let may_pin_rtl = named.iter().any(|file| is_hdl(root, file) && !bench::is_bench(root, file));
     let pins_no_bench = !named.is_empty()
         && !named.iter().any(|file| is_hdl(root, file) || has_extension(file, bench::SOFTWARE));
     let regression = ci.regression.clone();
+    let unread_variables = unread_variables(design, &entry);
     Ok(Locking::Locked(
         LockedDesign {
             entry,
@@ -116,9 +118,25 @@ fn lock_design(
             pins_named_files,
             may_pin_rtl,
             pins_no_bench,
+            unread_variables,
             regression,
             untracked,
         }
         .into(),
     ))
+}
+
+/// A command that reads none of them runs the same design for every point of a matrix.
+fn unread_variables(design: &Design, entry: &LockEntry) -> Vec<String> {
+    let Some(regression) = &design.settings.ci.regression else { return Vec::new() };
+    let is_reader =
+        |text: &str| text.contains("STALLPROOF_PARAMETER") || text.contains("STALLPROOF_DESIGN");
+    let mut pinned = entry.named.keys().chain(entry.oracle.keys());
+    if is_reader(&regression.command)
+        || pinned.any(|file| is_reader(&bench::text(&design.root.join(file))))
+    {
+        return Vec::new();
+    }
+    let names = design.settings.build.parameters.keys();
+    names.map(|name| format!("STALLPROOF_PARAMETER_{name}")).collect()
 }

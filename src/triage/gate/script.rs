@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
 use wildmatch::WildMatch;
 
 /// GNU make reads the first of these that it finds.
@@ -49,6 +50,9 @@ impl Paths {
             if let Some(make) = words.iter().position(is_make) {
                 self.add_makefile(&words[make + 1..], &directory);
             }
+            if let Some(pytest) = words.iter().position(|word| word.ends_with("pytest")) {
+                self.add_discovered(&words[pytest + 1..], &directory);
+            }
             if let [cd, target] = &words[..]
                 && ["cd", "pushd"].contains(&cd.as_str())
             {
@@ -68,6 +72,27 @@ impl Paths {
             let found = matches(&path).into_iter().chain([path, python_module]);
             self.read.extend(found.filter(|path| path.exists()));
         }
+    }
+
+    /// The tests that pytest finds by itself when it is given none.
+    fn add_discovered(&mut self, arguments: &[String], directory: &Path) {
+        let is_given = |word: &String| {
+            let path = word.split("::").next().unwrap_or(word);
+            path != "." && directory.join(path).exists()
+        };
+        if arguments.iter().any(is_given) {
+            return;
+        }
+        let is_searched = |entry: &DirEntry| {
+            let is_hidden = entry.file_name().to_string_lossy().starts_with('.');
+            entry.depth() == 0 || !is_hidden && !entry.path().join("pyvenv.cfg").exists()
+        };
+        let names = ["test_*.py", "*_test.py", "conftest.py"].map(WildMatch::new);
+        let is_test = |entry: &DirEntry| {
+            names.iter().any(|name| name.matches(&entry.file_name().to_string_lossy()))
+        };
+        let entries = WalkDir::new(directory).into_iter().filter_entry(is_searched).flatten();
+        self.read.extend(entries.filter(is_test).map(DirEntry::into_path));
     }
 
     fn add_makefile(&mut self, arguments: &[String], directory: &Path) {

@@ -44,6 +44,8 @@ fn lock_finds_the_files_in_a_command_and_leaves_out_what_is_not_the_test() {
         ("xrun +incdir+tb -y rtl vec .", json!(["tb/a.sv", "tb/b.sv", "tb/notes.txt"])),
         ("(cd test && python3 t.py); sh run.sh", json!(["run.sh", "test/t.py"])),
         ("make -frules.mk MODULE=test_fifo", json!(["rules.mk", "test_fifo.py"])),
+        ("python3 -m pytest -q", json!(["test_fifo.py"])),
+        ("pytest test/t.py::fills", json!(["test/t.py"])),
         ("test -e /dev/null && cat stallproof.toml stallproof.lock ..", json!([])),
     ] {
         let keys = "sources = ['rtl/fifo.sv']\ncheck = false\nrtl = 'patch'\nfixtures = ['vec']";
@@ -62,6 +64,15 @@ fn a_named_file_need_not_be_tracked_and_a_stray_one_beside_it_is_no_tampering() 
     sandbox.sh("git add tb/run.sh && rm -r stallproof-out").exits(0);
     assert_eq!(sandbox.class(""), "pass");
     sandbox.sh("mv tb/run.sh tb/go.sh && stallproof gate").exits(1).says("tb/run.sh was removed");
+}
+
+#[test]
+fn lock_says_when_the_command_cannot_know_the_matrix() {
+    let keys = "matrix.FAST = [0, 1]\nregression.command = 'sh run.sh'";
+    let sandbox = Sandbox::with_command("touch run.sh", keys);
+    sandbox.run("lock").says("nothing pinned reads STALLPROOF_PARAMETER_FAST");
+    let ran = sandbox.write("run.sh", "echo $STALLPROOF_PARAMETER_FAST").run("lock");
+    assert!(!ran.exits(0).out.contains("STALLPROOF_PARAMETER"), "{ran}");
 }
 
 #[test]
@@ -126,6 +137,10 @@ fn a_bench_is_pinned_through_a_makefile_a_script_a_list_or_an_include() {
         ("cocotb.sh", "cd tb\nmake"),
         ("flat.sh", "iverilog *.v"),
         ("lint.sh", "verilator -f rtl/rtl.f"),
+        ("judge.sh", "diff got.txt golden/add.txt && python3 scripts/compare.py scripts/gen.py"),
+        ("golden/add.txt", ""),
+        ("scripts/compare.py", ""),
+        ("scripts/gen.py", ""),
     ] {
         sandbox.write(file, text);
     }
@@ -135,6 +150,7 @@ fn a_bench_is_pinned_through_a_makefile_a_script_a_list_or_an_include() {
             ("iverilog -f all.f", json!(["all.f", "inc/exp.vh", "tb/a.v"])),
             ("iverilog -Iinc tb/a.v", json!(["inc/exp.vh", "tb/a.v"])),
             ("sh flat.sh", json!(["flat.sh", "top.v"])),
+            ("sh judge.sh", json!(["golden/add.txt", "judge.sh", "scripts/compare.py"])),
             ("sh lint.sh", json!(["lint.sh"])),
         ] {
             let config = format!("[design.tb]\nregression.command = '{command}'\n");
