@@ -80,7 +80,13 @@ impl Page {
         );
         let files = Files { folder: &folder.path, origin: &folder.origin };
         let unfinished = Unfinished::of(folder, results);
-        Self { unfinished, ..Self::new(subtitle, results, history, &files) }
+        let mut page = Self { unfinished, ..Self::new(subtitle, results, history, &files) };
+        let mut missing = HashMap::<_, usize>::new();
+        folder.missing(results).iter().for_each(|run| *missing.entry(run.0).or_default() += 1);
+        for sheet in &mut page.sheets {
+            sheet.missing = missing.get(sheet.run.design.as_str()).copied().unwrap_or(0);
+        }
+        page
     }
 
     /// `checks` has each design's name with its report or its error. Their files are in `out`.

@@ -16,6 +16,8 @@ pub struct Sheet {
     pub link: Link,
     pub red: usize,
     pub runs: usize,
+    /// The runs that have no result.
+    pub missing: usize,
     pub seconds: Option<f64>,
     /// Its worst run.
     pub run: Run,
@@ -65,6 +67,7 @@ impl Sheet {
             link: Link::to_design(design),
             red: runs.iter().filter(|run| run.is_red()).count(),
             runs: runs.len(),
+            missing: 0,
             seconds: runs.iter().filter_map(|run| run.seconds()).reduce(|a, b| a + b),
             failures: cards
                 .iter()

@@ -131,6 +131,7 @@ fn resuming_after_a_kill_repeats_nothing_and_loses_nothing() {
     let page = sandbox.read("night/report.html");
     let resume = "stallproof regress --seeds 6 --jobs 1 --out night --resume";
     assert!(page.contains("Unfinished: 3 of 6") && page.contains(resume));
+    assert!(page.contains("after 3 of 6 runs"), "the design is not shown as a pass");
 
     // As if the kill had come between the third run's row and the end of its line.
     sandbox.sh("truncate -s -40 night/results.jsonl").exits(0);
