@@ -45,7 +45,7 @@ fn select_ranges(interface: &Interface) -> Option<Note> {
             let routes = source.routes.as_ref().filter(|routes| !routes.is_sampled)?;
             let select = source.fields[routes.field].signal;
             let is_whole = routes.table.len() as u128 == 1 << select.width;
-            (!is_whole)
+            (!is_whole && !routes.table.is_empty())
                 .then(|| (vec![id.index()], interface.port_name(select), routes.values(None)))
         })
         .collect();

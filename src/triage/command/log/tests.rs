@@ -30,6 +30,17 @@ const OTHER_LINES: &[(&str, &str)] = &[
     ("cat: notes.txt: No such file or directory", ""),
 ];
 
+/// What benches print in their own words, with `; ` between the lines.
+const OWN_RED: &str = "0 passed, 20 failed; 17 tests passed, 3 tests failed; PASS: 0  FAIL: 20; Failed: 3; \
+    vector 3 FAILED; test_sub: FAIL; test_sub ... FAILED; Test 2 failed; SOME TESTS FAILED; \
+    RESULT: FAIL; Simulation FAILED; ASSERTION FAILED; FAIL a=36; TIMEOUT; 256 errors; \
+    Simulation finished with 3 errors; [TB] ERROR: x; 100ns ERROR: x;    1 ERROR: x; *** ERROR: x";
+const OWN_GREEN: &str = "20 passed, 0 failed; PASS: 20  FAIL: 0; Failed: 0; 0 errors; 0 TESTS FAILED; \
+    NO TESTS FAILED; test 3: expected FAIL; test_x XFAIL; test  PASS  FAIL; state = FAIL; \
+    ./sim && echo PASS || echo FAIL; injected 3 errors; corrected 3 errors; TIMEOUT = 100; \
+    [INFO] ERROR: is provoked next; iverilog -DTEST -DFAIL; Errors: 1, Warnings: 0; FAILED 0; \
+    Simulation finished with 0 errors; [TB] ERROR: 0; [TB] ERROR_COUNT: 0";
+
 /// Each sample's name, its log, and what its first error must quote if it is red.
 fn samples() -> impl Iterator<Item = (&'static str, String, Option<&'static str>)> {
     include_str!("samples.txt").split("\n=== ").skip(1).map(|sample| {
@@ -84,16 +95,7 @@ fn each_tools_log_gets_its_result_however_it_is_saved_or_cut() {
 
 #[test]
 fn a_benchs_own_wording_is_understood() {
-    let red = "0 passed, 20 failed; 17 tests passed, 3 tests failed; PASS: 0  FAIL: 20; Failed: 3; \
-        vector 3 FAILED; test_sub: FAIL; test_sub ... FAILED; Test 2 failed; SOME TESTS FAILED; \
-        RESULT: FAIL; Simulation FAILED; ASSERTION FAILED; FAIL a=36; TIMEOUT; 256 errors; \
-        Simulation finished with 3 errors; [TB] ERROR: x; 100ns ERROR: x;    1 ERROR: x; *** ERROR: x";
-    let green = "20 passed, 0 failed; PASS: 20  FAIL: 0; Failed: 0; 0 errors; 0 TESTS FAILED; \
-        NO TESTS FAILED; test 3: expected FAIL; test_x XFAIL; test  PASS  FAIL; state = FAIL; \
-        ./sim && echo PASS || echo FAIL; injected 3 errors; corrected 3 errors; TIMEOUT = 100; \
-        [INFO] ERROR: is provoked next; iverilog -DTEST -DFAIL; Errors: 1, Warnings: 0; FAILED 0; \
-        Simulation finished with 0 errors; [TB] ERROR: 0; [TB] ERROR_COUNT: 0";
-    for (lines, is_red) in [(red, true), (green, false)] {
+    for (lines, is_red) in [(OWN_RED, true), (OWN_GREEN, false)] {
         for line in lines.split("; ") {
             assert_eq!(first_error_with("", line).is_some(), is_red, "{line}");
         }
@@ -120,6 +122,7 @@ fn crashes_and_faults_of_the_set_up_are_told_from_errors() {
 fn every_rule_has_a_sample_that_the_keywords_find() {
     let logs: String = samples().map(|(_, log, _)| plain(&log) + "\n").collect();
     let lines = logs.lines().chain(OTHER_LINES.iter().map(|(line, _)| *line));
+    let lines = lines.chain(OWN_RED.split("; ")).chain(OWN_GREEN.split("; "));
     let mut unused = vec![true; rules::RULES.len()];
     for line in lines.map(|line| bare(line.as_bytes())) {
         if let Some(rule) = Rule::of(line) {
