@@ -80,6 +80,7 @@ impl Regression {
     }
 
     /// Whether a key says how a run shows that it passed.
+    #[cfg(feature = "cli")]
     pub fn states_pass(&self) -> bool {
         self.junit.is_some() || !self.pass_patterns.is_empty()
     }
