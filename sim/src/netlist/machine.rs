@@ -5,18 +5,16 @@
 //! no cases of their own.
 
 mod crossing;
+mod edges;
 mod logic;
 mod snapshot;
 
 pub use crossing::Capture;
 
 use super::circuit::{Circuit, DATA, TRIGGERS};
-use super::graph::{Net, Node, PortBit, Write};
+use super::graph::{Net, Node, PortBit};
 use super::value::{Bit, Origin, Site, Unknowns, Value};
 use crossing::Crossings;
-
-/// How many times registers may trigger others in one instant.
-const MOST_ROUNDS: usize = 64;
 
 /// The values that a step gives to the unknowns that it splits, in the order that it meets them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -250,115 +248,6 @@ impl<'a, U: Unknowns> Machine<'a, U> {
         let fact = if value { token.bit } else { !token.bit };
         if let Err(place) = self.facts.binary_search(&fact) {
             self.facts.insert(place, fact);
-        }
-    }
-
-    /// Lets the inputs act: every clock that has risen, every load, and all that those trigger.
-    #[inline]
-    pub fn settle(&mut self) {
-        for _ in 0..MOST_ROUNDS {
-            if self.stale & TRIGGERS == 0 || !self.trigger() {
-                return;
-            }
-        }
-        self.oscillates = true;
-    }
-
-    /// One round, in which every register samples before any changes. True if one changed.
-    fn trigger(&mut self) -> bool {
-        let circuit = self.circuit;
-        self.run_triggers();
-        if self.clocks.is_empty() {
-            self.clocks.extend(circuit.clocked.iter().map(|(clock, _)| self.values[clock.index()]));
-        }
-        let mut ticking = 0;
-        for (index, (clock, group)) in circuit.clocked.iter().enumerate() {
-            let now = self.values[clock.index()];
-            let before = std::mem::replace(&mut self.clocks[index], now);
-            let rises = self.and(!before, now);
-            if rises.bit == Bit::ZERO {
-                continue;
-            }
-            ticking |= 1 << group.domain;
-            self.run_data();
-            for &(register, data) in &group.registers {
-                let (old, new) = (self.values[register.index()], self.values[data.index()]);
-                if !old.bit.matches(new.bit) {
-                    let value = self.mux(register.node(), rises, old, new);
-                    self.updates.push((register, group.domain, value));
-                }
-            }
-            for &(column, write) in &group.writes {
-                self.prepare_write(column, write, group.domain, rises);
-            }
-        }
-        if ticking != 0 && self.crossings.is_modelled {
-            self.cross(ticking);
-        }
-        for (load, registers) in &circuit.loads {
-            let load = self.values[load.index()];
-            if load.bit != Bit::ZERO {
-                let sample = |&(register, loaded): &(Net, Net)| {
-                    (register, [load, self.values[loaded.index()]])
-                };
-                self.loading.extend(registers.iter().map(sample));
-            }
-        }
-        (ticking != 0 || !self.loading.is_empty()) && self.commit()
-    }
-
-    fn commit(&mut self) -> bool {
-        let mut has_changed = false;
-        for index in 0..self.updates.len() {
-            let (register, _, value) = self.updates[index];
-            has_changed |= self.set(register, value);
-        }
-        for index in 0..self.writes.len() {
-            let WordWrite { column, word, enable, data, .. } = self.writes[index];
-            let word = self.circuit.words[column].0 + word;
-            let value = self.mux(column, enable, self.words[word], data);
-            let value = Value { bit: value.bit.canonical(), ..value };
-            has_changed |= std::mem::replace(&mut self.words[word], value).bit != value.bit;
-            self.stale |= self.circuit.feeds[column];
-        }
-        for index in 0..self.loading.len() {
-            let (register, [load, loaded]) = self.loading[index];
-            let value = self.mux(register.node(), load, self.values[register.index()], loaded);
-            has_changed |= self.set(register, value);
-            if load.bit == Bit::ONE {
-                self.crossings.settle(register);
-            }
-        }
-        self.updates.clear();
-        self.writes.clear();
-        self.loading.clear();
-        has_changed
-    }
-
-    fn prepare_write(
-        &mut self,
-        column: usize,
-        write: &Write,
-        domain: usize,
-        rises: Value<U::Term>,
-    ) {
-        let enable = self.and(rises, self.values[write.enable.index()]);
-        if enable.bit == Bit::ZERO {
-            return;
-        }
-        let (count, data) = (self.circuit.words[column].1, self.values[write.data.index()]);
-        match self.known_address(&write.address) {
-            Some(word) if word < count => {
-                self.writes.push(WordWrite { column, word, domain, enable, data })
-            }
-            Some(_) => {}
-            None => {
-                for word in 0..count {
-                    let is_addressed = self.is_address(&write.address, word);
-                    let enable = self.and(enable, is_addressed);
-                    self.writes.push(WordWrite { column, word, domain, enable, data });
-                }
-            }
         }
     }
 

@@ -57,6 +57,13 @@ impl<'a> Expansion<'a> {
 
     /// Takes every edge out of a state, or stops after `most_edges` and returns false.
     pub fn expand(&mut self, graph: &Graph, from: u32, state: &[u8], most_edges: u64) -> bool {
+        let (first, start) = (self.found.len(), self.bytes.len());
+        let is_whole = self.take_edges(from, state, most_edges);
+        self.drop_known(graph, first, start);
+        is_whole
+    }
+
+    fn take_edges(&mut self, from: u32, state: &[u8], most_edges: u64) -> bool {
         self.enter(from, state);
         self.walker.stimuli(&mut self.stimuli);
         let mut edges = 0;
@@ -68,9 +75,7 @@ impl<'a> Expansion<'a> {
                 } else if edges > 0 {
                     self.enter(from, state);
                 }
-                next = self
-                    .follow(graph, from, state, Move { stimulus: index as u32, decisions })
-                    .next();
+                next = self.follow(from, state, Move { stimulus: index as u32, decisions }).next();
                 edges += 1;
                 self.edges += 1;
             }
@@ -88,7 +93,7 @@ impl<'a> Expansion<'a> {
 
     /// Returns the decisions that the edge took.
     #[inline]
-    fn follow(&mut self, graph: &Graph, from: u32, state: &[u8], mut by: Move) -> Decisions {
+    fn follow(&mut self, from: u32, state: &[u8], mut by: Move) -> Decisions {
         let stimulus = self.stimuli[by.stimulus as usize];
         let ending = self.walker.take(stimulus, by.decisions);
         by.decisions = self.walker.decisions();
@@ -105,18 +110,15 @@ impl<'a> Expansion<'a> {
 
         let (waits, target) = match onward {
             Ending::Illegal => return by.decisions,
-            Ending::Fine { waits, .. } => (waits, self.target(graph, by)),
+            Ending::Fine { waits, .. } => (waits, self.target(by)),
             _ => (Waits::default(), Target::Nowhere),
         };
-        let is_plain = ending == Ending::Fine { waits: Waits::default(), is_mistimed: false };
-        if !is_plain || !matches!(target, Target::Known(_)) {
-            self.found.push(Found { from, by, ticks: stimulus.ticks, ending, waits, target });
-        }
+        self.found.push(Found { from, by, ticks: stimulus.ticks, ending, waits, target });
         by.decisions
     }
 
     #[inline]
-    fn target(&mut self, graph: &Graph, by: Move) -> Target {
+    fn target(&mut self, by: Move) -> Target {
         let start = self.bytes.len();
         self.walker.save(&mut self.bytes);
         let mut hash = xxh3_128(&self.bytes[start..]);
@@ -125,12 +127,30 @@ impl<'a> Expansion<'a> {
             hash ^= u128::from(FxBuildHasher.hash_one(by.decisions));
         }
         let key = [0, 32, 64, 96].map(|shift| (hash >> shift) as u32);
-        match graph.find(key) {
-            Some(known) => {
-                self.bytes.truncate(start);
-                Target::Known(known)
+        Target::Unseen(key, start..self.bytes.len())
+    }
+
+    /// Looks up the targets of the edges from `first` on, whose bytes begin at `end`. Each look-up
+    /// misses the processor's cache, and in one loop those waits overlap.
+    fn drop_known(&mut self, graph: &Graph, first: usize, mut end: usize) {
+        for Found { target, .. } in &mut self.found[first..] {
+            if let Target::Unseen(key, _) = *target
+                && let Some(known) = graph.find(key)
+            {
+                *target = Target::Known(known);
             }
-            None => Target::Unseen(key, start..self.bytes.len()),
         }
+        let plain = Ending::Fine { waits: Waits::default(), is_mistimed: false };
+        let is_dull =
+            |found: &mut Found| found.ending == plain && matches!(found.target, Target::Known(_));
+        self.found.extract_if(first.., is_dull).for_each(drop);
+        for Found { target, .. } in &mut self.found[first..] {
+            if let Target::Unseen(_, range) = target {
+                self.bytes.copy_within(range.clone(), end);
+                *range = end..end + range.len();
+                end = range.end;
+            }
+        }
+        self.bytes.truncate(end);
     }
 }
