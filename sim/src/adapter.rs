@@ -17,6 +17,15 @@ pub(crate) static INITIAL_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^[\w ]*void \w+___eval_(initial|static)\w*\(.*\) \{$").expect("valid")
 });
 
+/// Includes the parts of Verilator's runtime that few designs need, if its makefile asks for them.
+pub(crate) fn optional_runtime(directory: &Path) -> Result<String> {
+    let path = directory.join(format!("{PREFIX}_classes.mk"));
+    let makefile = fs::read_to_string(&path).cannot("load", &path)?;
+    let parts = ["verilated_covergroup", "verilated_probdist"].into_iter();
+    let needed = parts.filter(|part| makefile.contains(part));
+    Ok(needed.map(|part| format!("#include <{part}.cpp>\n")).collect())
+}
+
 /// The C++ files that Verilator wrote, by name.
 pub(crate) fn generated_code(directory: &Path) -> Result<Vec<(String, String)>> {
     let mut code = Vec::new();

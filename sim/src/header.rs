@@ -99,8 +99,9 @@ impl Classes {
                 }
             }
         }
+        // A second class in a header is one of the RTL's own, whose objects lie behind handles.
         let class = |text: &str| -> Vec<_> {
-            bodies(text, "class ").flat_map(|(_, body)| members(body, &plain)).collect()
+            bodies(text, "class ").take(1).flat_map(|(_, body)| members(body, &plain)).collect()
         };
         let instances: Vec<_> =
             headers.iter().map(|(instance, text)| (instance.clone(), class(text))).collect();

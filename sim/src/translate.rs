@@ -108,8 +108,8 @@ fn translate_once(
 
     let code = adapter::generated_code(generated)?;
     let unit = generated.join("unit.cc");
-    fs::write(&unit, aliases.restore(&adapter::unit(&code, &ports, &classes)?))
-        .cannot("write", &unit)?;
+    let text = adapter::unit(&code, &ports, &classes)? + &adapter::optional_runtime(generated)?;
+    fs::write(&unit, aliases.restore(&text)).cannot("write", &unit)?;
     let ports: Vec<_> = ports.into_iter().map(|(port, _)| port).collect();
     let manifest = Manifest {
         top: top.name.clone(),

@@ -98,6 +98,21 @@ fn switching_assertions_off_is_hidden_state_or_refused() {
 }
 
 #[test]
+fn a_class_a_covergroup_or_a_distribution_is_hidden_state_or_refused() {
+    for item in [
+        "class tally; int edges; endclass tally seen = new; always @(posedge clk) begin seen.edges++; y <= seen.edges[0]; end",
+        "covergroup moves @(posedge clk); coverpoint a { bins rise = (0 => 1); } endgroup moves seen = new;",
+        "int seed = 1; always @(posedge clk) y <= $dist_uniform(seed, 0, 1) == 1;",
+    ] {
+        let rtl = format!("module block (input clk, a, output logic y); {item} endmodule");
+        match Running::try_new(&rtl, |_: &mut Sources| ()) {
+            Ok(block) => assert!(!block.manifest.hidden.is_empty(), "{item}"),
+            Err(error) => assert!(error.to_string().contains("a newer Verilator"), "{error}"),
+        }
+    }
+}
+
+#[test]
 fn a_verilator_that_is_too_old_is_not_advised_again() {
     let sandbox = Sandbox::with(&["slot.sv"]);
     sandbox
