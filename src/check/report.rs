@@ -144,6 +144,8 @@ pub struct Note {
 }
 
 impl Note {
+    pub(super) const UNSETTLED: &str = " (not settled)";
+
     pub(crate) fn new(name: impl Into<String>, message: impl Into<String>) -> Self {
         Self { name: name.into(), message: message.into(), case: None }
     }
@@ -151,6 +153,12 @@ impl Note {
     /// Such as `short_reset`, `tie` or `held_input`.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether it is a try that found nothing, but did not finish.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_unsettled(&self) -> bool {
+        self.message.ends_with(Self::UNSETTLED)
     }
 
     /// The run that shows why it is there, for `stallproof replay`.

@@ -153,7 +153,7 @@ fn condition(setup: &Setup, challenge: &Challenge, has_broken: bool) -> Note {
             (behaviour.to_string(), message)
         }
     };
-    Note::new(name, if has_broken { message } else { message + " (not settled)" })
+    Note::new(name, if has_broken { message } else { message + Note::UNSETTLED })
 }
 
 fn rests(setup: &Setup, controls: &[usize]) -> impl Iterator<Item = (String, Value)> {

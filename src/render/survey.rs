@@ -106,11 +106,16 @@ fn notes(row: &Surveyed) -> String {
         names.dedup();
         (!names.is_empty()).then(|| format!("{label} {}", list(names)))
     };
+    let given = |is_unsettled| {
+        let notes = report.given().iter().filter(|note| note.is_unsettled() == is_unsettled);
+        notes.map(|note| note.name()).collect()
+    };
     let parts = [
         report.failure().map(|failure| format!("breaks {}", failure.rule())),
         row.trivial.map(|why| format!("trivial: {why}")),
         named("gaps:", report.gaps().iter().map(|gap| gap.name()).collect()),
-        named("given:", report.given().iter().map(|given| given.name()).collect()),
+        named("given:", given(false)),
+        named("not settled:", given(true)),
         (!report.unjudged().is_empty())
             .then(|| format!("{} unjudged", count(report.unjudged().len(), "port"))),
     ];

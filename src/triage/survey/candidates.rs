@@ -46,6 +46,8 @@ impl Survey {
 
         let mut modules = library.modules();
         modules.retain(|module| !is_skipped(&module.name, &module.file));
+        // The flags of a whole folder serve for any one of its modules too.
+        let known: Vec<_> = modules.iter().flat_map(|module| module.parameters.clone()).collect();
         if let Some(top) = &build.top {
             let guess = nearest(top, modules.iter().map(|module| module.name.as_str()));
             modules.retain(|module| module.name == *top);
@@ -55,13 +57,10 @@ impl Survey {
         } else {
             modules.retain(could_have_stream);
         }
-        let known = || modules.iter().flat_map(|module| &module.parameters);
-        if let Some(name) =
-            build.parameters.keys().find(|name| !known().any(|known| known == *name))
-        {
+        if let Some(name) = build.parameters.keys().find(|name| !known.contains(name)) {
             refuse!(
                 "no module under {places} has a parameter `{name}`{}",
-                nearest(name, known().map(String::as_str))
+                nearest(name, known.iter().map(String::as_str))
             );
         }
 

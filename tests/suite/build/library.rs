@@ -56,7 +56,7 @@ fn a_folder_gets_a_row_for_each_stream_module() {
     ran.exits(0).says("trivial: it stores nothing").says("syntax error");
     ran.says("2 modules: 1 proved, 0 passed, 0 failed, 0 needs parameters, 1 not supported");
 
-    sandbox.run("check rtl --top leaky").exits(1).says("stallproof replay");
+    sandbox.run("check rtl --top leaky -G N=1").exits(1).says("stallproof replay");
     sandbox.run("check rtl --top garbled").exits(2).says("syntax error");
     sandbox.run("check rtl -G M=1").exits(2).says("has a parameter `M`");
     sandbox.run("check rtl/include").exits(2).says("no module under rtl/include");
