@@ -43,7 +43,7 @@ pub const SIDES: &[&str] = &[
 pub const DATA: &[&str] = &["data", "dat", "d", "q", "payload", "bits", "msg", "word"];
 pub const LAST: &[&str] = &["last", "eop", "eof", "endofpacket"];
 pub const CLEAR: &[&str] = &["clear", "clr", "aclr", "sclr"];
-pub const SELECT: &[&str] = &["sel", "select"];
+pub const SELECT: &[&str] = &["sel", "select", "selector", "selectors"];
 /// An input with one of these in its name steers the block, and is neither payload nor handshake.
 const CONTROL: &[&str] = &[
     "flush", "clear", "clr", "aclr", "sclr", "test", "testmode", "scan", "scanmode", "dft", "bist",

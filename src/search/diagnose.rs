@@ -1,7 +1,7 @@
 //! Looks for what lies behind a failure, by running it again with one thing changed.
 
 use stallproof_sim::{Model, PowerUp};
-use stallproof_support::text::quote;
+use stallproof_support::text::{quote, some_of};
 
 use super::context::Context;
 use super::event::Client;
@@ -85,7 +85,8 @@ impl Diagnosis<'_> {
     /// The trial's own items may be few, and alike enough to let a broken block through.
     fn passes_probe(&self, setup: &Setup, power_up: PowerUp) -> bool {
         let varied = self.context.generator(setup).distinct(64, &[1, 4, 2], 0);
-        self.context.run_from(power_up, setup, &varied, |run| run.probe().is_ok())
+        self.context
+            .run_from(power_up, setup, &varied, |run| run.probe().is_ok() && run.deliveries > 0)
     }
 
     fn works(&self, setup: &Setup, power_up: PowerUp) -> bool {
@@ -202,7 +203,18 @@ impl Diagnosis<'_> {
                 return Some("only whole packets were seen to vanish, so if that is by design, pass --drops packets".into());
             }
         }
-        None
+        self.held_buses()
+    }
+
+    /// A block that does not work at all may be waiting for a bus that nothing drives.
+    fn held_buses(&self) -> Option<String> {
+        let Trial { setup, power_up, .. } = self.trial;
+        let controls = setup.interface.controls.iter();
+        let buses = controls.filter(|control| control.signal.width > 1 && control.stated.is_none());
+        let names = some_of(buses.map(|bus| setup.interface.name(bus.signal)))?;
+        (!self.passes_probe(setup, *power_up)).then(|| {
+            format!("nothing drives {names}, so if the block needs that, --tie it or check a module that includes its driver")
+        })
     }
 }
 

@@ -45,6 +45,11 @@ impl<'a> Generator<'a> {
         Self { setup, client, identity: Identity::new(setup) }
     }
 
+    /// For a run that judges nothing, and so need not tell items apart.
+    pub fn unstamped(self) -> Self {
+        Self { identity: Identity::none(), ..self }
+    }
+
     /// Whether the data is wide enough to show which item is which, wherever the rules need that.
     pub fn tells_items_apart(&self) -> bool {
         self.identity.is_enough

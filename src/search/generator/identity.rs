@@ -48,6 +48,11 @@ impl Identity {
         Self { rivals, numbered, bits, is_enough: needed <= bits }
     }
 
+    /// Stamps nothing, and so leaves every bit free.
+    pub fn none() -> Self {
+        Self { rivals: 1, numbered: Numbered::Nothing, bits: 0, is_enough: true }
+    }
+
     /// Items that differ only at times would be taken for each other, and the block blamed.
     pub fn make_alike_if_narrow(&self, stream: &Stream, draft: &mut Draft) {
         if !self.is_enough {

@@ -31,7 +31,8 @@ pub fn refuse_constant(context: &Context, setup: &Setup) -> Result<()> {
     let setup = &setup.judging(&[]);
     // Packets of two fit any block that stores them. A converter needs enough to fill a word.
     let longest = interface.lanes.map_or(2, |lanes| lanes.to.div_ceil(lanes.from) + 1);
-    let varied = context.generator(setup).random(
+    // A stamp would keep its lanes' `keep` high.
+    let varied = context.generator(setup).unstamped().random(
         256,
         |random| random.random_range(1..=longest),
         &mut random_numbers(context.plan.seed, 1),

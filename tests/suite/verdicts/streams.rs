@@ -22,6 +22,9 @@ super::table! { "streams";
         "kinds.sv --top picker" => ["proved", "says 1 from in 0, 0 from in 1"],
         "kinds.sv --top picker -G FAULT=1" => ["failed"],
         "kinds.sv --top picker -G FAULT=2" => ["failed"],
+        "one_hot_mux.sv" => ["proved", "says 1 from in 0, 2 from in 1"],
+        "one_hot_mux.sv -G KEEP=0" => ["refused", "says --ignore m_tkeep"],
+        "one_hot_mux.sv -G OWN=0" => ["order", "says nothing drives grant"],
     }
     route {
         "kinds.sv --top route" => ["proved", "kind route"],
