@@ -62,12 +62,7 @@ impl Build {
 /// Compiles a design, or finds it in the cache without starting a process. `announce` hears of
 /// each slow step.
 pub fn compile(sources: &Sources, cache: &Cache, announce: &dyn Fn(&str)) -> Result<Build> {
-    let contents: Vec<_> = sources
-        .files
-        .iter()
-        .chain(&sources.libraries)
-        .map(|file| vet(&sources.root, file))
-        .collect::<Result<_>>()?;
+    let contents = vet(sources)?;
     let toolchain = Toolchain::find()?;
     let recipe = serde_json::to_string(sources)
         .map_err(|_| Error::Input("a path is not valid UTF-8; rename it".into()))?;
@@ -123,8 +118,13 @@ pub(crate) fn read_manifest(directory: &Path) -> Result<Manifest> {
     serde_json::from_slice(&fs::read(&path).cannot("load", &path)?).cannot("load", &path)
 }
 
-/// Refuses a file that Verilator would misread, and returns its digest.
-fn vet(root: &Path, file: &Path) -> Result<String> {
+/// Refuses a named file that is missing or that Verilator would misread. Returns their digests.
+pub fn vet(sources: &Sources) -> Result<Vec<String>> {
+    let files = sources.files.iter().chain(&sources.libraries);
+    files.map(|file| vet_file(&sources.root, file)).collect()
+}
+
+fn vet_file(root: &Path, file: &Path) -> Result<String> {
     let name = file.display();
     if FileKind::of(file) == FileKind::Vhdl {
         refuse!(

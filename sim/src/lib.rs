@@ -37,7 +37,7 @@ mod wrapper;
 mod yosys;
 
 pub use cache::{Cache, Usage};
-pub use compile::{Build, compile, link};
+pub use compile::{Build, compile, link, vet};
 pub use entry::take_variable;
 pub use hidden::{HiddenKind, HiddenState, explain_hidden};
 pub use instance::{Fault, FaultKind, Instance, Model, PowerUp};

@@ -102,6 +102,11 @@ impl Library {
         Ok(Self { files, definitions, by_file_name, unread })
     }
 
+    /// Whether `file` is one that the scan found.
+    pub fn has(&self, file: &Path) -> bool {
+        self.files.iter().any(|found| found.path == file)
+    }
+
     /// Every module with ports that neither its name nor its folder marks as a testbench.
     pub fn modules(&self) -> Vec<Module> {
         let files =

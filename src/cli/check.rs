@@ -90,10 +90,12 @@ impl Check {
         }
         // A module that is not supported has its row, and is no error of the command.
         let checks = rows.into_iter().map(|row| (row.design.name, row.outcome));
-        Ok((
-            checks.filter(|(_, check)| !check.as_ref().is_err_and(Error::is_input)).collect(),
-            options,
-        ))
+        let checks: Checks =
+            checks.filter(|(_, check)| !check.as_ref().is_err_and(Error::is_input)).collect();
+        if checks.is_empty() {
+            refuse!("no module got a verdict; add `--top MODULE` to see one's whole error");
+        }
+        Ok((checks, options))
     }
 
     fn of_files<'a>(

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use stallproof_sim::{Direction, Library, Manifest, Module, Port};
+use stallproof_sim::{Direction, Library, Manifest, Module, Port, vet};
 use stallproof_support::text::list;
 use stallproof_support::{Result, nearest, refuse};
 use wildmatch::WildMatch;
 
-use crate::design::{Design, Settings};
+use crate::design::{Design, Settings, resolve};
 use crate::interface::has_handshake;
 
 pub struct Survey {
@@ -74,6 +74,13 @@ impl Survey {
                 are_ports_hidden: module.ports.is_none() && build.top.is_none(),
             })
             .collect();
+        // A mistake in what all modules share is the command's, and must not be blamed on each.
+        if let Some(Candidate { design, .. }) = candidates.first() {
+            design.settings.validate()?;
+            let (mut sources, _) = resolve(&design.root, &design.settings)?;
+            sources.files.retain(|file| !library.has(file));
+            vet(&sources)?;
+        }
         for (file, error) in library
             .unread
             .into_iter()

@@ -64,6 +64,25 @@ fn a_folder_gets_a_row_for_each_stream_module() {
 }
 
 #[test]
+fn a_mistake_in_the_command_is_not_blamed_on_the_modules() {
+    let sandbox = library();
+    for (mistake, cause) in [
+        ("typo.sv", "cannot read typo.sv"),
+        ("other_rtl", "cannot read other_rtl"),
+        ("-f typo.f", "typo.f"),
+        ("--bound 0", "its limits are"),
+        ("--language 1364-1066", "1364-1066"),
+    ] {
+        for command in ["check", "init"] {
+            let ran = sandbox.run(&format!("{command} rtl {mistake}"));
+            assert_eq!(ran.exits(2).says(cause).out, "");
+        }
+    }
+    let ran = sandbox.run("check rtl/cells --tie typo=1");
+    ran.exits(2).says("1 not supported").says("no module got a verdict");
+}
+
+#[test]
 fn a_module_that_hangs_costs_only_its_row() {
     let sandbox = Sandbox::with(&["slot.sv"]);
     let spins = "integer n; always @(posedge clk) if (in_valid) for (n = 0; in_valid; n = n + 1) $write(\"\");";
