@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::Args;
-use stallproof_support::text::printable;
+use stallproof_support::text::{printable, some_of};
 use stallproof_support::{Result, refuse};
 
 use super::console::Console;
@@ -41,6 +41,11 @@ impl FolderFlags {
         options: Options,
     ) -> Result<Vec<Surveyed>> {
         let survey = Survey::of(shared, folders, &self.skip)?;
+        if let Some(names) = some_of(survey.passed_over.iter().cloned()) {
+            console.say(printable(&format!(
+                "passed over, as no ports are named like a stream: {names}"
+            )))?;
+        }
         let (total, done) = (survey.size(), AtomicUsize::new(0));
         let progress = |line: &str| {
             console.progress(&format!("{}/{total}", done.load(Ordering::Relaxed)), line)

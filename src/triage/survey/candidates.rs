@@ -13,6 +13,8 @@ use crate::interface::has_handshake;
 
 pub struct Survey {
     pub(super) candidates: Vec<Candidate>,
+    /// The modules whose ports' names show no stream.
+    pub passed_over: Vec<String>,
 }
 
 pub(super) struct Candidate {
@@ -48,6 +50,7 @@ impl Survey {
         modules.retain(|module| !is_skipped(&module.name, &module.file));
         // The flags of a whole folder serve for any one of its modules too.
         let known: Vec<_> = modules.iter().flat_map(|module| module.parameters.clone()).collect();
+        let mut passed_over = Vec::new();
         if let Some(top) = &build.top {
             let guess = nearest(top, modules.iter().map(|module| module.name.as_str()));
             modules.retain(|module| module.name == *top);
@@ -55,7 +58,8 @@ impl Survey {
                 refuse!("there is no module `{top}` under {places}{guess}");
             }
         } else {
-            modules.retain(could_have_stream);
+            let others = modules.extract_if(.., |module| !could_have_stream(module));
+            passed_over.extend(others.map(|module| module.name));
         }
         if let Some(name) = build.parameters.keys().find(|name| !known.contains(name)) {
             refuse!(
@@ -104,7 +108,7 @@ impl Survey {
                 "no module under {places} has a ready/valid stream; testbenches are passed over"
             );
         }
-        Ok(Self { candidates })
+        Ok(Self { candidates, passed_over })
     }
 
     pub fn size(&self) -> usize {

@@ -54,6 +54,7 @@ fn a_folder_gets_a_row_for_each_stream_module() {
     // Only a failure is exit 1, and a parameter goes to the modules that have it.
     let ran = sandbox.run("check rtl --skip 'lea*' --skip cells --skip staged.sv -G N=1");
     ran.exits(0).says("trivial: it stores nothing").says("syntax error");
+    ran.says("no ports are named like a stream: adder\n");
     ran.says("2 modules: 1 proved, 0 passed, 0 failed, 0 needs parameters, 1 not supported");
 
     sandbox.run("check rtl --top leaky -G N=1").exits(1).says("stallproof replay");
