@@ -13,7 +13,8 @@ pub fn conditions(setup: &Setup) -> impl Iterator<Item = Note> {
         let names = interface.resets.iter().map(|reset| interface.name(reset.pin.signal));
         Note::new(Behaviour::OneSidedReset.to_string(), format!("{} come together", list(names)))
     });
-    resets.into_iter().chain(held_sidebands(interface)).chain(select_ranges(interface))
+    let others = [held_sidebands(interface), held_selects(interface), select_ranges(interface)];
+    resets.into_iter().chain(others.into_iter().flatten())
 }
 
 /// The outputs that no value of any select was seen to pick, so that nothing was due on them.
@@ -36,6 +37,18 @@ fn held_sidebands(interface: &Interface) -> Option<Note> {
     let span = if interface.has_packets() { "packet" } else { "wide word" };
     (!held.is_empty())
         .then(|| Note::new("held_sideband", format!("no {span} has a change in {}", list(held))))
+}
+
+/// So nothing shows whether the block latches its select, or would split a packet.
+fn held_selects(interface: &Interface) -> Option<Note> {
+    let routed = interface.sources.iter().filter(|source| source.has_packets());
+    let routed = routed.filter_map(|it| Some(it.fields[it.routes.as_ref()?.field].signal));
+    let selector = interface.selector.as_ref().filter(|_| interface.has_packets());
+    let selects = routed.chain(selector.map(|selector| selector.signal));
+    let mut held: Vec<_> = selects.map(|signal| interface.port_name(signal)).collect();
+    held.dedup();
+    (!held.is_empty())
+        .then(|| Note::new("held_select", format!("no packet has a change in {}", list(held))))
 }
 
 /// A destination that leads nowhere may be dropped by design, or be lost by a fault.

@@ -52,9 +52,14 @@ impl Interface {
                 format!("resize, {} to {} lanes, {first} lane first", lanes.from, lanes.to)
             }
             (Kind::Buffer, _) => "buffer".to_owned(),
+            (Kind::Fork, _) if self.splits() => format!("fork, 1 to {sinks}, a part to each"),
             (Kind::Channels, _) => format!("channels, {sources} of them"),
             (kind, _) => format!("{kind}, {sources} to {sinks}"),
         }
+    }
+
+    fn splits(&self) -> bool {
+        self.links.iter().flat_map(|link| &link.pairs).any(|pair| pair.from_low > 0)
     }
 
     fn describe_timed(&self, pins: &[Timed], inverted: &str) -> String {

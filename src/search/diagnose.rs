@@ -177,6 +177,16 @@ impl Diagnosis<'_> {
                 return Some("only hold and progress were seen to break, so if that is by design, pass --waive hold,progress".into());
             }
         }
+        if let Some(selector) = interface.selector.as_ref().filter(|_| rule == Rule::Order) {
+            let mut late = waiving(&[Rule::Progress]);
+            late.interface.selector.iter_mut().for_each(|selector| selector.is_exclusive = false);
+            if selector.is_exclusive && is_sound(&late) {
+                let select = quote(interface.name(selector.signal));
+                return Some(format!(
+                    "no item was seen to be lost, so if the select is registered by design, pass --free {select} --waive progress, which checks all but the choice"
+                ));
+            }
+        }
         let is_plain = interface.kind == Kind::Buffer && setup.contract.droppable_above.is_none();
         if is_plain && matches!(rule, Rule::Order | Rule::Occupancy) && !interface.is_computed() {
             let ordered = setup.judging(&[Rule::Order]);

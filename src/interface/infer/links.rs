@@ -204,6 +204,12 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether each output of a fork gets its own part of this input.
+    fn is_split(&self, Match { input, output, kind }: &Match) -> bool {
+        let has_lanes = *kind == FieldKind::Data || input.name.has(&["keep", "strb"]);
+        self.interface.kind == Kind::Fork && has_lanes && output.signal.width < input.signal.width
+    }
+
     /// What a sideband means to the stimulus and to the comparison.
     fn meaning(&self, found: &Match, pairing: &Pairing) -> FieldKind {
         let (name, width) = (&found.input.name, found.input.signal.width);
@@ -216,6 +222,8 @@ impl Builder<'_> {
             _ if self.interface.kind == Kind::Join && found.kind != FieldKind::Data => {
                 FieldKind::Sideband
             }
+            // A splitter cuts the byte qualifiers with the data, and they are compared as it is.
+            _ if self.is_split(found) && found.kind != FieldKind::Data => FieldKind::Sideband,
             FieldKind::Data | FieldKind::Sideband
                 if has_lanes && (self.is_keep(&found.input) || self.is_keep(&found.output)) =>
             {
@@ -317,7 +325,7 @@ impl Builder<'_> {
                 quote(name(&found.output))
             ),
             _ if input == output => Ok(Some(pair)),
-            Kind::Fork if kind == FieldKind::Data && from_low + output <= input => {
+            _ if self.is_split(found) && from_low + output <= input => {
                 Ok(Some(Pair { from_low, ..pair }))
             }
             _ if kind == FieldKind::Sideband

@@ -143,6 +143,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Where names gave no data, or the user named one end of it, the only port as wide will do.
+    /// So will several, if their last words pair them all.
     fn by_width(&mut self) -> Result<()> {
         let has_data = self
             .matches
@@ -165,6 +166,22 @@ impl<'a> Pairing<'a> {
             options.retain(|(input, output)| {
                 input.signal.width > 1 || input.name.has(DATA) && output.name.has(DATA) || is_alone
             });
+        }
+        let ends_alike = |(input, output): &(&Member, &Member)| {
+            input.name.head() == output.name.head()
+                && self.source.surely_owns(input)
+                && self.sink.shares_a_word(output)
+        };
+        let alike: Vec<_> = options.iter().copied().filter(ends_alike).collect();
+        let partners = |member: &Member| {
+            alike.iter().filter(|(a, b)| [a.signal, b.signal].contains(&member.signal)).count()
+        };
+        if options.iter().all(|(input, output)| partners(input) == 1 && partners(output) == 1) {
+            let owned = alike.into_iter().map(|(input, output)| (input.clone(), output.clone()));
+            for (input, output) in owned.collect::<Vec<_>>() {
+                self.add(input, output, FieldKind::Data);
+            }
+            return Ok(());
         }
         match options[..] {
             [] => {}

@@ -26,6 +26,27 @@ super::table! { "streams";
         "one_hot_mux.sv -G KEEP=0" => ["refused", "says --ignore m_tkeep"],
         "one_hot_mux.sv -G OWN=0" => ["order", "says nothing drives grant"],
     }
+    a_select_is_held_through_a_packet_and_acts_at_once {
+        "late_select.sv -G LATE=0" => ["proved", "says no packet has a change in sel"],
+        "late_select.sv" => ["order", "says --free sel --waive progress"],
+        "late_select.sv --free sel --waive progress" => ["proved", "not given held_select"],
+    }
+    a_splitter_gives_each_output_its_part {
+        "splitter.sv --top packed_splitter" => ["proved", "says a part to each"],
+        "splitter.sv --top packed_splitter -G FAULT=1" => ["failed"],
+        "splitter.sv --top packed_splitter -G FAULT=2" => ["failed"],
+        "splitter.sv --top named_splitter" => ["proved", "kind fork"],
+        "splitter.sv --top named_splitter -G FAULT=2" => ["order", "says _strb"],
+    }
+    fields_are_paired_by_their_last_word {
+        "long_stems.sv" => ["proved", "kind route"],
+        "long_stems.sv -G FAULT=1" => ["order"],
+    }
+    an_upsizer_is_not_sent_a_last_that_it_does_not_hand_on {
+        "unframed_upsizer.sv" => ["passed", "gap held_input"],
+        "unframed_upsizer.sv --ignore s_last" => ["ok"],
+        "unframed_upsizer.sv -G FAULT=1" => ["failed"],
+    }
     route {
         "kinds.sv --top route" => ["proved", "kind route"],
         "kinds.sv --top route -G FAULT=1" => ["failed"],
