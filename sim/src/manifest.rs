@@ -19,6 +19,9 @@ pub struct Manifest {
     pub hidden: Vec<HiddenState>,
     /// The inputs on whose falling edge alone the design acts.
     pub falling_edge: Vec<String>,
+    /// The inputs of an interface that its modport hides from the design, such as the clock of the
+    /// interface's own assertions.
+    pub outside_modport: Vec<String>,
     /// How many of the RTL's assertions were compiled in, apart from checks of parameters.
     pub assertions: usize,
     /// The Verilator version, such as `5.006`.

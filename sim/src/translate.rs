@@ -17,7 +17,7 @@ use crate::runtime::Runtime;
 use crate::sources::FileKind;
 use crate::verilator::Verilator;
 use crate::wrapper::{self, Overrides, Wrapper};
-use crate::{Manifest, Sources, adapter, assertions, dpi, edges, hidden};
+use crate::{Manifest, Port, Sources, adapter, assertions, dpi, edges, hidden};
 
 /// Always traceable: a second build for waveforms would power up with other random bits, and might
 /// not fail at all.
@@ -114,6 +114,7 @@ fn translate_once(
     let manifest = Manifest {
         top: top.name.clone(),
         falling_edge: edges::falling_only(&code, &ports),
+        outside_modport: outside_modport(outline, &ports)?,
         ports,
         files: read
             .into_iter()
@@ -125,6 +126,24 @@ fn translate_once(
         warnings,
     };
     Ok(Translation { manifest, inputs, unit, dpi_objects: dpi.objects, elaboration })
+}
+
+fn outside_modport(outline: &Outline, ports: &[Port]) -> Result<Vec<String>> {
+    let mut hidden = Vec::new();
+    for (declared, interface) in outline.interface_ports()? {
+        let Some(modport) = declared.modport.as_ref().and_then(|name| interface.modport(name))
+        else {
+            continue;
+        };
+        let is_hidden = |name: &&String| {
+            name.split_once('.').is_some_and(|(port, signal)| {
+                port == declared.name && !modport.contains_key(signal)
+            })
+        };
+        let bits = ports.iter().filter(|port| port.width == 1).map(|port| &port.name);
+        hidden.extend(bits.filter(is_hidden).cloned());
+    }
+    Ok(hidden)
 }
 
 fn flags(Elaboration { wrapper, parameters, .. }: &Elaboration) -> Vec<OsString> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use stallproof_sim::{Direction, Port};
 
 use super::ids::{DomainId, Domains, Id, List, SinkId, SourceId};
+use super::name::Name;
 use super::signal::{Pin, Signal};
 use super::stream::{Link, Stream};
 use crate::design::{Kind, Value};
@@ -32,7 +33,8 @@ pub struct Interface {
     pub possible_selects: Vec<List<SourceId, Signal>>,
     /// Names did not tell which stream has which clock.
     pub are_domains_guessed: bool,
-    /// The handshake is a request and an acknowledgement, which may come after the item has left.
+    /// The input's ready is named as an acknowledgement, or may be one that has come all the way back
+    /// from another clock. So it may come after the item has left.
     pub may_acknowledge_late: bool,
     /// Why the ports may have been misread, as a question for the user if the block then fails.
     pub doubt: Option<String>,
@@ -126,6 +128,10 @@ impl Interface {
     /// A pin as `--port` spells it.
     pub fn spell(&self, pin: Pin) -> String {
         format!("{}{}", if pin.inverted { "!" } else { "" }, self.name(pin.signal))
+    }
+
+    pub fn is_acknowledgement(&self, ready: Pin) -> bool {
+        Name::new(self.port_name(ready.signal)).has(&["ack"])
     }
 
     pub fn streams(&self) -> impl Iterator<Item = &Stream> {

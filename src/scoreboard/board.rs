@@ -117,9 +117,7 @@ impl<'a> Scoreboard<'a> {
                 with_packets: sources.matching(|source| source.has_packets()),
                 picks_sinks: interface.picks_sinks(),
                 has_rivals: interface.has_rivals(),
-                // Between clocks, the ready may be an acknowledgement that has come all the way back.
                 may_serve_early: interface.may_acknowledge_late
-                    || interface.clocks.len() > 1
                     || matches!(interface.kind, Kind::Fork | Kind::Resize),
                 most_sent: limit.unwrap_or(1),
             },
@@ -247,7 +245,7 @@ impl<'a> Scoreboard<'a> {
         }
         let waits = self.count_waits(sample, owed)?;
         if has_statuses {
-            self.judge_statuses(sample, (was_in_packet - self.in_packet()).any(), payloads)?;
+            self.judge_statuses(sample, (was_in_packet & sample.accepted).any(), payloads)?;
         }
         let slot_is_free = held_before == 0 || sample.ready.any();
         if is_one_slot && sample.slot_is_ready != slot_is_free {
@@ -277,14 +275,16 @@ impl<'a> Scoreboard<'a> {
         self.sources.iter().any(|source| source.queue.has_doubt())
     }
 
-    /// The end of a packet may free its earlier items for an output register that no level counts.
+    /// An item that ends a packet, or leaves no room for its end, may free the earlier ones for an
+    /// output register that no level counts.
     fn judge_statuses(
         &mut self,
         sample: &Sample,
-        ends_packet: bool,
+        adds_to_packet: bool,
         payloads: &mut impl Payloads,
     ) -> Result<(), Breach> {
-        let is_upset = sample.is_stirred || ends_packet || self.is_recovering() || self.has_doubt();
+        let is_upset =
+            sample.is_stirred || adds_to_packet || self.is_recovering() || self.has_doubt();
         let motion = match (sample.accepted.any(), self.offering().any()) {
             _ if is_upset || (sample.valid & sample.ready).any() => Motion::Other,
             (true, _) => Motion::Filled,

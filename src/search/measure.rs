@@ -16,7 +16,7 @@ use super::event::Measured;
 use super::plan::{Claim, Finding, Script, Trial};
 use super::run::Run;
 use crate::design::{Kind, MAX_CAPACITY, Rule};
-use crate::testbench::{Outcome, Setup, Stimulus, Traffic, Violation};
+use crate::testbench::{Outcome, Setup, Sizing, Stimulus, Traffic, Violation};
 
 /// The default bound, before it grows with the block's depth, latency and slowness.
 const BASE_BOUND: u32 = 256;
@@ -60,12 +60,23 @@ pub fn measure(context: &Context, mut setup: Setup) -> Result<(Measured, Setup, 
     let drops = setup.contract.droppable_above.is_some();
     measured.capacity = capacity.filter(|_| !drops);
     setup.contract.falls_through = measured.latency == Some(0);
-    setup.sizing.depth = depth;
-    setup.sizing.patience += 4 * depth;
-    setup.sizing.patience = setup.sizing.patience.max(stated.bound.unwrap_or(0));
-    setup.contract.bound = stated.bound.or(Some(setup.sizing.patience));
+    let deepen = |setup: &mut Setup, depth: u32| {
+        let Sizing { patience, depth: before, .. } = setup.sizing;
+        setup.sizing.patience = (patience + 4 * (depth - before)).max(stated.bound.unwrap_or(0));
+        setup.sizing.depth = depth;
+        setup.contract.bound = stated.bound.or(Some(setup.sizing.patience));
+    };
+    deepen(&mut setup, depth);
 
     measured.longest_stored_packet = packets::longest_stored(context, &setup);
+    let room = measured
+        .longest_stored_packet
+        .map(|longest| packets::room(context, &setup).unwrap_or(0).max(longest));
+    if let Some(room) = room.filter(|&room| room > depth) {
+        // What was counted was packets, so the block has no one capacity.
+        measured.capacity = None;
+        deepen(&mut setup, room);
+    }
     // A limit that is too low is a fault, which the searches then show.
     let longest =
         measured.longest_stored_packet.map(|longest| longest.max(packets::least_limit(&setup)));

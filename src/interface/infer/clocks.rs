@@ -67,8 +67,29 @@ fn pins(pool: &mut Pool, [role, inward, outward]: [Role; 3], words: &[&str]) -> 
     Ok(pins)
 }
 
-/// Puts each clock in a domain of its own, and each stream, reset and flush in one of those.
+/// Gives every clock, stream, reset and flush its domain.
 pub fn assign(
+    pool: &Pool,
+    clocks: &[Pin],
+    resets: &[Pin],
+    interface: &mut Interface,
+) -> Result<()> {
+    // The block cannot see such a clock, so it is no domain. It ticks with its interface's stream.
+    let is_hidden = |pin: &Pin| pool.outside_modport.contains(&pool.ports[pin.signal.port].name);
+    let (hidden, own): (Vec<_>, Vec<_>) = clocks.iter().copied().partition(is_hidden);
+    assign_domains(pool, &own, resets, interface)?;
+    interface.may_acknowledge_late |= own.len() > 1;
+    let owner = |signal: Signal| pool.name(signal.port).split(['.', '[']).next();
+    for pin in hidden {
+        let stream = interface.streams().find(|it| owner(it.valid.signal) == owner(pin.signal));
+        let domain = stream.map_or(DomainId::FIRST, |stream| stream.domain);
+        interface.clocks.push(Timed { pin, domain });
+    }
+    Ok(())
+}
+
+/// Puts each clock in a domain of its own, and each stream, reset and flush in one of those.
+fn assign_domains(
     pool: &Pool,
     clocks: &[Pin],
     resets: &[Pin],

@@ -12,6 +12,7 @@ pub struct Pool<'a> {
     pub top: &'a str,
     pub ports: &'a [Port],
     pub falling_edge: &'a [String],
+    pub outside_modport: &'a [String],
     pub settings: &'a Settings,
     pub names: Vec<Name>,
     pub ties: Vec<(usize, Value)>,
@@ -23,11 +24,12 @@ pub struct Pool<'a> {
 
 impl<'a> Pool<'a> {
     pub fn new(manifest: &'a Manifest, settings: &'a Settings) -> Result<Self> {
-        let Manifest { top, ports, falling_edge, .. } = manifest;
+        let Manifest { top, ports, falling_edge, outside_modport, .. } = manifest;
         let mut pool = Self {
             top,
             ports,
             falling_edge,
+            outside_modport,
             settings,
             names: ports.iter().map(|port| Name::new(&port.name)).collect(),
             ties: Vec::new(),

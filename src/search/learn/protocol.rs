@@ -14,7 +14,8 @@ pub fn refuse_undeclared(context: &Context, setup: &Setup) -> Result<()> {
         refuse!("{} does not work as it was read: {doubt}", interface.top);
     }
     if !interface.sinks[SinkId::FIRST].is_gated {
-        return Ok(());
+        let is_stated = settings.ports.roles.contains_key(&Role::OutReady);
+        return if is_stated { Ok(()) } else { refuse_early_ack(context, setup) };
     }
     if settings.contract.read_latency.is_none() && interface.kind == Kind::Buffer {
         refuse_late_data(context, setup)?;
@@ -61,6 +62,30 @@ fn refuse_early_valid(context: &Context, setup: &Setup) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Some blocks take `ack` for a ready, and others for an answer that never comes unasked.
+fn refuse_early_ack(context: &Context, setup: &Setup) -> Result<()> {
+    let mut gated = setup.clone();
+    let mut ports = Vec::new();
+    for sink in gated.interface.sinks.iter_mut() {
+        if setup.interface.is_acknowledgement(sink.ready) {
+            sink.is_gated = true;
+            ports.push(setup.interface.port_name(sink.ready.signal));
+        }
+    }
+    ports.dedup();
+    if ports.is_empty() || probe(context, setup).is_ok() || probe(context, &gated).is_err() {
+        return Ok(());
+    }
+    let [enables, readies] = [Role::OutEnable, Role::OutReady].map(|role| {
+        let flags = ports.iter().map(|port| format!("--port {}", quote(format!("{role}={port}"))));
+        flags.collect::<Vec<_>>().join(" ")
+    });
+    refuse!(
+        "{} breaks when it is acknowledged with no request; if that never happens, pass {enables}, and otherwise {readies}",
+        setup.interface.top
+    )
 }
 
 /// Fills the block, whose depth is not known yet, and empties it.

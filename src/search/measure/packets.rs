@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use crate::design::Rule;
-use crate::interface::{SourceId, Sources};
+use crate::design::{MAX_CAPACITY, Rule};
+use crate::interface::Sources;
 use crate::search::context::Context;
 use crate::search::generator::random_numbers;
 use crate::testbench::{Setup, Stimulus, Traffic};
@@ -36,26 +36,35 @@ pub fn least_limit(setup: &Setup) -> u32 {
     (setup.sizing.depth / 2 / setup.interface.links.len() as u32).max(look_ahead(setup))
 }
 
+fn first_with_packets(setup: &Setup) -> Option<Sources> {
+    let mut sources = setup.interface.sources.entries();
+    sources.find(|(_, source)| source.has_packets()).map(|(id, _)| Sources::only(id))
+}
+
+/// How many items of an unfinished packet the block takes, if it then refuses and gives none out.
+pub fn room(context: &Context, setup: &Setup) -> Option<u32> {
+    let (trial, sources) = (setup.judging(&[]), first_with_packets(setup)?);
+    // Verilator gives each word of a memory at least a byte.
+    let bytes = context.run(&trial, &context.singles(&trial), |run| {
+        run.testbench.simulator.ports.snapshot_size().min(MAX_CAPACITY as usize)
+    });
+    let traffic = context.generator(&trial).distinct(bytes + 1, &[bytes as u32 + 1], 0);
+    context.run(&trial, &traffic, |run| {
+        run.send(sources, Stimulus::DRAIN, bytes as u32).ok()?;
+        (run.deliveries == 0 && !run.last.accepted.any()).then(|| run.inside())
+    })
+}
+
 /// `None` if the block has no packets, or passes items on before their packet ends.
 pub fn longest_stored(context: &Context, setup: &Setup) -> Option<u32> {
     let mut trial = setup.judging(&[Rule::Order, Rule::Occupancy]);
     (trial.contract.max_packet, trial.contract.droppable_above, trial.contract.capacity) =
         (None, None, None);
     trial.contract.is_elastic = false;
-    let sources = if trial.interface.sources.len() == 1 {
-        Sources::ALL
-    } else {
-        trial.interface.sources.matching(|source| source.has_packets())
-    };
-    let source = sources
-        .iter()
-        .next()
-        .filter(|&source: &SourceId| trial.interface.sources[source].has_packets())?;
-    let (sources, sizing) = (Sources::only(source), trial.sizing);
+    let (sources, sizing) = (first_with_packets(setup)?, trial.sizing);
     let packet =
         |length: u32, seed| context.generator(&trial).distinct(length as usize, &[length], seed);
 
-    let too_long = 2 * sizing.depth + 8 + trial.interface.lanes.map_or(0, |lanes| lanes.to);
     let passes_early = |trial: &Setup, items: u32| {
         context.run(trial, &packet(items + 1, 0), |run| {
             let sent = run.send(sources, Stimulus::DRAIN, items);
@@ -67,6 +76,7 @@ pub fn longest_stored(context: &Context, setup: &Setup) -> Option<u32> {
     };
     // What a faulty store lets out of an overlong packet is not its first item.
     let few = look_ahead(setup) - u32::from(trial.interface.lanes.is_none());
+    let mut too_long = 2 * sizing.depth + 8 + trial.interface.lanes.map_or(0, |lanes| lanes.to);
     if passes_early(&trial.judging(&[]), few) || passes_early(&trial, too_long) {
         return None;
     }
@@ -80,6 +90,13 @@ pub fn longest_stored(context: &Context, setup: &Setup) -> Option<u32> {
             })
         })
     };
+    // The depth was measured with packets of one item, of which a block may hold only a few.
+    while too_long <= MAX_CAPACITY && comes_out(too_long) {
+        too_long *= 2;
+        if passes_early(&trial, too_long) {
+            return None;
+        }
+    }
     let doubled = std::iter::successors(Some(1), |length| Some(2 * length))
         .take_while(|&length| length < too_long);
     let mut bad = doubled.chain([too_long]).find(|&length| !comes_out(length))?;

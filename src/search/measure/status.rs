@@ -164,7 +164,11 @@ fn recognise(port: &StatusPort, values: &[u32]) -> Option<(Expectation, String)>
     let flag = |is_active_when_empty: bool| Expectation::Flag {
         when_empty: u32::from(is_active_when_empty != port.inverted),
     };
-    let is_exact = filling.iter().enumerate().all(|(inside, value)| *value as usize == inside);
+    let counting = || 0..filling.len() as u32;
+    let is_exact = match port.kind {
+        StatusKind::Space => filling.iter().copied().eq(counting().rev()),
+        _ => filling.iter().copied().eq(counting()),
+    };
     match port.kind {
         // It counts what went in, or what came out.
         StatusKind::Count if !changes(filling) || !changes(draining) => None,
@@ -173,7 +177,10 @@ fn recognise(port: &StatusPort, values: &[u32]) -> Option<(Expectation, String)>
             Expectation::Rises { when_empty },
             if is_exact { "the level" } else { "a level" }.into(),
         )),
-        StatusKind::Space => Some((Expectation::Falls { when_empty }, "free space".into())),
+        StatusKind::Space => Some((
+            Expectation::Falls { when_empty },
+            if is_exact { "the space" } else { "a guide to the space" }.into(),
+        )),
         StatusKind::Full => Some((flag(false), "full".into())),
         StatusKind::Empty => Some((flag(true), "empty".into())),
         StatusKind::AlmostFull if !is_active(&when_empty) && is_active(&when_full) && returns => {

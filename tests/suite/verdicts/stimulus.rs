@@ -63,6 +63,22 @@ super::table! { "stimulus";
         "twins.sv -D SHRINKS_AFTER_BEING_FULL --capacity 2" => ["timing"],
         "twins.sv -D SHRINKS_AFTER_BEING_FULL" => ["ok", "says \"capacity_range\":[1,2]"],
     }
+    a_store_may_hold_few_packets_but_long_ones {
+        "one_packet.sv" => ["ok", "says packets have at most 32 items", "says \"capacity\":null"],
+        "one_packet.sv -G FAULT=1" => ["failed"],
+    }
+    an_acknowledgement_may_need_its_request {
+        "toggle_ack.sv" => ["refused", "says --port out_enable=out_ack"],
+        "toggle_ack.sv --port out_enable=out_ack" => ["proved"],
+        "toggle_ack.sv --port out_ready=out_ack" => ["failed"],
+        "toggle_ack.sv -G GUARD=1" => ["proved"],
+    }
+    a_clock_that_the_modport_hides_is_no_domain {
+        "interface_clock.sv --top through" => ["proved"],
+        "interface_clock.sv --top stage" => ["proved"],
+        "interface_clock.sv --top stage -G FAULT=1" => ["failed"],
+        "interface_clock.sv --top stage -D OBJECTS" => ["assertion"],
+    }
     traffic_in_reset {
         "reset_priority.sv" => ["proved", "given traffic_in_reset"],
         "reset_priority.sv --tolerate traffic_in_reset" => ["reset"],

@@ -102,9 +102,10 @@ fn a_status_may_turn_after_anything_but_one_more_item() {
     for between in ["- > - | 5", "a > - *2", "a > -, o > -, a > -", "a > 10r", "a > -, - > 10r"] {
         rises.allows(&format!("a > -, - > - | 5, {between}, - > - | 4"));
     }
-    // The end of a packet may free its first item for an output register.
+    // Any later item of a packet may free its first for an output register.
     rises.allows("a. > -, - > - | 5, a > -, - > - | 4");
-    rises.blames("a. > -, - > - | 5, a. > -, - > - | 4", turned(5, 4));
+    rises.allows("a. > -, - > - | 5, a. > -, - > - | 4");
+    rises.blames("a > -, - > - | 5, a. > -, - > - | 4", turned(5, 4));
 }
 
 #[test]
