@@ -14,7 +14,7 @@ use crate::includes::{self, Shadowed};
 use crate::inputs::Inputs;
 use crate::outline::Outline;
 use crate::runtime::Runtime;
-use crate::sources::FileKind;
+use crate::sources::{FileKind, without_indices};
 use crate::verilator::Verilator;
 use crate::wrapper::{self, Overrides, Wrapper};
 use crate::{Manifest, Port, Sources, adapter, assertions, dpi, edges, hidden};
@@ -136,9 +136,11 @@ fn outside_modport(outline: &Outline, ports: &[Port]) -> Result<Vec<String>> {
             continue;
         };
         let is_hidden = |name: &&String| {
-            name.split_once('.').is_some_and(|(port, signal)| {
-                port == declared.name && !modport.contains_key(signal)
-            })
+            // A modport lists a whole signal, and a port may be an element or a member of it.
+            let path = without_indices(name);
+            let mut path = path.split('.');
+            path.next() == Some(&declared.name)
+                && path.next().is_some_and(|signal| !modport.contains_key(signal))
         };
         let bits = ports.iter().filter(|port| port.width == 1).map(|port| &port.name);
         hidden.extend(bits.filter(is_hidden).cloned());

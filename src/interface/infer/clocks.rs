@@ -76,14 +76,15 @@ pub fn assign(
 ) -> Result<()> {
     // The block cannot see such a clock, so it is no domain. It ticks with its interface's stream.
     let is_hidden = |pin: &Pin| pool.outside_modport.contains(&pool.ports[pin.signal.port].name);
-    let (hidden, own): (Vec<_>, Vec<_>) = clocks.iter().copied().partition(is_hidden);
+    let own: Vec<_> = clocks.iter().copied().filter(|pin| !is_hidden(pin)).collect();
     assign_domains(pool, &own, resets, interface)?;
     interface.may_acknowledge_late |= own.len() > 1;
     let owner = |signal: Signal| pool.name(signal.port).split(['.', '[']).next();
-    for pin in hidden {
+    // Each goes back to its place, since a lock pins the order.
+    for (place, &pin) in clocks.iter().enumerate().filter(|(_, pin)| is_hidden(pin)) {
         let stream = interface.streams().find(|it| owner(it.valid.signal) == owner(pin.signal));
         let domain = stream.map_or(DomainId::FIRST, |stream| stream.domain);
-        interface.clocks.push(Timed { pin, domain });
+        interface.clocks.insert(place, Timed { pin, domain });
     }
     Ok(())
 }

@@ -14,9 +14,9 @@ module through (link.sink s, link.source m);
 endmodule
 
 // FAULT 1 overwrites its item.
-module stage #(parameter FAULT = 0) (input logic clk, rst, link.sink s, link.source m);
+module stage #(parameter FAULT = 0) (input logic sys_clk, rst, link.sink s, link.source m);
   assign s.ready = !m.valid || m.ready || FAULT == 1;
-  always_ff @(posedge clk) begin
+  always_ff @(posedge sys_clk) begin
     if (s.ready) {m.valid, m.data} <= {s.valid, s.data};
     if (rst) m.valid <= 0;
   end

@@ -75,9 +75,12 @@ super::table! { "stimulus";
     }
     a_clock_that_the_modport_hides_is_no_domain {
         "interface_clock.sv --top through" => ["proved"],
-        "interface_clock.sv --top stage" => ["proved"],
+        "interface_clock.sv --top stage" => ["proved", "says m.clk, s.clk, sys_clk, driven together"],
         "interface_clock.sv --top stage -G FAULT=1" => ["failed"],
         "interface_clock.sv --top stage -D OBJECTS" => ["assertion"],
+    }
+    an_element_of_a_modports_clock_is_a_domain {
+        "clock_array.sv" => ["crossing", "says m.clk[0], s.clk[0], independent"],
     }
     traffic_in_reset {
         "reset_priority.sv" => ["proved", "given traffic_in_reset"],
