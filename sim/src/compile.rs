@@ -102,7 +102,7 @@ pub fn link(sources: &Sources, out_dir: &Path) -> Result<()> {
         println!("cargo::rerun-if-changed={}", sources.root.join(file).display());
     }
     yosys::rerun_if_changed();
-    if let Some(name) = runtime.library() {
+    if let Some(name) = runtime.system_library() {
         println!("cargo::rustc-link-lib={name}");
     }
     cc::Build::new()
@@ -183,7 +183,7 @@ fn link_library(runtime: &Runtime, objects: &[PathBuf], library: &Path) -> Resul
         .args(["-shared", "-pthread"])
         .args(objects)
         .args(runtime.objects())
-        .args(runtime.library().map(|name| format!("-l{name}")))
+        .args(runtime.system_library().map(|name| format!("-l{name}")))
         .arg("-o")
         .arg(library);
     if cfg!(target_os = "linux") {

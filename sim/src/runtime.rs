@@ -87,7 +87,7 @@ impl Runtime {
     }
 
     /// The system library that the objects need: clang does not inline all of their atomics.
-    pub fn library(&self) -> Option<&'static str> {
+    pub fn system_library(&self) -> Option<&'static str> {
         (self.about.is_clang && cfg!(target_os = "linux")).then_some("atomic")
     }
 

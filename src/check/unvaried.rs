@@ -39,7 +39,7 @@ fn held_sidebands(interface: &Interface) -> Option<Note> {
         .then(|| Note::new("held_sideband", format!("no {span} has a change in {}", list(held))))
 }
 
-/// So nothing shows whether the block latches its select, or would split a packet.
+/// A select never moves within a packet, so nothing shows whether the block latches it.
 fn held_selects(interface: &Interface) -> Option<Note> {
     let routed = interface.sources.iter().filter(|source| source.has_packets());
     let routed = routed.filter_map(|it| Some(it.fields[it.routes.as_ref()?.field].signal));

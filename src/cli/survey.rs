@@ -41,7 +41,7 @@ impl FolderFlags {
         options: Options,
     ) -> Result<Vec<Surveyed>> {
         let survey = Survey::of(shared, folders, &self.skip)?;
-        if let Some(names) = some_of(survey.passed_over.iter().cloned()) {
+        if let Some(names) = some_of(&survey.passed_over) {
             console.say(printable(&format!(
                 "passed over, as no ports are named like a stream: {names}"
             )))?;

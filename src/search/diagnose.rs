@@ -177,10 +177,12 @@ impl Diagnosis<'_> {
                 return Some("only hold and progress were seen to break, so if that is by design, pass --waive hold,progress".into());
             }
         }
-        if let Some(selector) = interface.selector.as_ref().filter(|_| rule == Rule::Order) {
+        if let Some(selector) =
+            interface.selector.as_ref().filter(|it| it.is_exclusive && rule == Rule::Order)
+        {
             let mut late = waiving(&[Rule::Progress]);
             late.interface.selector.iter_mut().for_each(|selector| selector.is_exclusive = false);
-            if selector.is_exclusive && is_sound(&late) {
+            if is_sound(&late) {
                 let select = quote(interface.name(selector.signal));
                 return Some(format!(
                     "no item was seen to be lost, so if the select is registered by design, pass --free {select} --waive progress, which checks all but the choice"

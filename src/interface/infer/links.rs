@@ -53,8 +53,6 @@ pub fn connect(
     if kind != Kind::Buffer && !given.computed.is_empty() {
         refuse!("expect: {} is a {kind}, and only a buffer can be given a function", pool.top);
     }
-    let has_late_name =
-        |stream: &Candidate| pool.names[stream.handshake.output.signal.port].has(&["ack"]);
     let mut interface = Interface {
         top: pool.top.to_owned(),
         ports: pool.ports.to_vec(),
@@ -80,9 +78,11 @@ pub fn connect(
             _ => Vec::new(),
         },
         are_domains_guessed: false,
-        may_acknowledge_late: sources.iter().any(has_late_name),
+        may_acknowledge_late: false,
         doubt: None,
     };
+    interface.may_acknowledge_late =
+        interface.sources.iter().any(|source| interface.is_acknowledgement(source.ready));
 
     let partners = kind::partners(&sources, &sinks);
     let mut pairings = Vec::new();

@@ -167,36 +167,42 @@ impl<'a> Pairing<'a> {
                 input.signal.width > 1 || input.name.has(DATA) && output.name.has(DATA) || is_alone
             });
         }
-        let ends_alike = |(input, output): &(&Member, &Member)| {
-            input.name.head() == output.name.head()
-                && self.source.surely_owns(input)
-                && self.sink.shares_a_word(output)
-        };
-        let alike: Vec<_> = options.iter().copied().filter(ends_alike).collect();
-        let partners = |member: &Member| {
-            alike.iter().filter(|(a, b)| [a.signal, b.signal].contains(&member.signal)).count()
-        };
-        if options.iter().all(|(input, output)| partners(input) == 1 && partners(output) == 1) {
-            let owned = alike.into_iter().map(|(input, output)| (input.clone(), output.clone()));
-            for (input, output) in owned.collect::<Vec<_>>() {
-                self.add(input, output, FieldKind::Data);
-            }
-            return Ok(());
-        }
         match options[..] {
             [] => {}
             [(input, output)] => self.add(input.clone(), output.clone(), FieldKind::Data),
             _ => {
-                let flags = options.iter().take(8).map(|(input, output)| self.flags(input, output));
-                refuse!(
-                    "the payload of {} can be read in {} ways; settle it with {}",
-                    self.pool.top,
-                    options.len(),
-                    flags.collect::<Vec<_>>().join(" or ")
-                );
+                let Some(pairs) = self.by_last_word(&options) else {
+                    let flags =
+                        options.iter().take(8).map(|(input, output)| self.flags(input, output));
+                    refuse!(
+                        "the payload of {} can be read in {} ways; settle it with {}",
+                        self.pool.top,
+                        options.len(),
+                        flags.collect::<Vec<_>>().join(" or ")
+                    );
+                };
+                pairs
+                    .into_iter()
+                    .for_each(|(input, output)| self.add(input, output, FieldKind::Data));
             }
         }
         Ok(())
+    }
+
+    /// The options whose names end alike, if that gives each port exactly one partner.
+    fn by_last_word(&self, options: &[(&Member, &Member)]) -> Option<Vec<(Member, Member)>> {
+        let alike = options.iter().filter(|(input, output)| {
+            input.name.head() == output.name.head()
+                && self.source.surely_owns(input)
+                && self.sink.shares_a_word(output)
+        });
+        let alike: Vec<_> = alike.map(|&(input, output)| (input.clone(), output.clone())).collect();
+        let partners = |member: &Member| {
+            alike.iter().filter(|(a, b)| [a.signal, b.signal].contains(&member.signal)).count()
+        };
+        let pairs_all =
+            options.iter().all(|(input, output)| partners(input) == 1 && partners(output) == 1);
+        pairs_all.then_some(alike)
     }
 
     fn flags(&self, input: &Member, output: &Member) -> String {
