@@ -4,7 +4,7 @@ set -eux
 cd "$(dirname "$0")/.."
 verilator=${VERILATOR:-verilator}
 
-for rtl in rtl/*.sv examples/*.sv; do
+for rtl in rtl/*.sv examples/*.sv docs/rtl/*.sv; do
     "$verilator" --lint-only -Wall --assert "$rtl"
 done
 include=$("$verilator" --getenv VERILATOR_ROOT)/include

@@ -40,7 +40,9 @@ mod trial;
 
 pub use api::Bench;
 pub use check::{Failure, Note, Report, Verdict};
-pub use design::{Behaviour, Clocks, Design, Drops, First, Item, Kind, Role, Rule, Sideband};
+pub use design::{
+    Behaviour, Clocks, Design, Drops, First, FirstCredits, Item, Kind, Role, Rule, Sideband,
+};
 pub use stallproof_support::Error;
 pub use triage::classifier::{Class, HostB, Locked, Record, classify};
 

@@ -28,6 +28,8 @@ pub enum Condition {
     SparseKeep,
     /// Example: `payload/strobes.sv -G FAULT=1`
     PositionBytes,
+    /// Example: `flow/catcher.sv`
+    Overflow,
     /// Example: `stimulus/pause_drops_valid.sv -G BUG=0 --max-states 2`
     HeldInput,
     /// Example: `corners/gauge.sv --max-states 2`
@@ -54,6 +56,8 @@ pub enum Condition {
     Waive,
     /// Example: `catalogue/example.sv --max-packet 4`
     MaxPacket,
+    /// Example: `flow/halver.sv --max-rate 1/2`
+    MaxRate,
     /// Example: `catalogue/example.sv --reset-cycles 2`
     ResetCycles,
     /// Example: `catalogue/example.sv --idle-cycles 2`
@@ -81,6 +85,7 @@ impl From<Behaviour> for Condition {
             Behaviour::HeldSelect => Self::HeldSelect,
             Behaviour::HeldSideband => Self::HeldSideband,
             Behaviour::PositionBytes => Self::PositionBytes,
+            Behaviour::Overflow => Self::Overflow,
         }
     }
 }

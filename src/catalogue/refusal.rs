@@ -33,7 +33,7 @@ pub enum Refusal {
     ConstantSideband,
     /// Example: `stimulus/toggle_ack.sv`
     UndeclaredProtocol,
-    /// Example: `stimulus/credit_fifo.sv`
+    /// Example: `flow/receiver.sv -D WIDE_CREDIT`
     Unsupported,
     /// Example: `catalogue/example.sv -D REJECTS`
     NeedsParameters,

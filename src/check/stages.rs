@@ -10,7 +10,7 @@ use super::report::{Report, Results};
 use super::verdict::{Gathered, conclude, unchecked};
 use super::worker::{Event, Reply, Request};
 use crate::catalogue::{Refusable, Refusal};
-use crate::design::{Design, Settings};
+use crate::design::{Design, PerSide, Settings};
 use crate::engine::Coverage;
 use crate::interface::Stream;
 
@@ -177,6 +177,14 @@ fn as_measured(
         contract.lane_order = interface.lane_order.filter(|_| stated.contract.lane_order.is_none());
         contract.select_map =
             interface.select_map().filter(|_| stated.contract.select_map.is_none());
+        let credits = [&*interface.sources, &*interface.sinks].map(|side| {
+            let mut all = side.iter().filter_map(|stream| stream.flow.credits());
+            all.next().filter(|first| all.all(|other| other == *first))
+        });
+        contract.credits = PerSide::of(credits.map(|it| Some(it?.count)))
+            .filter(|_| stated.contract.credits.is_none());
+        contract.first_credits = PerSide::of(credits.map(|it| Some(it?.first)))
+            .filter(|_| stated.contract.first_credits.is_none());
         let readies = interface.sources.iter().filter_map(|source| Some(source.ready?.signal));
         let shown = interface.sinks.iter().flat_map(Stream::signals);
         let outputs = readies

@@ -1,10 +1,10 @@
 //! What the stimulus never varies for a block of this shape, as conditions of its verdict.
 
-use stallproof_support::text::{list, quote};
+use stallproof_support::text::{count, list, quote};
 
 use crate::catalogue::{Caveat, Condition, Gap};
 use crate::interface::{Id, Interface, Signal, Stated, Stream};
-use crate::protocol::framing;
+use crate::protocol::{Room, framing};
 use crate::testbench::Setup;
 
 pub fn conditions(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
@@ -81,6 +81,18 @@ pub fn held_sidebands(interface: &Interface) -> String {
     let held = framing::held_sidebands(interface).map(|it| interface.name(it.signal));
     let span = if interface.has_packets() { "packet" } else { "wide word" };
     format!("no {span} has a change in {}", list(held))
+}
+
+/// What is assumed if a source with no ready never overflows the block.
+pub fn no_overflow(Setup { interface, environment, .. }: &Setup) -> String {
+    let Room { items, lag } = environment.room.unwrap_or(Room { items: 0, lag: 0 });
+    let unit = if interface.has_many_clocks() { "round" } else { "edge" };
+    let leaving = format!(", counting any that left in the last {}", count(lag, unit));
+    format!(
+        "no item comes while the block holds {} from that source{}",
+        count(items, "item"),
+        if lag > 0 { &leaving } else { "" }
+    )
 }
 
 /// A destination that leads nowhere may be dropped by design, or be lost by a fault.

@@ -157,6 +157,7 @@ fn condition(setup: &Setup, challenge: &Challenge, has_broken: bool) -> Caveat<C
                     format!("no packet has a change in {}", list(setup.interface.packet_selects()))
                 }
                 Behaviour::HeldSideband => unvaried::held_sidebands(&setup.interface),
+                Behaviour::Overflow => unvaried::no_overflow(setup),
                 Behaviour::PositionBytes => "strb is high wherever keep is".into(),
                 Behaviour::TrafficInReset | Behaviour::ShortReset => {
                     // A quiet reset also leaves a multiplexer's select on its first input.
@@ -222,6 +223,10 @@ fn stated(
         reset_cycles,
         idle_cycles,
         drops,
+        max_rate,
+        credits: _,
+        first_credits: _,
+        ready_latency: _,
         model: _,
         capacity: _,
         latency: _,
@@ -257,6 +262,13 @@ fn stated(
         (
             Condition::MaxPacket,
             max_packet.map(|most| format!("packets have at most {}", count(most, "item"))),
+        ),
+        (
+            Condition::MaxRate,
+            max_rate.map(|rate| {
+                let (items, edges) = (count(rate.items, "item"), count(rate.edges, "edge"));
+                format!("a source sends at most {items} in any {edges}")
+            }),
         ),
         (
             Condition::ResetCycles,

@@ -33,6 +33,8 @@ pub enum Behaviour {
     HeldSideband,
     /// Bytes with `keep` high and `strb` low into a width converter.
     PositionBytes,
+    /// An item from a source with no ready, when the block has no room for it.
+    Overflow,
 }
 
 impl fmt::Display for Behaviour {

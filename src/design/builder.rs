@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use stallproof_support::Error;
 
+use super::flow::{FirstCredits, MaxRate, PerSide};
 use super::formula::Formula;
 use super::{
     Behaviour, Clocks, Config, CycleModel, DEFAULT_SEED, Drops, First, Function, Item, Kind, Rate,
@@ -234,6 +235,35 @@ impl Design {
     /// Declares whether data comes on the edge of a read (0) or on the next (1).
     pub fn read_latency(self, edges: u32) -> Self {
         self.set(|settings| settings.contract.read_latency = Some(edges))
+    }
+
+    /// Names the valid of a stream that has no ready.
+    pub fn valid_alone(self, port: &str) -> Self {
+        self.set(|settings| settings.ports.valid_alone.push(port.into()))
+    }
+
+    /// Limits each source with no ready to so many items in any so many edges in a row.
+    pub fn max_rate(self, items: u32, edges: u32) -> Self {
+        self.set(|settings| settings.contract.max_rate = Some(MaxRate { items, edges }))
+    }
+
+    /// Declares how many credits each input stream has, and each output stream.
+    pub fn credits(self, inward: Option<u32>, outward: Option<u32>) -> Self {
+        self.set(|settings| settings.contract.credits = PerSide::of([inward, outward]))
+    }
+
+    /// Declares how the sender of each input stream, and of each output, comes by its credits.
+    pub fn first_credits(
+        self,
+        inward: Option<FirstCredits>,
+        outward: Option<FirstCredits>,
+    ) -> Self {
+        self.set(|settings| settings.contract.first_credits = PerSide::of([inward, outward]))
+    }
+
+    /// Declares the edges from ready to the valid that it allows, on each side.
+    pub fn ready_latency(self, inward: Option<u32>, outward: Option<u32>) -> Self {
+        self.set(|settings| settings.contract.ready_latency = PerSide::of([inward, outward]))
     }
 
     /// Sets the longest packet that the source sends.

@@ -5,6 +5,7 @@ mod builder;
 mod ci;
 mod config;
 mod file_list;
+mod flow;
 mod formula;
 mod function;
 mod keys;
@@ -25,6 +26,7 @@ pub use config::Config;
 #[cfg(feature = "cli")]
 pub use config::{CONFIG_FILE, CONFIG_VERSION, parse_toml, select_names};
 pub use file_list::resolve;
+pub use flow::{FirstCredits, MAX_CREDITS, MaxRate, PerSide};
 pub use function::{Function, Item};
 pub use kind::Kind;
 pub use rate::Rate;

@@ -54,6 +54,10 @@ pub enum Role {
     InReset,
     /// Of two resets, the output side's.
     OutReset,
+    /// In place of `InReady`: the output whose pulse returns a credit.
+    InCredit,
+    /// In place of `OutReady`: the input whose pulse grants a credit.
+    OutCredit,
 }
 
 impl fmt::Display for Role {

@@ -20,6 +20,8 @@ pub enum Rule {
     Drain,
     /// An empty block accepts an item, and valid never waits for ready.
     Progress,
+    /// No item is sent without a credit or the ready that allows it, and each credit comes back once.
+    Credit,
     /// A level or a flag agrees with what is inside.
     Status,
     /// A flush leaves the block empty and working.
@@ -41,7 +43,7 @@ impl Rule {
     pub fn is_property(self) -> bool {
         use Rule::*;
         match self {
-            Hold | Order | Occupancy | Drain | Progress | Status => true,
+            Hold | Order | Occupancy | Drain | Progress | Credit | Status => true,
             Flush | Crossing | Reset | Assertion => true,
             Timing | Halt => false,
         }
@@ -52,7 +54,7 @@ impl Rule {
     pub(crate) fn is_symptom(self) -> bool {
         use Rule::*;
         match self {
-            Hold | Order | Occupancy | Drain | Progress | Status => true,
+            Hold | Order | Occupancy | Drain | Progress | Credit | Status => true,
             Flush | Crossing | Reset | Assertion | Timing | Halt => false,
         }
     }

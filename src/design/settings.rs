@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use stallproof_support::{Result, refuse};
 
 use super::ci::{Regression, RtlRole, validate_timeout};
+use super::flow::{FirstCredits, MAX_CREDITS, MAX_READY_LATENCY, MaxRate, PerSide};
 use super::keys::keys;
 use super::scalar::{Names, Scalar};
 use super::{Behaviour, Kind, Rate, Role, Rule, Value};
@@ -34,6 +35,7 @@ keys! {
         "tie" => tie: BTreeMap<String, Value>,
         "ignore" => ignore: Vec<String>,
         "free" => free: Vec<String>,
+        "valid_alone" => valid_alone: Vec<String>,
         "kind" => kind: Option<Kind>,
         "clocks" => clocks: Option<Clocks>,
     }
@@ -44,6 +46,10 @@ keys! {
         "capacity" => capacity: Option<u32>,
         "latency" => latency: Option<u32>,
         "read_latency" => read_latency: Option<u32>,
+        "credits" => credits: Option<PerSide<u32>>,
+        "first_credits" => first_credits: Option<PerSide<FirstCredits>>,
+        "ready_latency" => ready_latency: Option<PerSide<u32>>,
+        "max_rate" => max_rate: Option<MaxRate>,
         "max_packet" => max_packet: Option<u32>,
         "waive" => waive: Vec<Rule>,
         "bound" => bound: Option<u32>,
@@ -178,11 +184,21 @@ impl Settings {
                 4096,
             ),
         ];
-        for (key, value, least, most) in ranges {
+        let sided = [
+            ("credits", contract.credits, 1, MAX_CREDITS),
+            ("ready_latency", contract.ready_latency, 0, MAX_READY_LATENCY),
+        ];
+        let sided = sided.into_iter().flat_map(|(key, values, least, most)| {
+            values.into_iter().flat_map(PerSide::values).map(move |it| (key, Some(it), least, most))
+        });
+        for (key, value, least, most) in ranges.into_iter().chain(sided) {
             if let Some(value) = value.filter(|value| !(least..=most).contains(value)) {
                 let flag = key.rsplit(' ').next().unwrap_or(key).replace('_', "-");
                 refuse!("{key} (--{flag}) is {value}, and its limits are {least} and {most}");
             }
+        }
+        if let Some(Err(why)) = contract.max_rate.map(|rate| rate.to_string().parse::<MaxRate>()) {
+            refuse!("max_rate: {why}");
         }
         if contract.throughput.is_some_and(|rate| !(1..=rate.edges).contains(&rate.items)) {
             refuse!("throughput must be above 0, and at most one item an edge");

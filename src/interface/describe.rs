@@ -82,12 +82,11 @@ impl Interface {
             width => format!("{}[{}:0]", self.port_name(signal), width - 1),
         };
         let describe = |stream: &Stream| {
-            let pin = |pin: Pin| {
-                let is_labelled = stream.input().unwrap_or(stream.valid) == pin;
-                let label = if is_labelled { stream.flow.label() } else { "" };
+            let pin = |(pin, label): (Pin, String)| {
                 format!("{}{}{label}", if pin.inverted { "!" } else { "" }, sized(pin.signal))
             };
-            let handshake = [stream.valid].into_iter().chain(stream.ready).map(pin);
+            let handshake = [stream.valid].into_iter().chain(stream.ready);
+            let handshake = handshake.zip(stream.flow_labels()).map(pin);
             let payload = stream.signals().skip(1 + usize::from(stream.ready.is_some()));
             let ports = list(handshake.chain(payload.map(sized)));
             if !self.has_many_clocks() {
@@ -179,9 +178,8 @@ impl Interface {
         self.clocks.iter().for_each(|clock| add(Role::Clock, self.spell(clock.pin)));
         self.resets.iter().for_each(|reset| add(Role::Reset, self.spell(reset.pin)));
         for stream in self.streams() {
-            let side = stream.side as usize;
-            let roles = [stream.flow.input_roles()[side], [Role::InReady, Role::OutValid][side]];
-            for (role, pin) in roles.into_iter().zip([stream.input(), stream.output()]) {
+            let roles = stream.flow.roles(stream.side);
+            for (role, pin) in roles.into_iter().zip([Some(stream.valid), stream.ready]) {
                 pin.into_iter().for_each(|pin| add(role, self.spell(pin)));
             }
         }

@@ -2,6 +2,7 @@
 //! refuses, and names the flags that settle it.
 
 mod clocks;
+mod flow_keys;
 mod handshake;
 mod kind;
 mod links;
@@ -15,7 +16,7 @@ mod unpaired;
 use crate::catalogue::Refusable;
 use stallproof_sim::{Direction, Manifest};
 
-pub use self::handshake::Flow;
+pub(super) use self::handshake::{is_named_ready, stem};
 use self::pool::Pool;
 use super::block::Interface;
 use super::signal::Pin;
@@ -34,6 +35,7 @@ pub fn infer(
 
     let is_held = |port| interface.controls.iter().any(|control| control.signal.port == port);
     interface.doubt = handshake::doubt(&pool, &sources, &sinks, is_held);
+    flow_keys::apply(&pool, &mut interface)?;
     clocks::assign(&pool, &clocks, &resets, &mut interface)?;
     Ok(interface)
 }

@@ -2,20 +2,24 @@
 
 mod block;
 mod describe;
+mod flow;
 mod ids;
 mod infer;
 mod name;
 mod readings;
 mod signal;
+mod spare_readies;
 mod stream;
 
 pub use block::{Belongs, Control, Interface, Lanes, Stated, StatusKind, StatusPort};
+pub use flow::{Credits, Flow};
 pub use ids::{DomainId, Domains, Id, List, SinkId, Sinks, SourceId, Sources};
 #[cfg(feature = "cli")]
 pub use infer::has_handshake;
-pub use infer::{Clocking, Flow, clocking, infer};
+pub use infer::{Clocking, clocking, infer};
 pub use readings::Question;
 pub use signal::{Pin, Signal, bits, copy_bits};
+pub use spare_readies::SpareReady;
 #[cfg(test)]
 pub use stream::Routes;
 pub use stream::{Field, FieldKind, Link, Pair, Side, Stream, Unpaired};

@@ -60,6 +60,8 @@ pub enum Breach {
         inside: u32,
     },
     Unaccepted(SourceId),
+    /// The DUT is at rest, and has not returned all of this source's credits.
+    Unreturned(SourceId),
     /// Nothing shows while a sink stalls. `is_inside` is false if the item is only on offer.
     Unshown {
         source: SourceId,
@@ -128,6 +130,7 @@ impl Breach {
             | DeliveredEarly(_)
             | Overfull { .. }
             | NotOneSlot { .. } => Rule::Occupancy,
+            Unreturned(_) => Rule::Credit,
             Undrained { .. } => Rule::Drain,
             Unaccepted(_) | Unshown { .. } => Rule::Progress,
             WrongStatus { .. } | LateStatus { .. } | StatusTooHigh { .. } | StatusTurned { .. } => {
@@ -145,6 +148,7 @@ impl Breach {
             self,
             Self::Undrained { .. }
                 | Self::Unaccepted(_)
+                | Self::Unreturned(_)
                 | Self::Unshown { .. }
                 | Self::Underfull { .. }
         )

@@ -163,6 +163,12 @@ impl<'a> Scoreboard<'a> {
         live.saturating_sub(self.sinks.iter().filter(|sink| sink.is_reading).count() as u32)
     }
 
+    /// The same for one source.
+    #[inline]
+    pub fn inside_from(&self, source: SourceId) -> u32 {
+        self.sources[source].inside()
+    }
+
     /// The runs of items that it keeps apart. The work in an edge grows with them.
     #[inline]
     pub fn entries(&self) -> usize {

@@ -2,7 +2,10 @@
 //! the selects pick. A DUT whose ports were misread is refused, and neither passed nor blamed.
 
 use super::measure::pace;
-use super::{conventions, copies, domains, layout, payload, qualifiers, rests, routing, sidebands};
+use super::{
+    conventions, copies, credits, domains, layout, no_ready, payload, qualifiers, rests, routing,
+    sidebands,
+};
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::{CycleModel, Declared, Drops};
 use crate::interface::SourceId;
@@ -19,12 +22,17 @@ pub fn learn(context: &Context) -> Refusable<Setup> {
         refuse_bad_start(run.testbench).map(|()| run.testbench.simulator.ports.snapshot_size())
     })?;
     setup.sizing.weight = weight(&setup, snapshot);
+    no_ready::refuse_spare_readies(context, &setup)?;
+    no_ready::assume_room(&mut setup);
+    credits::guess(context, &mut setup);
     rests::learn(context, &mut setup);
+    credits::guess(context, &mut setup);
     pace(context, &mut setup);
     if setup.interface.are_domains_guessed {
         domains::learn(context, &mut setup)?;
     }
     routing::learn(context, &mut setup)?;
+    credits::learn(context, &mut setup)?;
     refuse_unsupported(context, &setup)?;
     if let Some(values) = &context.plan.settings.contract.select_map {
         setup.interface.declare_select_map(values);
@@ -32,6 +40,7 @@ pub fn learn(context: &Context) -> Refusable<Setup> {
     sidebands::refuse_constant(context, &setup)?;
     layout::learn(context, &mut setup)?;
     qualifiers::learn(context, &mut setup)?;
+    no_ready::measure_room(context, &mut setup);
     copies::refuse_misread(context, &setup)?;
     conventions::refuse_undeclared(context, &setup)?;
     payload::learn(context, &mut setup);
@@ -51,6 +60,11 @@ fn as_stated(context: &Context) -> Setup {
         fair,
         drops,
         reset_cycles: _,
+        // The interface has these.
+        credits: _,
+        first_credits: _,
+        ready_latency: _,
+        max_rate: _,
         // Measurement takes these, `conditions` the next, and the report the last.
         bound: _,
         latency: _,

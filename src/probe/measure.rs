@@ -73,7 +73,7 @@ pub fn measure<'a>(context: &'a Context<'a>, mut setup: Setup) -> Refusable<Meas
         );
     }
     let drops = setup.contract.droppable_above.is_some();
-    measured.capacity = capacity.filter(|_| !drops);
+    measured.capacity = capacity.filter(|_| !drops && setup.interface.can_stall());
     setup.contract.falls_through = measured.latency == Some(0);
     let deepen = |setup: &mut Setup, depth: u32| {
         let Sizing { patience, depth: before, .. } = setup.sizing;

@@ -14,6 +14,7 @@ macro_rules! explain {
 
 mod conventions;
 mod copies;
+mod credits;
 mod data_sheet;
 mod domains;
 mod drops;
@@ -23,6 +24,7 @@ mod journal;
 mod layout;
 pub mod learn;
 pub mod measure;
+mod no_ready;
 mod packets;
 mod paths;
 mod payload;

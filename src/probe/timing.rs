@@ -89,6 +89,9 @@ pub fn other_latency(run: &mut Run, usual: u32) -> Outcome<Option<u32>> {
 pub fn fill(run: &mut Run) -> Outcome<u32> {
     let (Setup { interface, sizing, .. }, ports) =
         (run.testbench.setup, &run.testbench.simulator.ports);
+    if !interface.can_stall() {
+        return most_in_flight(run);
+    }
     // A design cannot hold more items than it has bits, unless it only counts them.
     let is_bounded =
         ports.can_snapshot() && interface.sources.iter().all(|source| source.data().is_some());
@@ -105,9 +108,21 @@ pub fn fill(run: &mut Run) -> Outcome<u32> {
         |run: &Run, held| held > most || run.stimuli.len() - start > FILL_EDGES || run.is_swamped();
     run.until(Stimulus::FILL, sizing.patience.max(FILL_PATIENCE + 2 * sizing.delay), |run| {
         held += if run.stimuli.len() > start { run.last.accepted.count() } else { 0 };
+        // Items go on leaving until the last credit is spent, or the last ready has had its effect.
+        held = if run.last.delivered.any() { run.inside() } else { held };
         is_endless(run, held)
     })?;
     Ok(if is_endless(run, held) { MAX_CAPACITY + 1 } else { held })
+}
+
+/// The most items inside a block whose sinks cannot stall, with its sources sending all they can.
+fn most_in_flight(run: &mut Run) -> Outcome<u32> {
+    let mut most = 0;
+    for _ in 0..2 * run.testbench.setup.sizing.settling() + SETTLING {
+        run.hold(Stimulus::STREAM, 1)?;
+        most = most.max(run.inside());
+    }
+    Ok(most)
 }
 
 /// The least and the most that a buffer holds after other histories, if they differ.
@@ -140,7 +155,9 @@ pub fn throughput(run: &mut Run) -> Outcome<Option<Rate>> {
     let counts_input = interface.lanes.is_some_and(|lanes| lanes.from < lanes.to);
     let transfers = (TRANSFERS / run.testbench.setup.sizing.weight as usize).max(FEWEST_TRANSFERS);
     let mut rates = Vec::new();
-    for has_stalled in [false, true] {
+    // After a stall, a source with no ready would be slowed by the testbench and not by the DUT.
+    let stalls = run.testbench.setup.environment.room.is_none();
+    for has_stalled in [false].into_iter().chain(stalls.then_some(true)) {
         if has_stalled {
             run.hold(Stimulus::FILL.offering(offer), run.testbench.setup.sizing.depth + 2)?;
         }

@@ -60,6 +60,14 @@ pub trait FlowControl {
         wants: bool,
     ) -> Result<(bool, bool), Misstep>;
 
+    /// Samples an idle edge just after a reset, on which the DUT may already allow a source to send.
+    fn idles(&mut self, _wires: &mut impl Wires, _source: &Stream) {}
+
+    /// The credits that the stream's receiver has yet to grant or to return.
+    fn credits_owed(&self) -> u32 {
+        0
+    }
+
     /// Whether this end follows an output of the DUT combinationally, through [`Self::react`].
     fn is_combinational(&self) -> bool {
         false

@@ -12,6 +12,12 @@ pub struct Sample {
     pub ready: Sinks,
     /// The sources that a multiplexer's select passes over.
     pub unselected: Sources,
+    /// The sinks that may show an item only once they are ready for it.
+    pub shows_when_ready: Sinks,
+    /// The sources that the DUT owes a credit, and to which it returns none on this edge.
+    pub uncredited: Sources,
+    /// A sink keeps back a credit that it owes the DUT, or a source waits so as not to overflow it.
+    pub is_held_back: bool,
     /// A free input is away from its resting value, so progress is not demanded.
     pub is_stirred: bool,
     /// Some clock does not tick on this step.

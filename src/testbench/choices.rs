@@ -16,7 +16,8 @@ impl<S: Simulator> Testbench<'_, S> {
         }
         let held = self.scoreboard.offering();
         let sources = interface.sources.matching(|source| free.has(source.domain)) - held;
-        let sinks = interface.sinks.matching(|sink| free.has(sink.domain));
+        let sinks = interface.sinks.matching(|sink| free.has(sink.domain) && sink.ready.is_some());
+        let unstalled = interface.sinks.matching(|sink| sink.ready.is_none());
         let stirred = environment.stirred.iter().enumerate();
         let stirs = stirred
             .filter(|(_, index)| ticks.has(interface.controls[**index].domain))
@@ -34,6 +35,7 @@ impl<S: Simulator> Testbench<'_, S> {
                 for offer in sources.subsets().map(|offer| offer | held) {
                     for (ready, &select) in sinks
                         .subsets()
+                        .map(|ready| ready | unstalled)
                         .flat_map(|ready| selects.iter().map(move |select| (ready, select)))
                     {
                         // A case file spells `ALL` as one letter, so it is preferred to the equal

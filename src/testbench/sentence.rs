@@ -36,6 +36,11 @@ pub fn explain(
     };
     let (the_sink, a_sink) =
         if sinks.len() > 1 { ("every sink", "a sink") } else { ("the sink", "the sink") };
+    let unstalled = match sink.flow.credits() {
+        Some(_) => format!("an unspent credit for {the_sink}"),
+        None if sink.ready.is_none() => "no back-pressure".into(),
+        None => format!("{the_sink} ready"),
+    };
 
     let message = match breach {
         Breach::Protocol(Misstep { pin, should_be_active, why, .. }) => {
@@ -149,17 +154,22 @@ pub fn explain(
             )
         }
         Breach::Undrained { source, inside } => format!(
-            "{}: with {}{} inside and {the_sink} ready, nothing came out for {waited}",
+            "{}: with {}{} inside and {unstalled}, nothing came out for {waited}",
             unshown(&mut words, source),
             count(inside, "item"),
             of(source)
         ),
         Breach::Unaccepted(source) => {
             format!(
-                "{}: with {the_sink} ready, an item was refused for {waited}",
+                "{}: with {unstalled}, an item was refused for {waited}",
                 words.ready(&sources[source], true)
             )
         }
+        Breach::Unreturned(source) => format!(
+            "{}: with nothing inside, the sender is short of its {}, and none came for {waited}",
+            words.ready(&sources[source], true),
+            count(sources[source].flow.credits().map_or(0, |credits| credits.count), "credit")
+        ),
         Breach::Unshown { source, is_inside: true } => format!(
             "{}: with {a_sink} stalled, an item was not shown for {waited}; valid must not wait for ready, or for another item",
             unshown(&mut words, source)

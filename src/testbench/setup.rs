@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::design::{Behaviour, Rule, Rules};
 use crate::interface::{Domains, Interface};
 use crate::model::{Contract, Profile};
-use crate::protocol::{End, FlowControl};
+use crate::protocol::{End, FlowControl, Room};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setup {
@@ -27,6 +27,8 @@ pub struct Environment {
     pub behaviours: Vec<Behaviour>,
     /// The controls that a stimulus may move, or "stir": the flushes and the free inputs.
     pub stirred: Vec<usize>,
+    /// What a source with no ready may have inside, unless overflow is among the behaviours.
+    pub room: Option<Room>,
 }
 
 impl Environment {

@@ -1,9 +1,11 @@
 //! A design beside its scoreboard, and the step that drives the one and consults the other.
 
+mod room;
 mod streams;
 
 use stallproof_sim::{Fault, FaultKind};
 
+use self::room::RoomGuard;
 use super::sentence::explain;
 use super::sequencer::{Instant, Sequencer};
 use super::setup::Setup;
@@ -50,6 +52,9 @@ pub struct Testbench<'a, S> {
     /// Our end of each source, and then of each sink.
     ends: Vec<End>,
     has_combinational_ends: bool,
+    /// Some stream has credits or a ready latency.
+    has_permissions: bool,
+    room: Option<RoomGuard>,
     domains: Domains,
     flushes: u32,
 }
@@ -75,6 +80,8 @@ impl<'a, S: Simulator> Testbench<'a, S> {
             failure: None,
             may_misbehave: setup.may_misbehave(),
             has_combinational_ends: ends.iter().any(End::is_combinational),
+            has_permissions: interface.streams().any(|stream| stream.flow.needs_permission()),
+            room: RoomGuard::new(setup),
             ends,
             domains: interface.domains(),
             flushes: setup.flushes(),
@@ -139,7 +146,8 @@ impl<'a, S: Simulator> Testbench<'a, S> {
         self.left_behind = self.left_behind - sample.accepted;
         sample.is_stirred = stirs & !self.flushes != 0;
         sample.skips_a_clock = ticks != self.domains;
-        sample.ends_round = self.sequencer.end(ticks, self.scoreboard.counts_rounds());
+        let counts_rounds = self.scoreboard.counts_rounds() || self.room.is_some();
+        sample.ends_round = self.sequencer.end(ticks, counts_rounds);
         let judged = match is_resetting_all {
             false => misstep
                 .map_or(Ok(()), |misstep| self.scoreboard.blame(Breach::Protocol(misstep)))
@@ -152,6 +160,9 @@ impl<'a, S: Simulator> Testbench<'a, S> {
             self.mistimed = Some(self.violation(breach));
         }
 
+        if let Some(room) = &mut self.room {
+            room.update(&self.scoreboard, &sample);
+        }
         if interface.selector.is_some() {
             self.is_select_held =
                 (self.scoreboard.offering() | self.scoreboard.in_packet()).has(self.selected);
@@ -206,6 +217,7 @@ impl<'a, S: Simulator> Testbench<'a, S> {
                 self.scoreboard.reset(&mut self.simulator);
                 (self.selected, self.is_select_held) = (SourceId::FIRST, false);
                 self.left_behind = Sources::NONE;
+                self.room = RoomGuard::new(self.setup);
             }
         }
         self.sequencer.begin(ticks);
@@ -317,6 +329,7 @@ impl<'a, S: Simulator> Testbench<'a, S> {
         self.sequencer.code(codec);
         self.scoreboard.code(codec);
         self.ends.iter_mut().for_each(|end| end.code(codec));
+        self.room.iter_mut().for_each(|room| room.code(codec));
         if self.setup.interface.selector.is_some() {
             let mut selected = Some(self.selected);
             codec.id(&mut selected);

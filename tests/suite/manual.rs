@@ -17,6 +17,7 @@ fn follow(page: &str) {
     sandbox
         .sh(&format!("cp -r '{}' . && git init -q -b main", repo("examples").display()))
         .exits(0);
+    sandbox.sh(&format!("mkdir docs && cp -r '{}' docs", repo("docs/rtl").display())).exits(0);
     let (file, command) = (
         Regex::new(r"(?m)\A(?:#!.*\n)?# (\S+\.\w+)$").unwrap(),
         Regex::new(r"(?m)\bstallproof [a-z][^\n#]*?(?: -- .*| #.*|$)").unwrap(),

@@ -26,6 +26,7 @@ fn applicable(setup: &Setup, measured: &Measured) -> BTreeSet<Behaviour> {
         (Behaviour::LongPacket, measured.longest_stored_packet.is_some()),
         (Behaviour::TrafficInFlush, setup.flushes() != 0),
         (Behaviour::OneSidedReset, setup.checks_reset() && setup.resettable().count() > 1),
+        (Behaviour::Overflow, setup.environment.room.is_some()),
         (Behaviour::HeldSelect, !interface.packet_selects().is_empty()),
         (Behaviour::HeldSideband, framing::held_sidebands(interface).next().is_some()),
         (

@@ -1,5 +1,7 @@
 //! Looks for what lies behind a failure, by running it again with one thing changed.
 
+mod other_flows;
+
 use stallproof_sim::{Model, PowerUp};
 use stallproof_support::text::{quote, some_of};
 
@@ -165,6 +167,12 @@ impl Diagnosis<'_> {
                 rules.iter().fold(other.contract.waived, |waived, rule| waived.with(*rule));
             other
         };
+        let mut slower = other_flows::of(setup, rule);
+        if let Some((_, hint)) =
+            slower.find(|(other, _)| is_sound(other)).filter(|_| !is_sound(setup))
+        {
+            return Some(hint);
+        }
         if interface.has_many_streams() && matches!(rule, Rule::Hold | Rule::Progress) {
             if is_sound(&waiving(&[rule])) {
                 return Some(format!(

@@ -7,8 +7,8 @@ use stallproof_support::nearest;
 
 use super::assignment::assignment;
 use crate::design::{
-    Behaviour, Budget, Clocks, CycleModel, Declared, Drops, First, Kind, Names, Ports, Rate, Role,
-    Rule, Settings, Sideband, Value,
+    Behaviour, Budget, Clocks, CycleModel, Declared, Drops, First, FirstCredits, Kind, MaxRate,
+    Names, PerSide, Ports, Rate, Role, Rule, Settings, Sideband, Value,
 };
 use crate::trial::Search;
 
@@ -16,7 +16,7 @@ use crate::trial::Search;
 #[command(next_help_heading = "Ports and contract")]
 pub struct ContractFlags {
     /// Give a port its role; !PORT inverts it [roles: clock, reset, flush, select, level, space,
-    /// in_valid, in_ready, in_enable, in_data, in_last, in_keep, in_clock, in_reset, and the same
+    /// in_valid, in_ready, in_enable, in_credit, in_data, in_last, in_keep, in_clock, in_reset, and the same
     /// for out_]
     #[arg(long = "port", value_name = "ROLE=PORT", value_parser = role)]
     ports: Vec<(Role, String)>,
@@ -29,6 +29,21 @@ pub struct ContractFlags {
     /// An input that may take any value on any edge
     #[arg(long, value_name = "PORT", value_delimiter = ',')]
     free: Vec<String>,
+    /// The valid of a stream that has no ready [default: inferred]
+    #[arg(long, value_name = "PORT", value_delimiter = ',')]
+    valid_alone: Vec<String>,
+    /// A source with no ready sends at most N items in any M edges [default: one on any edge]
+    #[arg(long, value_name = "N/M")]
+    max_rate: Option<MaxRate>,
+    /// The credits of each stream, or in=N,out=M [default: measured, where the block shows it]
+    #[arg(long, value_name = "N")]
+    credits: Option<PerSide<u32>>,
+    /// A sender starts with its credits, or is granted them; in= and out= as above [default: measured]
+    #[arg(long, value_name = "held|granted")]
+    first_credits: Option<PerSide<FirstCredits>>,
+    /// Valid may come only N edges after ready, as in Avalon-ST; or in=N,out=M
+    #[arg(long, value_name = "N")]
+    ready_latency: Option<PerSide<u32>>,
     /// What the block does with its items [default: inferred]
     #[arg(long)]
     kind: Option<Kind>,
@@ -112,6 +127,7 @@ impl ContractFlags {
             tie: flags.tie.into_iter().collect(),
             ignore: flags.ignore,
             free: flags.free,
+            valid_alone: flags.valid_alone,
             kind: flags.kind,
             clocks: flags.clocks,
         };
@@ -120,6 +136,10 @@ impl ContractFlags {
             capacity: flags.capacity,
             latency: flags.latency,
             read_latency: flags.read_latency,
+            credits: flags.credits,
+            first_credits: flags.first_credits,
+            ready_latency: flags.ready_latency,
+            max_rate: flags.max_rate,
             max_packet: flags.max_packet,
             waive: flags.waive,
             bound: flags.bound,

@@ -1,16 +1,21 @@
 //! Finds the handshakes on each side. Direction alone tells the side: an input named `valid` offers
 //! items to the block, whatever its affixes say.
 
-use crate::catalogue::{Refusable, refuse_as};
-use serde::{Deserialize, Serialize};
-use stallproof_sim::Direction;
-use stallproof_support::text::{list, quote};
+mod doubts;
+mod no_ready;
 
+use stallproof_sim::Direction;
+
+pub use self::doubts::doubt;
+use self::doubts::{refuse_leftovers, unsettled};
 use super::pool::Pool;
+use crate::catalogue::{Refusable, refuse_as};
 use crate::design::Role;
+use crate::interface::flow::Flow;
 use crate::interface::ids::MAX_STREAMS;
 use crate::interface::name::{AFFIXES, DATA, Name, READING, WRITING};
 use crate::interface::signal::Pin;
+use crate::interface::stream::Side;
 
 pub const VALID: &[&str] = &["valid", "vld", "val", "v"];
 const READY: &[&str] = &["ready", "rdy", "yumi"];
@@ -26,38 +31,11 @@ const VECTORS: &[&str] =
 pub const THRESHOLDS: &[&str] =
     &["almost", "prog", "half", "near", "nearly", "a", "aw", "ar", "al", "alm", "next", "pre"];
 const FILLERS: &[&str] = &["and", "param", "then", "n", "not"];
-const CREDIT: &[&str] = &["credit", "credits", "cred", "crd"];
-
-/// How the two ends of a stream agree on a transfer. Each has a file in `protocol`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Flow {
-    /// Each end raises its signal when it likes, and an item moves when both are high.
-    ReadyValid,
-    /// The DUT shows a flag, such as `full`, and its input may rise only while the flag allows.
-    Enable,
-}
-
-impl Flow {
-    /// The role that `--port` gives the DUT's input, on a source and on a sink.
-    #[cfg(feature = "cli")]
-    pub fn input_roles(self) -> [Role; 2] {
-        match self {
-            Self::ReadyValid => [Role::InValid, Role::OutReady],
-            Self::Enable => [Role::InEnable, Role::OutEnable],
-        }
-    }
-
-    /// What the report prints after that input's name.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::ReadyValid => "",
-            Self::Enable => " (enable)",
-        }
-    }
-}
+pub const CREDIT: &[&str] = &["credit", "credits", "cred", "crd"];
 
 /// The words that tell one side from the other.
 struct Vocabulary {
+    side: Side,
     noun: &'static str,
     input: Role,
     enable: Role,
@@ -69,7 +47,18 @@ struct Vocabulary {
     level: &'static str,
 }
 
+impl Vocabulary {
+    /// The direction of this side's valid, and of what goes against its items.
+    fn directions(&self) -> [Direction; 2] {
+        match self.side {
+            Side::Source => [Direction::Input, Direction::Output],
+            Side::Sink => [Direction::Output, Direction::Input],
+        }
+    }
+}
+
 const SOURCE: Vocabulary = Vocabulary {
+    side: Side::Source,
     noun: "input",
     input: Role::InValid,
     enable: Role::InEnable,
@@ -81,6 +70,7 @@ const SOURCE: Vocabulary = Vocabulary {
 };
 
 const SINK: Vocabulary = Vocabulary {
+    side: Side::Sink,
     noun: "output",
     input: Role::OutReady,
     enable: Role::OutEnable,
@@ -133,7 +123,6 @@ impl Handshake {
 /// The sources' handshakes, and the sinks'.
 pub fn find(pool: &mut Pool) -> Refusable<(Vec<Handshake>, Vec<Handshake>)> {
     let found = [one_side(pool, &SOURCE)?, one_side(pool, &SINK)?];
-    refuse_credits(pool, &found)?;
     // Both are looked for before either is refused, so that one message settles both.
     let [Ok(sources), Ok(sinks)] = found else {
         let (found, flags): (Vec<_>, Vec<_>) = found.into_iter().filter_map(Result::err).unzip();
@@ -162,43 +151,25 @@ pub fn find(pool: &mut Pool) -> Refusable<(Vec<Handshake>, Vec<Handshake>)> {
 
 #[cfg(feature = "cli")]
 pub fn has_both(pool: &Pool) -> bool {
-    [&SOURCE, &SINK].iter().all(|side| pairs(pool, side).is_ok_and(|(pairs, _)| !pairs.is_empty()))
+    let has_pairs = |side| pairs(pool, side).is_ok_and(|(pairs, _)| !pairs.is_empty());
+    let [inward, outward] = [&SOURCE, &SINK].map(|side| {
+        let valids = no_ready::valids(pool, side).unwrap_or_default().into_iter();
+        let valids = valids.chain(no_ready::stated(pool, side).into_iter().map(|it| it.valid));
+        valids.map(|pin| pool.name(pin.signal.port)).collect::<Vec<_>>()
+    });
+    // Before a build, each port is tried in both directions, and must not be both valids.
+    let has_two = inward.iter().any(|name| outward.iter().any(|other| other != name));
+    match [&SOURCE, &SINK].map(has_pairs) {
+        [true, true] => true,
+        [true, false] => !outward.is_empty(),
+        [false, true] => !inward.is_empty(),
+        [false, false] => has_two,
+    }
 }
 
-/// What suggests that these are not all of the block's handshakes, or not the right ones.
-pub fn doubt(
-    pool: &Pool,
-    sources: &[Handshake],
-    sinks: &[Handshake],
-    is_held: impl Fn(usize) -> bool,
-) -> Option<String> {
-    let uses_ready = sources.iter().chain(sinks).any(|handshake| handshake.has(pool, READY));
-    let inward = sources.iter().filter_map(|it| Some((&SOURCE, it, (it.valid, it.ready?))));
-    let outward = sinks.iter().filter_map(|it| Some((&SINK, it, (it.ready?, it.valid))));
-    let weak = inward.chain(outward).find(|(side, handshake, pins)| {
-        let has = |words| handshake.has(pool, words);
-        let is_mixed = has(WEAK_READY) && has(VALID) && matching_stems(pool, &[*pins]).is_empty();
-        (is_mixed || has(&["busy"]) && uses_ready)
-            && !pool.settings.ports.roles.contains_key(&side.output)
-    });
-    if let Some((side, _, pins)) = weak {
-        let (_, flags) = unsettled(pool, side, &[pins]);
-        let [input, output] = [pins.0, pins.1].map(|pin| pool.name(pin.signal.port));
-        return Some(format!(
-            "`{input}` and `{output}` may not be a handshake; if they are, pass {flags}"
-        ));
-    }
-    let is_lone_valid = |name: &Name| {
-        name.has(&["valid", "vld"]) && !name.is_control() && !is_in_payload(pool, name)
-    };
-    let lone = pool
-        .unclaimed(Direction::Input)
-        .find(|&port| is_held(port) && is_lone_valid(&pool.names[port]))?;
-    let lone = pool.name(lone);
-    Some(format!(
-        "`{lone}` may be a stream with no ready, which is not supported; if it is not, pass --tie {}",
-        quote(format!("{lone}=0"))
-    ))
+/// Whether a name could be a ready's, in any convention.
+pub fn is_named_ready(name: &Name) -> bool {
+    [READY, WEAK_READY, NOT_READY, CREDIT, &["full"]].iter().any(|words| name.has(words))
 }
 
 /// A handshake port's name without its handshake word: the `s_axis` of `s_axis_tvalid`.
@@ -211,6 +182,37 @@ pub fn stem(name: &Name) -> Name {
 type Found = Result<Vec<Handshake>, (String, String)>;
 
 fn one_side(pool: &mut Pool, side: &Vocabulary) -> Refusable<Found> {
+    let stated = no_ready::stated(pool, side);
+    let mut found = with_ready(pool, side)?;
+    // Under credits, a `full` or a `busy` beside them is only a status.
+    let is_stated = pool.settings.ports.roles.contains_key(&Flow::ReadyValid.roles(side.side)[1]);
+    let mut sure = found.clone().unwrap_or_default();
+    sure.retain(|handshake| is_stated || handshake.has(pool, READY));
+    let credits = no_ready::credits(pool, side, &sure)?;
+    if !credits.is_empty() {
+        found = Ok([sure, credits].concat());
+    }
+    if found.is_err() && !is_stated && pairs(pool, side)?.0.is_empty() {
+        let lone = no_ready::lone_valid(pool, side)?.filter(|_| stated.is_empty());
+        if lone.is_some() || !stated.is_empty() {
+            found = Ok(lone.into_iter().collect());
+        } else if let (Err((_, flags)), Some(flag)) =
+            (&mut found, no_ready::flag_for_valids(pool, side)?)
+        {
+            *flags += &format!(" (or {flag} for streams with no ready)");
+        }
+    }
+    for handshake in found.iter().flatten() {
+        [handshake.valid]
+            .iter()
+            .chain(&handshake.ready)
+            .for_each(|pin| pool.claim(pin.signal.port));
+    }
+    Ok(found.map(|found| [found, stated].concat()))
+}
+
+/// The handshakes that have a ready, or a FIFO's flag.
+fn with_ready(pool: &Pool, side: &Vocabulary) -> Refusable<Found> {
     let (mut pairs, are_matched) = pairs(pool, side)?;
     let uses = |pin: Pin| pairs.iter().filter(|pair| pair.0 == pin || pair.1 == pin).count();
     let are_apart = pairs.iter().all(|&(input, output)| uses(input) == 1 && uses(output) == 1);
@@ -237,10 +239,8 @@ fn one_side(pool: &mut Pool, side: &Vocabulary) -> Refusable<Found> {
         let is_gated = enables.contains(&input) || is_named_gated && !plain.contains(&input);
         let flow = if is_gated { Flow::Enable } else { Flow::ReadyValid };
         let (valid, ready) =
-            if side.input == Role::InValid { (input, output) } else { (output, input) };
+            if side.side == Side::Source { (input, output) } else { (output, input) };
         handshakes.push(Handshake { flow, valid, ready: Some(ready), named: input });
-        pool.claim(input.signal.port);
-        pool.claim(output.signal.port);
     }
     Ok(Ok(handshakes))
 }
@@ -324,8 +324,9 @@ fn candidates(
             let fits = pool.ports[port].width == 1 || name.has(VECTORS);
             let pin =
                 Pin { signal: pool.whole(port), inverted: is_negative != name.is_active_low() };
-            (style == wanted && fits && !name.is_control() && !is_in_payload(pool, name))
-                .then_some(pin)
+            let is_other =
+                name.is_control() || is_in_payload(pool, name) || is_about_credits(pool, name);
+            (style == wanted && fits && !is_other).then_some(pin)
         });
         pins.collect::<Vec<_>>()
     };
@@ -340,6 +341,12 @@ fn is_in_payload(pool: &Pool, name: &Name) -> bool {
         let is_its_valid = |other: &Name| other.has(VALID) && stem(other).0 == name.0[..=words];
         pool.names.iter().any(is_its_valid)
     })
+}
+
+/// `credit_stall` and `credit_valid` are no ready and no valid, unless credits are the payload.
+fn is_about_credits(pool: &Pool, name: &Name) -> bool {
+    let is_its_ready = |other: &Name| other.has(READY) && other.has(CREDIT);
+    name.has(CREDIT) && !pool.names.iter().any(is_its_ready)
 }
 
 fn is_enable(side: &Vocabulary, name: &Name) -> bool {
@@ -372,75 +379,4 @@ fn by_word([strong, weak]: [&[&str]; 2], name: &Name) -> Option<(Style, bool)> {
     } else {
         weak.contains(&name.head()).then_some((Style::Weak, false))
     }
-}
-
-fn unsettled(pool: &Pool, side: &Vocabulary, pairs: &[(Pin, Pin)]) -> (String, String) {
-    let Vocabulary { noun, input, output, .. } = side;
-    if pairs.is_empty() {
-        return (
-            format!("no {noun} handshake"),
-            format!("--port {input}=PORT --port {output}=PORT"),
-        );
-    }
-    let name = |pin: &Pin| pool.name(pin.signal.port);
-    let setting = |role: &Role, pin: &Pin| {
-        quote(format!("{role}={}{}", if pin.inverted { "!" } else { "" }, name(pin)))
-    };
-    let shown = pairs.iter().take(8);
-    let names = list(shown.clone().map(|(a, b)| format!("{}/{}", name(a), name(b))));
-    let flags =
-        shown.map(|(a, b)| format!("--port {} --port {}", setting(input, a), setting(output, b)));
-    (
-        format!("{} possible {noun} handshakes ({names})", pairs.len()),
-        flags.collect::<Vec<_>>().join(" or "),
-    )
-}
-
-/// Under credits, a `full` beside them is only a status, and the source would break the protocol.
-fn refuse_credits(pool: &Pool, found: &[Found; 2]) -> Refusable<()> {
-    let sides = [(Direction::Output, SOURCE.output), (Direction::Input, SINK.input)];
-    for (found, (direction, role)) in found.iter().zip(sides) {
-        let has_ready = pool.settings.ports.roles.contains_key(&role)
-            || found
-                .as_ref()
-                .is_ok_and(|handshakes| handshakes.iter().all(|it| it.has(pool, READY)));
-        let credit = pool.unclaimed(direction).find(|&port| pool.names[port].has(CREDIT));
-        if let Some(port) = credit.filter(|_| !has_ready) {
-            refuse_as!(
-                Unsupported,
-                "`{0}` shows that {1} uses credits, which are not supported; if it does not, pass --ignore {2}",
-                pool.name(port),
-                pool.top,
-                quote(pool.name(port))
-            );
-        }
-    }
-    Ok(())
-}
-
-/// A stream that was left out would be held idle, and the block passed on the rest.
-fn refuse_leftovers(pool: &Pool, side: &Vocabulary) -> Refusable<()> {
-    let named = |direction, words: &'static [&str]| {
-        let ports = pool.unclaimed(direction).filter(move |&port| pool.names[port].has(words));
-        ports.map(|port| Pin { signal: pool.whole(port), inverted: false })
-    };
-    let both = named(Direction::Input, side.input_words[0]).flat_map(|input| {
-        named(Direction::Output, side.output_words[0]).map(move |output| (input, output))
-    });
-    let both: Vec<_> =
-        both.filter(|(input, _)| !is_in_payload(pool, &pool.names[input.signal.port])).collect();
-    if let Some((input, output)) = matching_stems(pool, &both).first() {
-        let (input, output) = (input.signal.port, output.signal.port);
-        refuse_as!(
-            SpareHandshake,
-            "`{}` and `{}` of {} are a handshake that has no role; add {} {} to check that stream too, or --tie {} to leave it idle",
-            pool.name(input),
-            pool.name(output),
-            pool.top,
-            pool.flag(side.input, input),
-            pool.flag(side.output, output),
-            quote(format!("{}=0", pool.name(input)))
-        );
-    }
-    Ok(())
 }

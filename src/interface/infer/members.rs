@@ -2,8 +2,9 @@
 
 use stallproof_sim::Direction;
 
-use super::handshake::{Flow, Handshake, VALID, stem};
+use super::handshake::{Handshake, VALID, stem};
 use super::pool::Pool;
+use crate::interface::flow::Flow;
 use crate::interface::name::{AFFIXES, DATA, Name, READING, SIDES, WRITING};
 use crate::interface::signal::Signal;
 

@@ -4,7 +4,7 @@ use crate::catalogue::{Refusable, refuse_as};
 use stallproof_sim::Direction;
 use stallproof_support::text::quote;
 
-use super::handshake::THRESHOLDS;
+use super::handshake::{CREDIT, THRESHOLDS};
 use super::pool::Pool;
 use crate::design::{Kind, Role, Value};
 use crate::interface::block::{Control, Interface, Stated, StatusKind, StatusPort};
@@ -145,7 +145,8 @@ fn status_ports(pool: &Pool, interface: &Interface) -> Refusable<Vec<StatusPort>
         let name = &pool.names[signal.port];
         let may_be_status = interface.kind == Kind::Buffer
             && signal.width <= MAX_STATUS_BITS
-            && !name.has(STATISTICS);
+            && !name.has(STATISTICS)
+            && !name.has(CREDIT);
         if let Some(kind) = status_kind(name, signal.width).filter(|_| may_be_status) {
             ports.push(StatusPort {
                 signal,

@@ -20,6 +20,8 @@ pub struct Pool<'a> {
     pub ignored: Vec<usize>,
     /// The inputs given with `--free`.
     pub freed: Vec<usize>,
+    /// The valids given with `--valid-alone`.
+    pub valid_alone: Vec<Pin>,
     is_claimed: Vec<bool>,
 }
 
@@ -36,6 +38,7 @@ impl<'a> Pool<'a> {
             ties: Vec::new(),
             ignored: Vec::new(),
             freed: Vec::new(),
+            valid_alone: Vec::new(),
             is_claimed: vec![false; ports.len()],
         };
         for (name, value) in &settings.ports.tie {
@@ -59,6 +62,17 @@ impl<'a> Pool<'a> {
             if !pool.freed.contains(&port) {
                 pool.claim_once(port)?;
                 pool.freed.push(port);
+            }
+        }
+        for name in &settings.ports.valid_alone {
+            let port = pool.find(name.trim_start_matches('!'), "--valid-alone")?;
+            let pin = Pin { signal: pool.whole(port), inverted: name.starts_with('!') };
+            if ports[port].direction == Direction::Inout {
+                refuse_as!(BadFlag, "--valid-alone {name}: a valid must be an input or an output");
+            }
+            if !pool.valid_alone.contains(&pin) {
+                pool.claim_once(port)?;
+                pool.valid_alone.push(pin);
             }
         }
         for role in settings.ports.roles.keys() {
@@ -85,6 +99,11 @@ impl<'a> Pool<'a> {
         Signal::whole(self.ports, port)
     }
 
+    /// A whole port, with the polarity that its name shows.
+    pub fn pin(&self, port: usize) -> Pin {
+        Pin { signal: self.whole(port), inverted: self.names[port].is_active_low() }
+    }
+
     pub fn claim(&mut self, port: usize) {
         self.is_claimed[port] = true;
     }
@@ -93,7 +112,7 @@ impl<'a> Pool<'a> {
         if std::mem::replace(&mut self.is_claimed[port], true) {
             refuse_as!(
                 BadFlag,
-                "port `{}` is given two jobs; leave it in one --port, --tie or --free",
+                "port `{}` is given two jobs; leave it in one --port, --valid-alone, --tie or --free",
                 self.name(port)
             );
         }
@@ -141,8 +160,10 @@ impl<'a> Pool<'a> {
     /// The ports that the user gave this role.
     pub fn given(&self, role: Role) -> Refusable<Vec<Pin>> {
         use Role::*;
-        let is_output =
-            matches!(role, InReady | OutValid | OutData | OutLast | OutKeep | Level | Space);
+        let is_output = matches!(
+            role,
+            InReady | InCredit | OutValid | OutData | OutLast | OutKeep | Level | Space
+        );
         let is_one_bit =
             matches!(role, Clock | Reset | InClock | OutClock | InReset | OutReset | Flush);
         let is_value = matches!(

@@ -42,8 +42,13 @@ impl Scoreboard<'_> {
         if self.interface.selector.as_ref().is_some_and(|selector| !selector.is_exclusive) {
             owed = owed - sample.unselected;
         }
+        let mut unreturned = self.unreturned(sample);
+        if sample.is_held_back {
+            // The DUT may be waiting for a credit from a sink, to pass it on.
+            (refused, unreturned) = (refused - sample.uncredited, Sources::NONE);
+        }
         if self.is_excused(sample) {
-            (owed, refused) = (Sources::NONE, Sources::NONE);
+            (owed, refused, unreturned) = (Sources::NONE, Sources::NONE, Sources::NONE);
         }
         let delivered = sample.valid & sample.ready;
         let mut waits = Waits::default();
@@ -55,11 +60,12 @@ impl Scoreboard<'_> {
             let is_waiting = (owed | refused).any();
             let has_moved = (sample.accepted & sources).any() || (delivered & sinks).any();
             let rule = if owed.any() { Rule::Drain } else { Rule::Progress };
-            let blocked =
-                is_waiting && !is_stalled && !has_moved && !self.contract.waived.contains(rule);
+            let is_due = is_waiting && !self.contract.waived.contains(rule);
+            let blocked = (is_due || (unreturned & sources).any()) && !is_stalled && !has_moved;
             let unshown = is_waiting
                 && (is_stalled || !watched.any())
                 && !(sample.valid & sinks).any()
+                && !((watched - sample.ready) & sample.shows_when_ready).any()
                 && !self.contract.waived.contains(Rule::Progress);
             waits.blocked |= u32::from(blocked) << group;
             waits.unshown |= u32::from(unshown) << group;
@@ -69,6 +75,9 @@ impl Scoreboard<'_> {
             };
             let overdue = [(&mut waited.blocked, blocked), (&mut waited.unshown, unshown)]
                 .map(|(rounds, goes_on)| count(rounds, goes_on, sample, bound));
+            if let Some(source) = (unreturned & sources).iter().find(|_| overdue[0] && !is_due) {
+                return Err(Breach::Unreturned(source));
+            }
             let Some(source) = owed.iter().chain(refused.iter()).next() else { continue };
             match overdue {
                 [true, _] if owed.any() => {
@@ -92,6 +101,15 @@ impl Scoreboard<'_> {
         Ok(waits)
     }
 
+    /// The sources that have nothing on offer or inside, and are still owed a credit.
+    #[inline]
+    fn unreturned(&self, sample: &Sample) -> Sources {
+        match sample.uncredited.any() && !self.contract.waived.contains(Rule::Credit) {
+            true => sample.uncredited - self.busy(),
+            false => Sources::NONE,
+        }
+    }
+
     /// With nothing stalling, a bit for each sink that passed no item. Where the throughput is that
     /// of the whole block, bit 0 stands for all.
     fn idle_sinks(&self, sample: &Sample) -> Option<u32> {
@@ -102,6 +120,7 @@ impl Scoreboard<'_> {
         };
         let is_flowing = self.offering() | sample.accepted == offers
             && sample.ready == interface.sinks.all()
+            && !sample.is_held_back
             && !(sample.skips_a_clock || sample.is_stirred || self.is_recovering())
             && self.contract.droppable_above.is_none();
         let counts_input = interface.lanes.is_some_and(|lanes| lanes.from < lanes.to);

@@ -1,8 +1,8 @@
 //! Fills a block and drains it, one item at a time, and reads each status at every rest.
 
 use crate::design::Rule;
-use crate::interface::Sources;
-use crate::testbench::{Outcome, Ports, Stimulus};
+use crate::interface::{SinkId, Sources};
+use crate::testbench::{Outcome, Ports, Setup, Stimulus};
 use crate::trial::Run;
 
 /// One status over the walk.
@@ -26,22 +26,36 @@ impl Series {
 /// Sends this many items. A block may report itself full while it starts up, so the first rest has a
 /// length of its own.
 pub fn walk(run: &mut Run, items: u32, (first, rounds): (u32, u32)) -> Outcome<Vec<Series>> {
-    let patience = run.testbench.setup.sizing.patience;
+    let Setup { interface, sizing, .. } = run.testbench.setup;
     let start = |(value, startup)| Series { filling: vec![value], startup, ..Series::default() };
     let mut all: Vec<_> = rest(run, first)?.into_iter().map(start).collect();
-    for sent in 0..items {
+    // A sink that is stalled still takes an item for each credit that the DUT holds.
+    let credits = interface.sinks[SinkId::FIRST].flow.credits().map_or(0, |it| it.count);
+    for sent in 0..items + credits {
+        let delivered = run.deliveries;
+        if sent - delivered.min(sent) == items {
+            break;
+        }
         run.send(Sources::ALL, Stimulus::FILL, 1)?;
         if run.accepts == sent {
             break;
         }
-        for (series, (value, lag)) in all.iter_mut().zip(rest(run, rounds)?) {
+        let statuses = rest(run, rounds)?;
+        if run.deliveries > delivered {
+            continue;
+        }
+        for (series, (value, lag)) in all.iter_mut().zip(statuses) {
             series.filling.push(value);
             series.accept_lag = series.accept_lag.max(lag);
         }
     }
     all.iter_mut().for_each(|series| series.draining.extend(series.filling.last()));
-    for taken in 0..run.accepts {
-        run.until(Stimulus::DRAIN, patience, |run| run.deliveries > taken)?;
+    for taken in run.deliveries..run.accepts {
+        // Each edge of a ready or of a credit is answered later, so only one is given.
+        let is_delayed = interface.sinks[SinkId::FIRST].flow.needs_permission();
+        run.hold(Stimulus::DRAIN, is_delayed.into())?;
+        let waiting = if is_delayed { Stimulus::IDLE } else { Stimulus::DRAIN };
+        run.until(waiting, sizing.patience, |run| run.deliveries > taken)?;
         if run.deliveries == taken {
             break;
         }

@@ -16,6 +16,8 @@ pub(super) struct Requests {
     driven: (Sources, Sinks),
     /// Those of them that take part. The rest are in a reset, or idle after one.
     active: (Sources, Sinks),
+    /// The domains that tick, and are idle just after a reset.
+    idle: Domains,
     offer: Sources,
     ready: Sinks,
 }
@@ -69,11 +71,16 @@ impl<S: Simulator> Testbench<'_, S> {
         }
         let (mut offer, mut ready) =
             (self.scoreboard.offering() & active.0, stimulus.ready & active.1);
+        if let Some(room) = &mut self.room {
+            (offer, ready) = room.limit(&self.scoreboard, offer, ready);
+            ready = ready & active.1;
+        }
         if subject.any() && environment.has(Behaviour::TrafficInReset) {
             let free = streams(self.sequencer.in_reset());
             (offer, ready) = (offer | stimulus.offer & free.0, ready | stimulus.ready & free.1);
         }
-        Requests { driven, active, offer, ready }
+        let idle = (ticks & subject) - self.sequencer.in_reset();
+        Requests { driven, active, idle, offer, ready }
     }
 
     /// A select is held with an offer and through a packet. Returns the sources that it leaves out.
@@ -114,7 +121,7 @@ impl<S: Simulator> Testbench<'_, S> {
     #[inline]
     pub(super) fn drive_streams(&mut self, requests: Requests, misbehaves: bool) {
         let Interface { sources, sinks, .. } = &self.setup.interface;
-        let Requests { driven, active, offer, ready } = requests;
+        let Requests { driven, active, offer, ready, .. } = requests;
         let (source_ends, sink_ends) = self.ends.split_at_mut(sources.len());
         for id in driven.0.iter() {
             self.simulator.drive_payload(id, (offer & active.0).has(id));
@@ -178,16 +185,27 @@ impl<S: Simulator> Testbench<'_, S> {
     #[inline]
     pub(super) fn sample(
         &mut self,
-        Requests { active, offer, ready, .. }: Requests,
+        requests @ Requests { active, offer, ready, .. }: Requests,
     ) -> (Sample, Option<Misstep>) {
         let Interface { sources, sinks, .. } = &self.setup.interface;
+        let mut sample = Sample { watched: active.1, ..Sample::default() };
+        if self.has_permissions {
+            self.sample_permissions(requests, &mut sample);
+        }
+        if self.room.is_some() {
+            sample.is_held_back |= ((self.scoreboard.offering() & active.0) - offer).any();
+        }
         let (source_ends, sink_ends) = self.ends.split_at_mut(sources.len());
         let (wires, mut misstep) = (&mut self.simulator, None);
-        let mut sample = Sample { watched: active.1, ..Sample::default() };
         for id in active.0.iter() {
-            match source_ends[id.index()].accepts(wires, &sources[id], offer.has(id)) {
+            let end = &mut source_ends[id.index()];
+            let owed = end.credits_owed();
+            match end.accepts(wires, &sources[id], offer.has(id)) {
                 Ok(is_accepted) => sample.accepted.insert_if(id, is_accepted),
                 Err(wrong) => misstep = misstep.or(Some(wrong)),
+            }
+            if end.credits_owed() < owed {
+                sample.uncredited = sample.uncredited - Sources::only(id);
             }
         }
         for id in active.1.iter() {
@@ -202,5 +220,27 @@ impl<S: Simulator> Testbench<'_, S> {
         sample.slot_is_ready = self.setup.contract.is_elastic
             && sources[SourceId::FIRST].ready.is_none_or(|ready| wires.is_active(ready));
         (sample, misstep)
+    }
+
+    /// Notes who owes a credit before this edge, and lets the sources that idle after a reset see
+    /// what the DUT allows them.
+    fn sample_permissions(&mut self, requests: Requests, sample: &mut Sample) {
+        let Interface { sources, sinks, .. } = &self.setup.interface;
+        let (source_ends, sink_ends) = self.ends.split_at_mut(sources.len());
+        for (id, source) in sources.entries() {
+            let end = &mut source_ends[id.index()];
+            if requests.idle.has(source.domain) {
+                end.idles(&mut self.simulator, source);
+            }
+            sample.uncredited.insert_if(id, end.credits_owed() > 0);
+        }
+        sample.shows_when_ready = sinks.matching(|sink| sink.flow.needs_permission());
+        let mut unwilling = (requests.active.1 - requests.ready).iter();
+        sample.is_held_back = unwilling.any(|id| sink_ends[id.index()].credits_owed() > 0);
+    }
+
+    /// The credits that the DUT has yet to grant or to return to a source.
+    pub fn credits_owed(&self, source: SourceId) -> u32 {
+        self.ends[source.index()].credits_owed()
     }
 }

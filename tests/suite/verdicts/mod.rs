@@ -2,6 +2,7 @@
 
 mod contract;
 mod corners;
+mod flow;
 mod payload;
 mod stimulus;
 mod streams;

@@ -119,8 +119,9 @@ super::table! { "stimulus";
         "twins.sv -D HAS_TAP --ignore tap" => ["proved"],
     }
     other_protocols_are_not_blamed {
-        "credit_fifo.sv" => ["refused", "says credits"],
-        "credit_fifo.sv -G BUG=1" => ["refused"],
+        "credit_fifo.sv" => ["refused", "says --credits N"],
+        "credit_fifo.sv --credits 1" => ["proved"],
+        "credit_fifo.sv --credits 1 -G BUG=1" => ["credit"],
         "late_ack.sv" => ["ok"],
     }
     a_sentence_names_the_likely_cause {

@@ -1,0 +1,40 @@
+// Three stages with valid and no ready.
+// FAULT 1: the middle stage loads only after an idle edge. 2: its valid is not reset.
+// 3: the fifth item of a burst is dropped.
+// SPARE names a port that could be a ready: an input that stalls the pipe, or an output.
+module pipe #(parameter FAULT = 0) (
+`ifdef SPARE_INPUT
+    input logic `SPARE_INPUT,
+`endif
+`ifdef SPARE_OUTPUT
+    output logic `SPARE_OUTPUT,
+`endif
+    input  logic       clk, rst,
+    input  logic       in_valid,
+    input  logic [7:0] in_data,
+    output logic       out_valid,
+    output logic [7:0] out_data
+);
+  logic first_valid, middle_valid, moves;
+  logic [7:0] first, middle;
+  logic [2:0] burst;
+`ifdef SPARE_INPUT
+  assign moves = !`SPARE_INPUT;
+`else
+  assign moves = 1;
+`endif
+`ifdef SPARE_OUTPUT
+  assign `SPARE_OUTPUT = 1;
+`endif
+  always_ff @(posedge clk) begin
+    if (moves) begin
+      burst <= in_valid ? burst + 3'(burst != 7) : 0;
+      first_valid <= in_valid && !(FAULT == 3 && burst == 4);
+      {middle_valid, out_valid} <= {first_valid, middle_valid};
+      {first, out_data} <= {in_data, middle};
+      if (FAULT != 1 || !middle_valid) middle <= first;
+    end
+    if (rst) {first_valid, out_valid, burst} <= 0;
+    if (rst && FAULT != 2) middle_valid <= 0;
+  end
+endmodule

@@ -1,0 +1,74 @@
+//! Streams with valid alone, with credits and with a ready latency, and a RAM outside the block.
+
+super::table! { "flow";
+    valid_alone {
+        "pipe.sv" => ["proved", "not overflow", "says (no ready)"],
+        "pipe.sv -G FAULT=1" => ["order"],
+        "pipe.sv -G FAULT=2 --reset-cycles 1" => ["failed"],
+        "pipe.sv -G FAULT=3" => ["failed"],
+        "pipe.sv -G FAULT=3 --max-rate 4/5" => ["proved", "given max_rate"],
+        "pipe.sv -G FAULT=3 --max-rate 8/10" => ["failed"],
+    }
+    a_ready_is_never_overlooked {
+        "pipe.sv -D SPARE_OUTPUT=in_redy" => ["refused", "says --port in_ready=in_redy"],
+        "pipe.sv -D SPARE_OUTPUT=in_redy --valid-alone in_valid" => ["proved"],
+        "pipe.sv -D SPARE_INPUT=halt" => ["refused", "says --port out_ready=halt"],
+        "pipe.sv -D SPARE_INPUT=halt --tie halt=0" => ["proved"],
+    }
+    a_source_that_cannot_be_refused_is_held_to_the_room {
+        "catcher.sv" => ["proved", "given overflow", "says holds 4 items from that source\""],
+        "catcher.sv --tolerate overflow" => ["failed"],
+        "catcher.sv --capacity 5" => ["failed"],
+        "catcher.sv -G FAULT=1" => ["failed"],
+        "catcher.sv -G STAGES=5" => ["proved", "says throughput\":1.0"],
+        "catcher.sv -G LATE=1" => ["proved", "says left in the last 1 edge"],
+    }
+    valid_alone_with_other_kinds {
+        "halver.sv" => ["failed", "says --max-rate 1/2"],
+        "halver.sv --max-rate 1/2" => ["proved", "kind resize"],
+        "toggler.sv" => ["proved", "given overflow"],
+        "toggler.sv -G FAULT=1" => ["failed"],
+        "steering.sv --top collector" => ["refused", "says --valid-alone a_valid,b_valid"],
+        "steering.sv --top collector --valid-alone a_valid,b_valid" => ["proved", "kind merge"],
+    }
+    a_credit_receiver {
+        "receiver.sv" => ["proved", "says 4 credits granted after the reset"],
+        "receiver.sv --credits 3" => ["credit", "says already held them all"],
+        "receiver.sv --credits 5" => ["credit", "says short of its 5 credits"],
+        "receiver.sv -G FAULT=1" => ["credit", "says already held them all"],
+        "receiver.sv -G FAULT=2" => ["credit"],
+        "receiver.sv -G FAULT=3" => ["failed"],
+        "receiver.sv -G GRANTS=0" => ["refused", "says --credits N"],
+        "receiver.sv -G GRANTS=0 --credits 4" => ["proved", "says 4 credits held from the reset"],
+        "receiver.sv -G GRANTS=0 --credits 4 --first-credits granted" => ["failed"],
+    }
+    a_credit_sender {
+        "sender.sv" => ["proved", "says 3 credits held from the reset", "says capacity\":2"],
+        "sender.sv --capacity 2 --latency 1 --throughput 1" => ["proved"],
+        "sender.sv --credits 2" => ["credit", "says sent with no credit"],
+        "sender.sv -G FAULT=1" => ["drain", "says an unspent credit"],
+        "sender.sv -G FAULT=2" => ["credit", "says sent with no credit"],
+        "sender.sv -G FAULT=3" => ["drain"],
+        "sender.sv -G HELD=0" => ["refused", "says --credits N"],
+        "sender.sv -G HELD=0 --credits 7" => ["proved", "says granted after the reset"],
+    }
+    credits_with_other_kinds {
+        "retimer.sv --credits 3" => ["proved"],
+        "retimer.sv --credits 3 -G FAULT=1" => ["credit"],
+        "steering.sv --top credit_router" => ["proved", "kind route"],
+        "steering.sv --top credit_router -G FAULT=1 --credits 2" => ["failed"],
+    }
+    a_ready_latency {
+        "avalon.sv --ready-latency 1" => ["proved"],
+        "avalon.sv" => ["failed", "says --ready-latency 1"],
+        "avalon.sv --ready-latency in=1,out=2" => ["credit"],
+        "avalon.sv --ready-latency 1 -G FAULT=1" => ["failed"],
+        "avalon.sv --ready-latency out=2 -G IN=0 -G OUT=2" => ["proved"],
+    }
+    a_key_that_fits_no_stream_is_refused {
+        "pipe.sv --credits 2" => ["refused", "says no stream with credits"],
+        "catcher.sv --ready-latency in=1" => ["refused", "says no input stream with a ready"],
+        "sender.sv --max-rate 1/2" => ["refused"],
+        "sender.sv --credits 0" => ["refused", "says its limits are 1 and 65536"],
+    }
+}
