@@ -7,6 +7,7 @@
 
 mod cache;
 mod compile;
+pub mod formal;
 mod hdl;
 mod limits;
 mod manifest;

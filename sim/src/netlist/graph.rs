@@ -23,7 +23,7 @@ impl Net {
     }
 
     #[inline]
-    pub(crate) fn known(self) -> Option<bool> {
+    pub fn known(self) -> Option<bool> {
         (self.0 < 2).then_some(self.0 == 1)
     }
 
@@ -44,8 +44,15 @@ impl Net {
     }
 
     #[inline]
-    pub(crate) fn invert_if(self, invert: bool) -> Self {
+    pub fn invert_if(self, invert: bool) -> Self {
         Self(self.0 ^ u32::from(invert))
+    }
+}
+
+impl From<bool> for Net {
+    #[inline]
+    fn from(value: bool) -> Self {
+        Self::constant(value)
     }
 }
 
@@ -287,6 +294,15 @@ impl Netlist {
             }
         }
         marked
+    }
+
+    /// Whether a gate is an AND or an OR with an input port. That is a synchronous reset, which a
+    /// synchroniser may have.
+    pub(crate) fn is_reset_gate(&self, gate: &Mux) -> bool {
+        let inputs = [gate.select, gate.low, gate.high].map(|net| &self.nodes[net.node()]);
+        let count = |kind: fn(&&&Node) -> bool| inputs.iter().filter(kind).count();
+        count(|node| matches!(node, Node::Zero)) == 1
+            && count(|node| matches!(node, Node::Input { .. })) == 1
     }
 
     /// The first logic that is not modelled exactly. The text completes "the design has …".

@@ -38,19 +38,10 @@ impl Netlist {
 
     /// Tells whether a node stores or carries these inputs unchanged, through multiplexers alone.
     pub fn storage(&self, inputs: &[PortBit]) -> impl Fn(Site) -> bool + use<> {
-        let mut takers = vec![Vec::new(); self.nodes.len()];
-        for (index, node) in self.nodes.iter().enumerate() {
-            if !matches!(node, Node::Mux(gate) if !gate.is_choice) {
-                node.data_inputs().iter().for_each(|net| takers[net.node()].push(index));
-            }
-        }
-        let mut is_storage = vec![false; self.nodes.len()];
-        let nets = inputs.iter().filter_map(|&at| self.net(at)).filter(|net| net.known().is_none());
-        let mut pending: Vec<_> = nets.map(Net::node).collect();
-        while let Some(node) = pending.pop() {
-            is_storage[node] = true;
-            pending.append(&mut takers[node]);
-        }
+        let is_storage = self.reached_from(&self.nets_of(inputs), |node| match node {
+            Node::Mux(gate) if !gate.is_choice => Vec::new(),
+            node => node.data_inputs(),
+        });
         move |site| is_storage[site.0]
     }
 
@@ -62,6 +53,26 @@ impl Netlist {
             fed[index] |= node.inputs().iter().any(|input| fed[input.node()]);
         }
         fed
+    }
+
+    /// Marks all that `sources` get to, through any registers, by the inputs that `followed` gives.
+    pub(crate) fn reached_from(
+        &self,
+        sources: &[Net],
+        followed: fn(&Node) -> Vec<Net>,
+    ) -> Vec<bool> {
+        let mut takers = vec![Vec::new(); self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate() {
+            followed(node).iter().for_each(|net| takers[net.node()].push(index));
+        }
+        let mut is_reached = vec![false; self.nodes.len()];
+        let sources = sources.iter().filter(|net| net.known().is_none());
+        let mut pending: Vec<_> = sources.map(|net| net.node()).collect();
+        while let Some(node) = pending.pop() {
+            is_reached[node] = true;
+            pending.append(&mut takers[node]);
+        }
+        is_reached
     }
 
     fn inputs_in(&self, cone: &[bool]) -> BTreeSet<PortBit> {

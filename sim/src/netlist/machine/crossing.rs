@@ -212,15 +212,7 @@ impl<U: Unknowns> Machine<'_, U> {
         let nets = [gate.select, gate.low, gate.high];
         let [select, low, high] = nets.map(|net| self.crossings.nodes[net.node()]);
         let [select_value, low_value, high_value] = nets.map(|net| self.values[net.index()]);
-        // An AND or OR with an input port is a synchronous reset, which a synchroniser may have.
-        let nodes = &self.circuit.netlist.nodes;
-        let is_reset = || {
-            let count = |kind: fn(&Node) -> bool| {
-                nets.iter().filter(|net| kind(&nodes[net.node()])).count()
-            };
-            count(|node| matches!(node, Node::Zero)) == 1
-                && count(|node| matches!(node, Node::Input { .. })) == 1
-        };
+        let is_reset = || self.circuit.netlist.is_reset_gate(gate);
         let chosen = if select_value.bit == Bit::ONE || low.is_steady() { high } else { low };
         let passed = self.mux(0, select_value, low.is, high.is);
         if select.is_steady() {
