@@ -31,7 +31,7 @@ struct Harness::Private {
     std::string waveform, last_line, location, message, loaded;
     std::uint64_t ticks_per_unit = 1;
     Outcome outcome = Outcome::Quiet;
-    bool in_initial_block = false;
+    bool in_initial_block = false, is_muted = false;
 };
 
 Harness::Harness(int seed, const char* waveform) : self{new Private} {
@@ -100,7 +100,12 @@ void Harness::dump() {
     if (vcd) vcd->dump(context.time());
 }
 
-void Harness::heard(const char* text) { self->last_line = text; }
+void Harness::mute() { self->is_muted = true; }
+
+bool Harness::heard(const char* text) {
+    self->last_line = text;
+    return !self->is_muted;
+}
 
 void Harness::raise(Outcome outcome, const char* file, int line, const char* message) {
     // The first complaint is the cause, but after a fatal one the model is of no more use.
@@ -157,8 +162,8 @@ int print(const char* format, ...) {
     va_start(arguments, format);
     const int length = std::vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (evaluating) evaluating->heard(text);
-    if (logged < LOG_LIMIT) {
+    const bool is_shown = !evaluating || evaluating->heard(text);
+    if (is_shown && logged < LOG_LIMIT) {
         logged += std::strlen(text);
         std::fputs(text, stdout);
         std::fflush(stdout);  // the next thing that the design does may be to crash

@@ -26,6 +26,7 @@ public:
     std::size_t port(std::size_t index) const final;
     Outcome eval(std::uint64_t time) final;
     void dump() final;
+    void mute() final;
     const char* location() const final;
     const char* message() const final;
     bool in_initial_block() const final;
@@ -36,7 +37,8 @@ public:
 
     // The harness whose design this thread is evaluating.
     static Harness& current();
-    void heard(const char* text);
+    // Returns whether the text is to be shown.
+    bool heard(const char* text);
     void raise(Outcome outcome, const char* file, int line, const char* message);
     void loading(const std::string& file);
     int initial_depth = 0;

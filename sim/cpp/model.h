@@ -22,6 +22,7 @@ public:
 
     // Adds the present instant to the waveform, if there is one. Each instant once at most.
     virtual void dump() = 0;
+    virtual void mute() = 0;
 
     // These describe the last outcome that was not Quiet.
     virtual const char* location() const = 0;

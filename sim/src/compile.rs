@@ -12,24 +12,35 @@ use crate::cache::{Entry, Inputs};
 use crate::limits::limit_cpu;
 use crate::sources::FileKind;
 use crate::verilator::{LIBRARY, Runtime, Translation, View, rename_signals, translate};
-use crate::{Cache, Manifest, NoNetlistCause, Sources, Toolchain, yosys};
+use crate::vhdl::Synthesised;
+use crate::{Cache, Drive, Manifest, NoNetlistCause, Sources, Toolchain, yosys};
 
 const MOST_CPU_SECONDS: u64 = 600;
 
 /// A change to this crate may change what a design compiles to, so it is in every key.
-const SOURCE_HASH: &str = env!("SOURCE_HASH");
+pub(crate) const SOURCE_HASH: &str = env!("SOURCE_HASH");
 
 /// A compiled design in the cache, safe from trimming while this lives.
 #[derive(Debug)]
 pub struct Build {
     entry: Entry,
     pub manifest: Manifest,
+    vhdl: Option<Synthesised>,
 }
 
 impl Build {
     /// What [`Model::load`](crate::Model::load) takes.
     pub fn directory(&self) -> &Path {
         &self.entry.path
+    }
+
+    pub fn is_from_vhdl(&self) -> bool {
+        self.vhdl.is_some()
+    }
+
+    /// Refuses a design from VHDL unless the model does what GHDL's simulation does.
+    pub fn compare_with_vhdl(&self, drives: &[Drive], cache: &Cache) -> Result<()> {
+        self.vhdl.as_ref().map_or(Ok(()), |vhdl| vhdl.compare(self.directory(), drives, cache))
     }
 }
 
@@ -48,6 +59,13 @@ pub fn compile_if(
 ) -> Result<Build> {
     let contents = vet(sources)?;
     let toolchain = Toolchain::find()?;
+    if sources.files_of(FileKind::Vhdl).next().is_some() {
+        let vhdl = Synthesised::new(sources, cache, announce)?;
+        let build = compile_if(&vhdl.verilog(), cache, announce, accept)?;
+        // Verilator's warnings are about Verilog that the user never sees.
+        let manifest = Manifest { files: vhdl.files(), warnings: String::new(), ..build.manifest };
+        return Ok(Build { entry: build.entry, manifest, vhdl: Some(vhdl) });
+    }
     let recipe = serde_json::to_string(sources)
         .map_err(|_| Error::Input("a path is not valid UTF-8; rename it".into()))?;
     let tools = [Runtime::key(&toolchain)?, yosys::identity()?];
@@ -64,7 +82,7 @@ pub fn compile_if(
         fs::remove_dir_all(&scratch).cannot("remove", &scratch)?;
         inputs.map_or(Ok(()), |inputs| inputs.store(directory).cannot("write to", directory))
     })?;
-    Ok(Build { manifest: Manifest::load(&entry.path)?, entry })
+    Ok(Build { manifest: Manifest::load(&entry.path)?, entry, vhdl: None })
 }
 
 /// For a build script: compiles a design and links it into the crate, for
@@ -100,17 +118,13 @@ pub fn vet(sources: &Sources) -> Result<Vec<String>> {
 
 fn vet_file(root: &Path, file: &Path) -> Result<String> {
     let name = file.display();
-    if FileKind::of(file) == FileKind::Vhdl {
-        refuse!(
-            "{name} is VHDL; turn it into Verilog with `ghdl --synth --std=08 --out=verilog FILES -e ENTITY > ENTITY.v`, \
-             and check that file"
-        );
-    }
     let mut start = Vec::new();
     let opened = fs::File::open(root.join(file)).cannot_read(file)?;
     opened.take(2).read_to_end(&mut start).cannot_read(file)?;
     if let [0xff, 0xfe] | [0xfe, 0xff] = start[..] {
-        refuse!("{name} is saved as UTF-16, which Verilator cannot read; save it as UTF-8");
+        refuse!(
+            "{name} is saved as UTF-16, which Verilator and GHDL cannot read; save it as UTF-8"
+        );
     }
     digest_file(&root.join(file)).cannot_read(file)
 }

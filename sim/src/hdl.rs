@@ -1,4 +1,4 @@
-//! Reading Verilog and SystemVerilog text, as far as is needed to tell the tools what to build.
+//! Reading Verilog, SystemVerilog and VHDL text, as far as is needed to tell the tools what to build.
 
 mod design_text;
 mod includes;
@@ -6,8 +6,10 @@ mod keywords;
 mod lexer;
 mod library;
 mod outline;
+mod vhdl;
 
 pub(crate) use design_text::DesignText;
 pub(crate) use includes::{Shadowed, shadowed};
 pub use library::{Library, Module, Needs};
 pub(crate) use outline::{DeclaredPort, Outline, Parameter, Unit};
+pub(crate) use vhdl::{Assertion, Declared, Entity, VhdlOutline};

@@ -1,4 +1,4 @@
-//! Everything in stallproof that knows Verilator, Yosys or C++, and all of its `unsafe` code.
+//! Everything in stallproof that knows Verilator, Yosys, GHDL or C++, and all of its `unsafe` code.
 //!
 //! [`Sources`] go through [`compile`] into a cached [`Build`], which loads as a [`Model`], which
 //! powers up as any number of [`Instance`]s. A build script takes the same path with [`link`].
@@ -15,6 +15,7 @@ pub mod netlist;
 mod sources;
 mod startup;
 mod verilator;
+mod vhdl;
 mod yosys;
 
 pub use cache::{Cache, Usage};
@@ -25,6 +26,7 @@ pub use sources::Sources;
 pub use startup::take_variable;
 pub use verilator::{
     Fault, FaultKind, HiddenKind, HiddenState, Instance, Model, PowerUp, Snapshot, Snapshots,
-    Toolchain, explain_hidden, is_about_parameters,
+    Toolchain, explain_hidden, find_tool, is_about_parameters,
 };
+pub use vhdl::Drive;
 pub use yosys::{NoNetlist, NoNetlistCause, find_yosys};

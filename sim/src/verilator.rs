@@ -27,5 +27,5 @@ pub(crate) use instance::LIBRARY;
 pub use instance::{Fault, FaultKind, Instance, Model, PowerUp};
 pub(crate) use runtime::Runtime;
 pub use snapshot::{Snapshot, Snapshots};
-pub use toolchain::Toolchain;
+pub use toolchain::{Toolchain, find_tool};
 pub(crate) use translate::{Translation, translate};

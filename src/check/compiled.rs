@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use stallproof_sim::{Build, Cache, Manifest, compile_if};
+use stallproof_sim::{Build, Cache, Drive, Manifest, compile_if};
 use stallproof_support::{IoContext, Result, digest_file};
 
 use super::options::Options;
@@ -31,7 +31,13 @@ impl Compiled {
             Err(refused) if refused.reason == Refusal::TooLarge => Err(refused.into()),
             _ => Ok(()),
         };
-        let build = compile_if(&sources, &Cache::from_env()?, announce, &accept)?;
+        let cache = Cache::from_env()?;
+        let build = compile_if(&sources, &cache, announce, &accept)?;
+        if build.is_from_vhdl()
+            && let Ok(interface) = infer(&build.manifest, design)
+        {
+            build.compare_with_vhdl(&drives(&interface), &cache)?;
+        }
         let mut files = build.manifest.files.clone();
         for list in lists {
             files.insert(list.clone(), digest_file(&design.root.join(&list)).cannot_read(&list)?);
@@ -104,6 +110,19 @@ impl Compiled {
 fn infer(manifest: &Manifest, design: &Design) -> Refusable<Interface> {
     let computed: Vec<_> = design.functions.keys().cloned().collect();
     crate::interface::infer(manifest, &design.settings, &computed)
+}
+
+/// The clocks and the resets.
+fn drives(interface: &Interface) -> Vec<Drive> {
+    let clocks = interface.clocks.iter().map(|clock| (clock.pin, true));
+    (clocks.chain(interface.resets.iter().map(|reset| (reset.pin, false))))
+        .map(|(pin, is_clock)| Drive {
+            port: pin.signal.port,
+            bit: pin.signal.low,
+            is_clock,
+            rest: pin.inverted,
+        })
+        .collect()
 }
 
 /// For each of the source's rows, a row of the sink with what the user's functions give.

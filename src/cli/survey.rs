@@ -12,7 +12,7 @@ use super::Exit;
 use super::console::Console;
 use crate::check::Options;
 use crate::check::survey::{ModuleRow, Status, Survey, SurveyReport};
-use crate::design::Design;
+use crate::design::{Design, is_bender_manifest};
 use crate::render::html::Page;
 use crate::render::survey::{SurveyTable, json};
 use crate::triage::out::require_free_for;
@@ -26,9 +26,10 @@ pub struct FolderFlags {
 }
 
 impl FolderFlags {
-    /// Takes the folders out of `sources`. The files that stay are compiled before every module.
+    /// Takes folders and Bender packages out of `sources`. The files that stay are compiled before every module.
     pub fn take(&self, console: &Console, sources: &mut Vec<String>) -> Result<Vec<PathBuf>> {
-        let folders = sources.extract_if(.., |source| console.here.join(source).is_dir());
+        let is_folder = |path: &Path| console.here.join(path).is_dir() || is_bender_manifest(path);
+        let folders = sources.extract_if(.., |source| is_folder(source.as_ref()));
         let folders: Vec<_> = folders.map(PathBuf::from).collect();
         if folders.is_empty() && !self.skip.is_empty() {
             refuse!("--skip leaves modules out of a folder, and no folder is named");

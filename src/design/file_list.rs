@@ -8,6 +8,7 @@ use stallproof_sim::Sources;
 use stallproof_support::text::list;
 use stallproof_support::{Error, Result, files, refuse};
 
+use super::bender::{Package, is_bender_manifest};
 use super::{Settings, path_advice};
 
 const LANGUAGES: &str =
@@ -40,6 +41,9 @@ pub fn resolve(root: &Path, settings: &Settings) -> Result<(Sources, Vec<PathBuf
                 reader.list(list.trim_start().into(), flag == "-F")?
             }
             Some(("-v", library)) => reader.library(library.trim_start().into()),
+            _ if is_bender_manifest(source.as_ref()) => {
+                reader.package(source.as_ref(), settings)?
+            }
             _ => reader.file(source.into())?,
         }
     }
@@ -91,6 +95,16 @@ impl Reader {
             self.sources.files.push(without_dot(&path));
         }
         Ok(())
+    }
+
+    fn package(&mut self, manifest: &Path, settings: &Settings) -> Result<()> {
+        let mut package = Package::read(&self.sources.root, manifest, settings)?;
+        settings.build.top.as_ref().map_or(Ok(()), |top| package.narrow_to(top))?;
+        let Package { sources: Sources { files, include_dirs, defines, .. }, manifests } = package;
+        self.sources.include_dirs.extend(include_dirs.iter().map(|folder| without_dot(folder)));
+        self.sources.defines.extend(defines);
+        self.lists.extend(manifests);
+        files.into_iter().try_for_each(|file| self.file(file))
     }
 
     fn library(&mut self, path: PathBuf) {

@@ -1,6 +1,7 @@
 //! A design as the user states it: its files, its ports' roles and its contract.
 
 mod behaviour;
+mod bender;
 mod builder;
 mod ci;
 mod config;
@@ -20,6 +21,8 @@ mod tests;
 mod value;
 
 pub use behaviour::Behaviour;
+#[cfg(feature = "cli")]
+pub(crate) use bender::{Package, is_bender_manifest};
 pub use builder::Design;
 pub use ci::*;
 pub use config::Config;

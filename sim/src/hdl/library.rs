@@ -14,8 +14,10 @@ use walkdir::{DirEntry, WalkDir};
 use self::file::{ScannedFile, Symbol};
 use super::lexer::is_identifier;
 use super::outline::Unit;
+use crate::Sources;
+use crate::sources::FileKind;
 
-const SOURCES: &[&str] = &["v", "sv"];
+const SOURCES: &[&str] = &["v", "sv", "vhd", "vhdl"];
 const HEADERS: &[&str] = &["vh", "svh", "h", "inc", "svi", "vinc"];
 const TEST_FOLDERS: &[&str] = &[
     "tb",
@@ -35,9 +37,11 @@ pub struct Library {
     /// The files that define each symbol.
     definitions: HashMap<Symbol, Vec<usize>>,
     by_file_name: HashMap<PathBuf, Vec<usize>>,
-    /// The files that could not be read, and why.
-    pub unread: Vec<(PathBuf, Error)>,
+    pub unread: Unread,
 }
+
+/// The files that could not be read, and why.
+type Unread = Vec<(PathBuf, Error)>;
 
 /// A module that is not a testbench.
 pub struct Module {
@@ -53,6 +57,21 @@ pub struct Module {
     index: usize,
 }
 
+impl Module {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.is_same(&self.name, name)
+    }
+
+    pub fn has_parameter(&self, name: &str) -> bool {
+        self.parameters.iter().any(|own| self.is_same(own, name))
+    }
+
+    /// VHDL ignores letter case.
+    fn is_same(&self, own: &str, name: &str) -> bool {
+        own == name || FileKind::of(&self.file) == FileKind::Vhdl && own.eq_ignore_ascii_case(name)
+    }
+}
+
 /// The files and include folders that a module needs to compile.
 #[derive(Debug, Default)]
 pub struct Needs {
@@ -64,6 +83,24 @@ pub struct Needs {
 impl Library {
     /// Reads the RTL under `folders`. They, and all the paths that come back, are relative to `root`.
     pub fn scan(root: &Path, folders: &[PathBuf]) -> Result<Self> {
+        let (files, unread) = Self::walk(root, folders)?;
+        Ok(Self::index(files, unread))
+    }
+
+    /// Reads the files that a package manager listed, and the headers in their include folders.
+    pub fn of_package(sources: &Sources) -> Result<Self> {
+        let mut folders = sources.include_dirs.clone();
+        folders.retain(|folder| sources.root.join(folder).is_dir());
+        let (mut scanned, _) = Self::walk(&sources.root, &folders)?;
+        scanned.retain(|file| !file.is_source);
+        for path in &sources.files {
+            let text = files::read(&sources.root.join(path), files::LIMIT_MIB)?;
+            scanned.push(ScannedFile::new(path.clone(), &text, true, false));
+        }
+        Ok(Self::index(scanned, Vec::new()))
+    }
+
+    fn walk(root: &Path, folders: &[PathBuf]) -> Result<(Vec<ScannedFile>, Unread)> {
         let (mut files, mut unread, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
         for folder in folders {
             let top = root.join(folder);
@@ -88,6 +125,10 @@ impl Library {
                 }
             }
         }
+        Ok((files, unread))
+    }
+
+    fn index(files: Vec<ScannedFile>, unread: Unread) -> Self {
         let (mut definitions, mut by_file_name) =
             (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (index, file) in files.iter().enumerate() {
@@ -99,7 +140,7 @@ impl Library {
                 .or_default()
                 .push(index);
         }
-        Ok(Self { files, definitions, by_file_name, unread })
+        Self { files, definitions, by_file_name, unread }
     }
 
     /// Whether `file` is one that the scan found.

@@ -19,6 +19,7 @@ pub(crate) mod ffi {
         fn port(self: &Model, index: usize) -> usize;
         fn eval(self: Pin<&mut Model>, time: u64) -> Outcome;
         fn dump(self: Pin<&mut Model>);
+        fn mute(self: Pin<&mut Model>);
         fn location(self: &Model) -> *const c_char;
         fn message(self: &Model) -> *const c_char;
         fn in_initial_block(self: &Model) -> bool;

@@ -16,6 +16,7 @@ use super::toolchain::{NEWEST_VERILATOR, UPGRADE_VERILATOR};
 use crate::Sources;
 use crate::limits::limit_cpu;
 use crate::sources::FileKind;
+use crate::vhdl::NEEDS_GENERIC;
 
 /// The name of the model's C++ class, and the start of every generated file's name.
 pub(crate) const PREFIX: &str = "Vdut";
@@ -173,6 +174,9 @@ pub fn is_about_parameters(error: &Error) -> bool {
         "Replication value of",
         "ZEROREPL",
         EMPTY_ARRAY,
+        // These two are VHDL's.
+        NEEDS_GENERIC,
+        "error due to assertion failure",
         // A type parameter that defaults to `logic`, where a struct is meant.
         "Member selection of non-struct",
         "Unsupported: Member call on object",

@@ -304,6 +304,11 @@ impl Instance {
         })
     }
 
+    /// Keeps what the design prints off standard output.
+    pub(crate) fn mute(&mut self) {
+        self.model.pin_mut().mute();
+    }
+
     /// The files that `$readmem` has been given so far, found or not.
     pub fn loaded_files(&self) -> Vec<PathBuf> {
         // SAFETY: as in `fault`.

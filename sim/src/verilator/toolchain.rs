@@ -18,6 +18,11 @@ const INSTALL_VERILATOR: &str = "Install Verilator 5.006 or later (`apt-get inst
     `verilator` from conda-forge), or set VERILATOR to its executable.";
 pub(crate) const UPGRADE_VERILATOR: &str = "Get a recent one (`micromamba create -n verilator \
     -c conda-forge verilator`, or `brew install verilator`), and set VERILATOR to its executable.";
+const INSTALL_BOTH: &str = "Verilator and a C++ compiler were not found. Install both with one of:
+  sudo apt-get install verilator g++      (Debian 12, Ubuntu 24.04 or later)
+  sudo dnf install verilator gcc-c++
+  conda install -c conda-forge verilator cxx-compiler
+Or set VERILATOR and CXX to their executables.";
 const INSTALL_COMPILER: &str = "Install one (`apt-get install g++`, `dnf install gcc-c++`, \
     `xcode-select --install`), or set CXX to its executable.";
 
@@ -32,17 +37,18 @@ pub struct Toolchain {
 impl Toolchain {
     /// Looks at `VERILATOR`, `CXX` and `PATH`, and starts no process.
     pub fn find() -> Result<Self> {
-        let named = |variable| std::env::var_os(variable).filter(|name| !name.is_empty());
-        let verilator =
-            locate("VERILATOR", named("VERILATOR"), "verilator", "Verilator", INSTALL_VERILATOR)?;
+        let verilator = find_tool("VERILATOR", "verilator", "Verilator", INSTALL_VERILATOR);
         // As for make, `CXX` is a command line, unless all of it is one path.
         let whole = named("CXX");
         let line = whole.as_ref().filter(|whole| !Path::new(whole).is_file());
         let mut words =
             line.and_then(|line| shlex::split(line.to_str()?)).unwrap_or_default().into_iter();
         let program = words.next().map(Into::into).or(whole);
-        let compiler = locate("CXX", program, "c++", "A C++ compiler", INSTALL_COMPILER)?;
-        Ok(Self { verilator, compiler, compiler_arguments: words.collect() })
+        let compiler = locate("CXX", program, "c++", "A C++ compiler", INSTALL_COMPILER);
+        if verilator.is_err() && compiler.is_err() {
+            return Err(Error::Machine(INSTALL_BOTH.into()));
+        }
+        Ok(Self { verilator: verilator?, compiler: compiler?, compiler_arguments: words.collect() })
     }
 
     pub fn verilator_path(&self) -> &Path {
@@ -124,6 +130,15 @@ impl Toolchain {
         command.args(&self.compiler_arguments);
         command
     }
+}
+
+fn named(variable: &str) -> Option<OsString> {
+    std::env::var_os(variable).filter(|name| !name.is_empty())
+}
+
+/// The executable that `variable` names, or else `default` on `PATH`. `advice` says how to get `what`.
+pub fn find_tool(variable: &str, default: &str, what: &str, advice: &str) -> Result<PathBuf> {
+    locate(variable, named(variable), default, what, advice)
 }
 
 /// Finds the tool that `variable` has `named`, or else `default`.

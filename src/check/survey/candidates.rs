@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use stallproof_sim::{Direction, Library, Manifest, Module, Port, vet};
+use stallproof_sim::{Direction, Library, Manifest, Module, Needs, Port, vet};
 use stallproof_support::text::list;
 use stallproof_support::{Result, nearest, refuse};
 use wildmatch::WildMatch;
 
-use crate::design::{Design, Settings, resolve};
+use crate::design::{Design, Package, Settings, is_bender_manifest, resolve};
 use crate::interface::has_handshake;
 
 pub struct Survey {
@@ -31,7 +31,18 @@ impl Survey {
     /// Each design starts as `shared`, and keeps those of its parameters that the module has. If
     /// `shared` names a top, that is the only module. `skip` has globs for modules and files.
     pub fn of(shared: &Design, folders: &[PathBuf], skip: &[String]) -> Result<Self> {
-        let library = Library::scan(&shared.root, folders)?;
+        let manifest = folders.iter().find(|folder| is_bender_manifest(folder));
+        let (library, mut modules) = match manifest {
+            Some(_) if folders.len() > 1 => {
+                refuse!("name a Bender.yml alone; it lists the folders and packages that it needs")
+            }
+            Some(manifest) => of_package(shared, manifest)?,
+            None => {
+                let library = Library::scan(&shared.root, folders)?;
+                let modules = library.modules();
+                (library, modules)
+            }
+        };
         let (build, places) =
             (&shared.settings.build, list(folders.iter().map(|folder| folder.display())));
         let globs: Vec<_> = skip
@@ -47,15 +58,18 @@ impl Survey {
             runs.chain(whole).any(|text| globs.iter().any(|glob| glob.matches(&text)))
         };
 
-        let mut modules = library.modules();
         let skipped = modules.extract_if(.., |module| is_skipped(&module.name, &module.file));
         let skipped = skipped.map(|module| module.name).collect();
         // `-G` is checked against all modules, so that adding `--top` never makes a flag wrong.
-        let known: Vec<_> = modules.iter().flat_map(|module| module.parameters.clone()).collect();
+        let is_known = |name: &&String| modules.iter().any(|module| module.has_parameter(name));
+        if let Some(name) = build.parameters.keys().find(|name| !is_known(name)) {
+            let known = modules.iter().flat_map(|module| &module.parameters).map(String::as_str);
+            refuse!("no module under {places} has a parameter `{name}`{}", nearest(name, known));
+        }
         let mut passed_over = Vec::new();
         if let Some(top) = &build.top {
             let guess = nearest(top, modules.iter().map(|module| module.name.as_str()));
-            modules.retain(|module| module.name == *top);
+            modules.retain(|module| module.is_named(top));
             if modules.is_empty() {
                 refuse!("there is no module `{top}` under {places}{guess}");
             }
@@ -63,18 +77,12 @@ impl Survey {
             let others = modules.extract_if(.., |module| !could_have_stream(module));
             passed_over.extend(others.map(|module| module.name));
         }
-        if let Some(name) = build.parameters.keys().find(|name| !known.contains(name)) {
-            refuse!(
-                "no module under {places} has a parameter `{name}`{}",
-                nearest(name, known.iter().map(String::as_str))
-            );
-        }
 
         let has_namesake =
             |one: &Module| modules.iter().filter(|other| other.name == one.name).count() > 1;
         let mut candidates: Vec<_> = (modules.iter())
             .map(|module| StreamModule {
-                design: design(shared, &library, module, has_namesake(module)),
+                design: design(shared, &library, manifest, module, has_namesake(module)),
                 file: module.file.clone(),
                 vectors: module.vectors.clone(),
                 are_ports_hidden: module.ports.is_none() && build.top.is_none(),
@@ -119,6 +127,18 @@ impl Survey {
     }
 }
 
+/// A Bender package with its own modules. `--top` may also name a module of a dependency.
+fn of_package(shared: &Design, manifest: &Path) -> Result<(Library, Vec<Module>)> {
+    let Design { root, settings, .. } = shared;
+    let library = Library::of_package(&Package::read(root, manifest, settings)?.sources)?;
+    let mut modules = library.modules();
+    if settings.build.top.is_none() {
+        let own = Package::own_files(root, manifest, settings)?;
+        modules.retain(|module| own.contains(&module.file));
+    }
+    Ok((library, modules))
+}
+
 /// Widths and directions are unknown before a build, so each port is tried as a one-bit input and
 /// output. That may let a module with no stream through, but never leaves out one that has one.
 fn could_have_stream(module: &Module) -> bool {
@@ -133,16 +153,25 @@ fn could_have_stream(module: &Module) -> bool {
     has_handshake(&Manifest { ports: ports.collect(), ..Manifest::default() }, &Settings::default())
 }
 
-fn design(shared: &Design, library: &Library, module: &Module, has_namesake: bool) -> Design {
+fn design(
+    shared: &Design,
+    library: &Library,
+    manifest: Option<&PathBuf>,
+    module: &Module,
+    has_namesake: bool,
+) -> Design {
     let mut design = shared.clone();
     design.name = module.name.clone();
     if has_namesake {
         design.name += &format!("@{}", module.file.display());
     }
-    let (build, needs) = (&mut design.settings.build, library.needs(module));
+    // A design of a package names the package, so that it follows later changes to its file list.
+    let package = manifest.map(|file| Needs { files: vec![file.clone()], ..Needs::default() });
+    let needs = package.unwrap_or_else(|| library.needs(module));
+    let build = &mut design.settings.build;
     build.top = Some(module.name.clone());
     build.sources.extend(needs.files.iter().map(|file| file.to_string_lossy().into_owned()));
     build.include_dirs.extend(needs.include_dirs);
-    build.parameters.retain(|name, _| module.parameters.contains(name));
+    build.parameters.retain(|name, _| module.has_parameter(name));
     design
 }

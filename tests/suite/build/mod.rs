@@ -1,5 +1,6 @@
 //! Compiling the user's RTL.
 
+mod bender;
 mod cache;
 mod discovery;
 mod library;
@@ -10,3 +11,4 @@ mod same_design;
 mod sources;
 mod structure;
 mod tools;
+mod vhdl;

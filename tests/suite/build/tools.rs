@@ -135,15 +135,3 @@ fn the_compiler_may_be_clang_behind_ccache() {
     sandbox.sh(check).exits(0);
     assert_eq!(sandbox.sh(&format!("{check} -D OVERWRITES_UNDER_STALL")).result(), "hold");
 }
-
-#[test]
-#[ignore = "needs GHDL"]
-fn vhdl_is_checked_by_the_recipe_in_the_manual() {
-    let sandbox = Sandbox::with(&["stage.vhd"]);
-    sandbox.run("check stage.vhd").exits(2).says("ghdl --synth");
-    let manual = std::fs::read_to_string(repo("docs/building.md")).unwrap();
-    let recipe = &manual[manual.find("ghdl --synth").unwrap()..];
-    let recipe = recipe.split("```").next().unwrap();
-    sandbox.sh(recipe).exits(0).says("in_data[15:0]");
-    sandbox.edit("stage.vhd", "not full or out_ready", "'1'").sh(recipe).exits(1);
-}

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use crate::hdl::includes::included_names;
 use crate::hdl::lexer::{is_identifier, starts_instance, tokenize};
-use crate::hdl::outline::{self, Unit};
+use crate::hdl::outline::{self, DeclaredPort, Parameter, Unit};
+use crate::hdl::{Declared, Entity, VhdlOutline};
+use crate::sources::FileKind;
 
 /// In the order in which they must be compiled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -14,11 +16,15 @@ pub(super) enum Symbol {
     Package(String),
     Interface(String),
     Module(String),
+    /// A VHDL entity, package or context, in lower case.
+    Vhdl(String),
+    /// Its architecture or package body.
+    VhdlBody(String),
 }
 
 pub(super) struct ScannedFile {
     pub path: PathBuf,
-    /// It is a `.v` or `.sv` file, and not a header.
+    /// It is not a header.
     pub is_source: bool,
     pub is_test: bool,
     /// Whether a module's header or end is malformed, so that its ports cannot be trusted.
@@ -33,6 +39,9 @@ pub(super) struct ScannedFile {
 
 impl ScannedFile {
     pub fn new(path: PathBuf, text: &str, is_source: bool, is_test: bool) -> Self {
+        if FileKind::of(&path) == FileKind::Vhdl {
+            return Self::of_vhdl(path, VhdlOutline::of(text), is_test);
+        }
         let tokens = without_conditionals(tokenize(text));
         let (mut defines, mut uses) = (BTreeSet::new(), BTreeSet::new());
         for at in 0..tokens.len() {
@@ -81,6 +90,42 @@ impl ScannedFile {
         }
         let includes = included_names(text).map(Into::into).collect();
         Self { path, is_source, is_test, is_garbled, modules, interfaces, includes, defines, uses }
+    }
+
+    fn of_vhdl(path: PathBuf, outline: VhdlOutline, is_test: bool) -> Self {
+        let entities = outline.architectures.into_iter().map(|(entity, _)| entity);
+        let bodies: Vec<_> = entities.chain(outline.package_bodies).collect();
+        let defines = outline.defines.iter().cloned().map(Symbol::Vhdl);
+        let used = outline.uses.into_iter().filter(|(library, _)| library != "ieee");
+        let used = used.map(|(_, unit)| unit).chain(bodies.clone()).map(Symbol::Vhdl);
+        Self {
+            path,
+            is_source: true,
+            is_test,
+            is_garbled: false,
+            modules: outline.entities.into_iter().map(unit_of).collect(),
+            interfaces: Vec::new(),
+            includes: Vec::new(),
+            defines: defines.chain(bodies.into_iter().map(Symbol::VhdlBody)).collect(),
+            uses: used.chain(outline.defines.into_iter().map(Symbol::VhdlBody)).collect(),
+        }
+    }
+}
+
+/// A port that may be a record is like one of an unknown interface: only a build shows its signals.
+fn unit_of(Entity { name, generics, ports }: Entity) -> Unit {
+    let port = |port: Declared| DeclaredPort {
+        has_range: port.subtype.contains('('),
+        interface: (!port.is_plain()).then_some(port.type_mark),
+        name: port.name,
+        ..DeclaredPort::default()
+    };
+    let parameter = |generic: Declared| Parameter { name: generic.name, is_type: false };
+    Unit {
+        name,
+        parameters: generics.into_iter().map(parameter).collect(),
+        ports: ports.into_iter().map(port).collect(),
+        ..Unit::default()
     }
 }
 

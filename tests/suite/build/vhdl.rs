@@ -1,0 +1,85 @@
+//! VHDL as a source, through the real GHDL.
+
+use crate::sandbox::Sandbox;
+
+const FIFO: &str = "check record_fifo.vhd beats.vhd -G depth=4";
+
+fn project() -> Sandbox {
+    Sandbox::with(&["stage.vhd", "vhdl/beats.vhd", "vhdl/record_fifo.vhd", "vhdl/picker.vhd"])
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn every_gate_does_what_ghdl_simulates() {
+    let sandbox = Sandbox::with(&["vhdl/operators.vhd"]);
+    let check = "check operators.vhd --ignore results --ignore tripled --json";
+    assert_eq!(sandbox.run(check).result(), "proved");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn vhdl_that_is_not_synthesised_as_it_simulates_gets_no_verdict() {
+    let sandbox = project();
+    let comb = "process (full) begin in_ready <= not full or out_ready; end process;";
+    sandbox.edit("stage.vhd", "in_ready  <= not full or out_ready;", comb);
+    sandbox.run("check stage.vhd").exits(2).says("differs from its simulation").says("in_ready");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn records_generics_and_libraries_keep_their_names() {
+    let sandbox = project();
+    sandbox
+        .run(FIFO)
+        .exits(0)
+        .says("s.valid, s_ready, s.data[7:0]")
+        .says("capacity 4")
+        .says("proved");
+    sandbox.run(&format!("{FIFO} -G Overfills=1 -G 'Style=\"plain\"'")).exits(1).says("m.data");
+    sandbox.run(&format!("{FIFO} -G Style=odd")).exits(2).says("there is no such style");
+    sandbox.run(&format!("{FIFO} -G Dept=2")).exits(2).says("did you mean `Depth`?");
+    sandbox.run("check record_fifo.vhd beats.vhd").exits(2).says("-G Depth=VALUE");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn a_failure_names_the_vhdl() {
+    let sandbox = project();
+    sandbox.edit("record_fifo.vhd", "held <= Depth + 1 report", "held < Depth report");
+    sandbox.run(FIFO).exits(1).says("record_fifo.vhd:47").says("100% full");
+    sandbox.edit("stage.vhd", "full <= '0';", "null;");
+    sandbox.run("check stage.vhd").exits(1);
+    assert!(sandbox.read("stallproof-out/stage.vcd").contains(" full "));
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn a_folder_is_checked_and_its_lock_pins_the_vhdl() {
+    let sandbox = project();
+    sandbox.sh("mkdir 'r t l' && mv *.vhd 'r t l' && sed -i 's/$/\r/' 'r t l'/*").exits(0);
+    let rows = sandbox.run("check 'r t l' --json").exits(0).lines();
+    let status = |name: &str| &rows.iter().find(|row| row["design"] == name).unwrap()["status"];
+    assert_eq!([status("picker"), status("stage")], ["proved"; 2]);
+    assert_eq!(status("Record_Fifo"), "needs_parameters");
+
+    sandbox.run("init 'r t l' --top PICKER").exits(0);
+    sandbox.run("lock").exits(0);
+    let lock = sandbox.read("stallproof.lock");
+    assert!(lock.contains("r t l/beats.vhd") && !lock.contains("design.sv"), "{lock}");
+    assert_eq!(sandbox.class("--ledger none"), "pass");
+    sandbox.prepend("r t l/stage.vhd", "-- An edit.");
+    assert_ne!(sandbox.class("--ledger none"), "pass");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn what_cannot_be_checked_is_refused() {
+    let sandbox = project();
+    sandbox.run("check picker.vhd beats.vhd").exits(2).says("component stage");
+    sandbox.write("other.sv", "module other; endmodule");
+    sandbox.run("check stage.vhd other.sv").exits(2).says("cannot mix VHDL");
+    sandbox.run("check *.vhd").exits(2).says("picker, Record_Fifo");
+    sandbox.sh("GHDL=/nowhere stallproof check stage.vhd").exits(3).says("apt-get install ghdl");
+    sandbox.edit("stage.vhd", "out_valid <= full;", "out_valid <= ful;");
+    sandbox.run("check stage.vhd").exits(2).says("stage.vhd:18");
+}
