@@ -138,7 +138,9 @@ fn assign_domains(
 
     let stream_sides = [interface.sources[Id::new(0)].domain, interface.sinks[Id::new(0)].domain];
     let by_name = |port: usize| {
-        let side = SIDES.iter().position(|words| pool.names[port].has(words));
+        // The first word that names a side decides, so `out_rst_in` is the output's.
+        let side_of = |word: &String| SIDES.iter().position(|side| side.contains(&word.as_str()));
+        let side = pool.names[port].0.iter().find_map(side_of);
         domains.of_port(port).or(side.map(|side| stream_sides[side]))
     };
     let given = [pool.given_ports(Role::InReset)?, pool.given_ports(Role::OutReset)?];
