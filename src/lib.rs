@@ -41,7 +41,8 @@ mod trial;
 pub use api::Bench;
 pub use check::{Failure, Note, Report, Verdict};
 pub use design::{
-    Behaviour, Clocks, Design, Drops, First, FirstCredits, Item, Kind, Role, Rule, Sideband,
+    Behaviour, Clocks, Design, Drops, First, FirstCredits, Item, Kind, RamCollision, Role, Rule,
+    Sideband,
 };
 pub use stallproof_support::Error;
 pub use triage::classifier::{Class, HostB, Locked, Record, classify};

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use stallproof_support::tool::{failure, run, run_on_input};
 use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
+use crate::additions::{Answers, PortReader};
 use crate::cache::{Entry, Inputs};
 use crate::limits::limit_cpu;
 use crate::sources::FileKind;
@@ -47,15 +48,16 @@ impl Build {
 /// Compiles a design, or finds it in the cache without starting a process. `announce` hears of
 /// each slow step.
 pub fn compile(sources: &Sources, cache: &Cache, announce: &dyn Fn(&str)) -> Result<Build> {
-    compile_if(sources, cache, announce, &|_| Ok(()))
+    compile_if(sources, cache, announce, &|_| Ok(None))
 }
 
-/// As [`compile`], but `accept` may refuse the design by its ports, before the slow tools start.
+/// As [`compile`], but `accept` may refuse the design by its ports, or add to its wrapper, before
+/// the slow tools start.
 pub fn compile_if(
     sources: &Sources,
     cache: &Cache,
     announce: &dyn Fn(&str),
-    accept: &dyn Fn(&Manifest) -> Result<()>,
+    accept: PortReader,
 ) -> Result<Build> {
     let contents = vet(sources)?;
     let toolchain = Toolchain::find()?;
@@ -72,7 +74,9 @@ pub fn compile_if(
     let structs = sources.structs_to_split();
     let key = digest(format!("{tools:?} {recipe} {structs:?} {contents:?} {SOURCE_HASH}"));
 
-    let fits = |entry: &Path| Inputs::unchanged(entry, &sources.root);
+    let fits = |entry: &Path| {
+        Inputs::unchanged(entry, &sources.root) && Answers::are_those_of(accept, entry)
+    };
     let entry = cache.entry(&key, fits, |directory| {
         let runtime = Runtime::get(&toolchain, cache, announce)?;
         announce("compiling");
@@ -94,7 +98,7 @@ pub fn link(sources: &Sources, out_dir: &Path) -> Result<()> {
     let toolchain = Toolchain::find()?;
     let runtime = Runtime::get(&toolchain, &Cache::at(out_dir.to_owned()), &|_| ())?;
     let scratch = out_dir.join("scratch");
-    let (_, objects) = compile_object(&runtime, sources, &|_| Ok(()), &scratch, out_dir)?;
+    let (_, objects) = compile_object(&runtime, sources, &|_| Ok(None), &scratch, out_dir)?;
     for file in Manifest::load(out_dir)?.files.keys().chain([&toolchain.verilator_binary()]) {
         println!("cargo::rerun-if-changed={}", sources.root.join(file).display());
     }
@@ -134,14 +138,18 @@ fn vet_file(root: &Path, file: &Path) -> Result<String> {
 fn compile_object(
     runtime: &Runtime,
     sources: &Sources,
-    accept: &dyn Fn(&Manifest) -> Result<()>,
+    accept: PortReader,
     scratch: &Path,
     directory: &Path,
 ) -> Result<(Option<Inputs>, Vec<PathBuf>)> {
     let start = SystemTime::now();
-    let Translation { manifest, unit, dpi_objects, elaboration } =
-        translate(runtime, sources, scratch)?;
-    accept(&manifest)?;
+    let (mut wrapped, mut answers) = (sources.clone(), Answers::default());
+    let Translation { manifest, unit, dpi_objects, elaboration } = loop {
+        let translation = translate(runtime, &wrapped, scratch)?;
+        if !answers.ask(accept, &translation.manifest, &mut wrapped)? {
+            break translation;
+        }
+    };
     let object = scratch.join("model.o");
     // Synthesis may include files that simulation does not.
     let mut read: Vec<_> = manifest.files.keys().cloned().collect();
@@ -162,6 +170,7 @@ fn compile_object(
     let netlist = compiled.and(netlist)?;
     yosys::store(&netlist, directory)?;
     manifest.store(directory)?;
+    answers.store(directory)?;
     let has_crashed = netlist.is_err_and(|why| why.cause == NoNetlistCause::YosysCrashed);
     Ok(((!has_crashed).then_some(inputs), [dpi_objects, vec![object]].concat()))
 }

@@ -11,5 +11,5 @@ mod vhdl;
 pub(crate) use design_text::DesignText;
 pub(crate) use includes::{Shadowed, shadowed};
 pub use library::{Library, Module, Needs};
-pub(crate) use outline::{DeclaredPort, Outline, Parameter, Unit};
+pub(crate) use outline::{DeclaredPort, HANDSHAKE_MEMBERS, Outline, Parameter, Unit};
 pub(crate) use vhdl::{Assertion, Declared, Entity, VhdlOutline};

@@ -5,6 +5,7 @@
 //!
 //! This crate is a part of `stallproof`, and changes with it. Depend on that one.
 
+mod additions;
 mod cache;
 mod compile;
 pub mod formal;
@@ -18,6 +19,7 @@ mod verilator;
 mod vhdl;
 mod yosys;
 
+pub use additions::{Addition, PortReader};
 pub use cache::{Cache, Usage};
 pub use compile::{Build, compile, compile_if, link, vet};
 pub use hdl::{Library, Module, Needs};
@@ -25,8 +27,9 @@ pub use manifest::{Direction, Manifest, Port};
 pub use sources::Sources;
 pub use startup::take_variable;
 pub use verilator::{
-    Fault, FaultKind, HiddenKind, HiddenState, Instance, Model, PowerUp, Snapshot, Snapshots,
-    Toolchain, explain_hidden, find_tool, is_about_parameters,
+    Fault, FaultKind, HiddenKind, HiddenState, Instance, Model, PowerUp, Ram, RamPin,
+    ReadDuringWrite, Snapshot, Snapshots, Toolchain, explain_hidden, find_tool,
+    is_about_parameters,
 };
 pub use vhdl::Drive;
 pub use yosys::{NoNetlist, NoNetlistCause, find_yosys};

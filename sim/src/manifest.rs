@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use stallproof_support::text::list;
 use stallproof_support::{IoContext, Result};
 
-use crate::HiddenState;
+use crate::{HiddenState, Ram};
 
 /// The name of the design's instance in each module that stallproof generates around it.
 pub(crate) const INSTANCE: &str = "stallproof_dut";
@@ -27,6 +27,12 @@ pub struct Manifest {
     /// The inputs of an interface that its modport hides from the design, such as the clock of the
     /// interface's own assertions.
     pub outside_modport: Vec<String>,
+    /// Some port is of a named type or is an interface, so it may hold a packed struct.
+    pub may_have_structs: bool,
+    /// What to say if ports are missing: the types of some were left at a placeholder.
+    pub placeholders: Option<String>,
+    /// The RAM that the wrapper has attached. Its ports are not among `ports`.
+    pub ram: Option<Ram>,
     /// How many of the RTL's assertions were compiled in, apart from checks of parameters.
     pub assertions: usize,
     /// The Verilator version, such as `5.006`.

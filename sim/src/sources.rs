@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::Ram;
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Sources {
     /// Where Verilator runs. Other paths are relative to it, so a copy shares its cache entry.
@@ -36,6 +38,11 @@ pub struct Sources {
     /// every other of its type, appear as a port for each member.
     #[serde(skip)]
     pub split: Vec<String>,
+    /// What an [`Addition`](crate::Addition) has put into the wrapper.
+    #[serde(skip)]
+    pub opens_structs: bool,
+    #[serde(skip)]
+    pub ram: Option<Ram>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -29,3 +29,4 @@ pub(crate) use runtime::Runtime;
 pub use snapshot::{Snapshot, Snapshots};
 pub use toolchain::{Toolchain, find_tool};
 pub(crate) use translate::{Translation, translate};
+pub use wrapper::{Ram, RamPin, ReadDuringWrite};

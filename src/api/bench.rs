@@ -41,7 +41,7 @@ pub struct Bench {
 
 impl Bench {
     pub(crate) fn new(design: &Design, out: PathBuf) -> Result<Self> {
-        let compiled = Compiled::new(design, &|_| ())?;
+        let compiled = Compiled::as_declared(design)?;
         let manifest = &compiled.manifest;
         let clocking = clocking(manifest, &design.settings)?;
         let waveform = Options::new(out).path(&design.name, "bench.vcd");

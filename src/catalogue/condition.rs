@@ -30,6 +30,8 @@ pub enum Condition {
     PositionBytes,
     /// Example: `flow/catcher.sv`
     Overflow,
+    /// Example: `flow/controller.sv -G EAGER=1`
+    RamCollision,
     /// Example: `stimulus/pause_drops_valid.sv -G BUG=0 --max-states 2`
     HeldInput,
     /// Example: `corners/gauge.sv --max-states 2`
@@ -86,6 +88,7 @@ impl From<Behaviour> for Condition {
             Behaviour::HeldSideband => Self::HeldSideband,
             Behaviour::PositionBytes => Self::PositionBytes,
             Behaviour::Overflow => Self::Overflow,
+            Behaviour::RamCollision => Self::RamCollision,
         }
     }
 }

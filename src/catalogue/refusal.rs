@@ -23,6 +23,8 @@ pub enum Refusal {
     SpareHandshake,
     /// Example: `fn doubts_are_refused_and_flags_settle_them`
     AmbiguousPayload,
+    /// Example: `flow/controller.sv -D HAS_MASK`
+    AmbiguousRam,
     /// Example: `catalogue/example.sv --kind resize --ignore data,user`
     UnpairedPayload,
     /// Example: `stimulus/twins.sv -D HAS_TAP`

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use stallproof_sim::{Build, Cache, Drive, Manifest, compile_if};
+use stallproof_sim::{Build, Cache, Drive, Manifest, PortReader, compile_if};
 use stallproof_support::{IoContext, Result, digest_file};
 
 use super::options::Options;
 use super::worker::{BUNDLED, Event, Halt, Reply, Request, Worker};
 use crate::catalogue::{Refusable, Refusal};
 use crate::design::{self, Design, Item};
-use crate::interface::{Interface, SinkId, SourceId};
+use crate::interface::{Interface, SinkId, SourceId, addition};
 use crate::trial::Plan;
 
 pub struct Compiled {
@@ -24,16 +24,29 @@ pub struct Compiled {
 
 impl Compiled {
     pub fn new(design: &Design, announce: &dyn Fn(&str)) -> Result<Self> {
+        let computed: Vec<_> = design.functions.keys().cloned().collect();
+        // Yosys can take half a minute over a payload that is past the limit, so that is refused first.
+        let accept = |manifest: &Manifest| match addition(manifest, &design.settings, &computed) {
+            Err(refused) if refused.reason == Refusal::TooLarge => Err(refused.into()),
+            addition => Ok(addition.unwrap_or_default()),
+        };
+        Self::read_by(design, announce, &accept)
+    }
+
+    /// The design with the ports that it declares: no struct is opened, and no RAM attached.
+    pub fn as_declared(design: &Design) -> Result<Self> {
+        Self::read_by(design, &|_| (), &|_| Ok(None))
+    }
+
+    fn read_by(design: &Design, announce: &dyn Fn(&str), accept: PortReader) -> Result<Self> {
         design.error.clone().map_or_else(|| design.settings.validate(), Err)?;
         let (sources, lists) = design::resolve(&design.root, &design.settings)?;
-        // Yosys can take half a minute over a payload that is past the limit, so that is refused first.
-        let accept = |manifest: &Manifest| match infer(manifest, design) {
-            Err(refused) if refused.reason == Refusal::TooLarge => Err(refused.into()),
-            _ => Ok(()),
-        };
         let cache = Cache::from_env()?;
-        let build = compile_if(&sources, &cache, announce, &accept)?;
-        if build.is_from_vhdl()
+        let build = compile_if(&sources, &cache, announce, accept)?;
+        if build.is_from_vhdl() && build.manifest.ram.is_some() {
+            // GHDL's simulation has no RAM, so it is compared with a build that has none.
+            Self::as_declared(design)?;
+        } else if build.is_from_vhdl()
             && let Ok(interface) = infer(&build.manifest, design)
         {
             build.compare_with_vhdl(&drives(&interface), &cache)?;

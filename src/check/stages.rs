@@ -185,6 +185,11 @@ fn as_measured(
             .filter(|_| stated.contract.credits.is_none());
         contract.first_credits = PerSide::of(credits.map(|it| Some(it?.first)))
             .filter(|_| stated.contract.first_credits.is_none());
+        if let Some(ram) = &interface.ram {
+            contract.ram_latency = ram.latency.filter(|_| stated.contract.ram_latency.is_none());
+            let is_open = ram.can_collide() && stated.contract.ram_collision.is_none();
+            contract.ram_collision = ram.collision.filter(|_| is_open);
+        }
         let readies = interface.sources.iter().filter_map(|source| Some(source.ready?.signal));
         let shown = interface.sinks.iter().flat_map(Stream::signals);
         let outputs = readies

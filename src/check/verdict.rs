@@ -8,7 +8,7 @@ use super::report::{Note, Verdict};
 use super::unvaried;
 use super::worker::{Challenge, Event};
 use crate::catalogue::{Caveat, Condition, Gap};
-use crate::design::{Behaviour, Clocks, Declared, Rule, Settings, Value};
+use crate::design::{Behaviour, Clocks, Declared, RamCollision, Rule, Settings, Value};
 use crate::engine::{Evidence, Settled};
 use crate::interface::SourceId;
 use crate::probe::Measured;
@@ -157,6 +157,11 @@ fn condition(setup: &Setup, challenge: &Challenge, has_broken: bool) -> Caveat<C
                     format!("no packet has a change in {}", list(setup.interface.packet_selects()))
                 }
                 Behaviour::HeldSideband => unvaried::held_sidebands(&setup.interface),
+                Behaviour::RamCollision => {
+                    let word = setup.interface.ram.as_ref().and_then(|ram| ram.collision);
+                    let word = word.unwrap_or(RamCollision::Old);
+                    format!("the RAM gives the {word} word to a read that meets a write")
+                }
                 Behaviour::Overflow => unvaried::no_overflow(setup),
                 Behaviour::PositionBytes => "strb is high wherever keep is".into(),
                 Behaviour::TrafficInReset | Behaviour::ShortReset => {
@@ -227,6 +232,8 @@ fn stated(
         credits: _,
         first_credits: _,
         ready_latency: _,
+        ram_latency: _,
+        ram_collision: _,
         model: _,
         capacity: _,
         latency: _,

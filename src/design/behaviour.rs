@@ -35,6 +35,8 @@ pub enum Behaviour {
     PositionBytes,
     /// An item from a source with no ready, when the block has no room for it.
     Overflow,
+    /// An unknown word from a RAM outside the block, for a read that meets a write.
+    RamCollision,
 }
 
 impl fmt::Display for Behaviour {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use stallproof_support::Error;
 
-use super::flow::{FirstCredits, MaxRate, PerSide};
+use super::flow::{FirstCredits, MaxRate, PerSide, RamCollision};
 use super::formula::Formula;
 use super::{
     Behaviour, Clocks, Config, CycleModel, DEFAULT_SEED, Drops, First, Function, Item, Kind, Rate,
@@ -264,6 +264,16 @@ impl Design {
     /// Declares the edges from ready to the valid that it allows, on each side.
     pub fn ready_latency(self, inward: Option<u32>, outward: Option<u32>) -> Self {
         self.set(|settings| settings.contract.ready_latency = PerSide::of([inward, outward]))
+    }
+
+    /// Declares the edges from an address to its data, in the RAM outside the block.
+    pub fn ram_latency(self, edges: u32) -> Self {
+        self.set(|settings| settings.contract.ram_latency = Some(edges))
+    }
+
+    /// Declares what that RAM gives to a read of the word that is being written.
+    pub fn ram_collision(self, word: RamCollision) -> Self {
+        self.set(|settings| settings.contract.ram_collision = Some(word))
     }
 
     /// Sets the longest packet that the source sends.

@@ -1,4 +1,4 @@
-//! The values of the keys that describe flow control.
+//! The values of the keys that describe flow control, and a RAM outside the block.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -101,6 +101,23 @@ impl FromStr for FirstCredits {
 }
 
 impl Display for FirstCredits {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What a RAM gives to a read of the word that is written on the same edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), clap(rename_all = "snake_case"))]
+#[serde(rename_all = "snake_case")]
+pub enum RamCollision {
+    /// The word that was there, as in a read-first RAM.
+    Old,
+    /// The word that is written, as in a write-first RAM.
+    New,
+}
+
+impl Display for RamCollision {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)
     }

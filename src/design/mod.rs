@@ -29,7 +29,7 @@ pub use config::Config;
 #[cfg(feature = "cli")]
 pub use config::{CONFIG_FILE, CONFIG_VERSION, parse_toml, select_names};
 pub use file_list::resolve;
-pub use flow::{FirstCredits, MAX_CREDITS, MaxRate, PerSide};
+pub use flow::{FirstCredits, MAX_CREDITS, MaxRate, PerSide, RamCollision};
 pub use function::{Function, Item};
 pub use kind::Kind;
 pub use rate::Rate;

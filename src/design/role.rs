@@ -58,6 +58,33 @@ pub enum Role {
     InCredit,
     /// In place of `OutReady`: the input whose pulse grants a credit.
     OutCredit,
+    /// The output that writes a RAM outside the block.
+    RamWriteEnable,
+    /// The output that has the address to write.
+    RamWriteAddress,
+    /// The output that has the word to write.
+    RamWriteData,
+    /// The output that reads that RAM, if it is not read on every edge.
+    RamReadEnable,
+    /// The output that has the address to read.
+    RamReadAddress,
+    /// The input that has the word that was read.
+    RamReadData,
+    /// The input that marks that word.
+    RamReadValid,
+}
+
+impl Role {
+    /// The roles of a RAM's ports. The two that it may lack come last.
+    pub(crate) const OF_RAM: [Self; 7] = [
+        Self::RamWriteEnable,
+        Self::RamWriteAddress,
+        Self::RamWriteData,
+        Self::RamReadAddress,
+        Self::RamReadData,
+        Self::RamReadEnable,
+        Self::RamReadValid,
+    ];
 }
 
 impl fmt::Display for Role {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use stallproof_support::{Result, refuse};
 
 use super::ci::{Regression, RtlRole, validate_timeout};
-use super::flow::{FirstCredits, MAX_CREDITS, MAX_READY_LATENCY, MaxRate, PerSide};
+use super::flow::{FirstCredits, MAX_CREDITS, MAX_READY_LATENCY, MaxRate, PerSide, RamCollision};
 use super::keys::keys;
 use super::scalar::{Names, Scalar};
 use super::{Behaviour, Kind, Rate, Role, Rule, Value};
@@ -50,6 +50,8 @@ keys! {
         "first_credits" => first_credits: Option<PerSide<FirstCredits>>,
         "ready_latency" => ready_latency: Option<PerSide<u32>>,
         "max_rate" => max_rate: Option<MaxRate>,
+        "ram_latency" => ram_latency: Option<u32>,
+        "ram_collision" => ram_collision: Option<RamCollision>,
         "max_packet" => max_packet: Option<u32>,
         "waive" => waive: Vec<Rule>,
         "bound" => bound: Option<u32>,
@@ -168,6 +170,7 @@ impl Settings {
         let ranges = [
             ("stall_edges", budget.stall_edges, 0, MAX_STALL_EDGES),
             ("read_latency", contract.read_latency, 0, 1),
+            ("ram_latency", contract.ram_latency, 0, stallproof_sim::Ram::MAX_LATENCY),
             ("capacity", contract.capacity, 0, MAX_CAPACITY),
             ("latency", contract.latency, 0, 1 << 20),
             ("max_packet", contract.max_packet, 1, MAX_CAPACITY),

@@ -1,13 +1,13 @@
 //! The job of each of a block's ports.
 
 use serde::{Deserialize, Serialize};
-use stallproof_sim::{Direction, Port};
+use stallproof_sim::{Direction, Port, Ram};
 
 use super::ids::{DomainId, Domains, Id, List, SinkId, SourceId};
 use super::name::{ID, Name};
 use super::signal::{Pin, Signal};
 use super::stream::{Link, Stream};
-use crate::design::{First, Kind, Value};
+use crate::design::{First, Kind, RamCollision, Value};
 
 /// Inference fills this in from names, and measurement then settles what names cannot tell.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,8 +50,22 @@ pub struct Interface {
     pub other_lasts: Vec<(SourceId, usize)>,
     /// Outputs that data reaches, and that were left out of the payload because they do not hold.
     pub unsteady_outputs: Vec<Signal>,
+    /// The RAM that is attached to a FIFO controller.
+    pub ram: Option<OutsideRam>,
     /// Why the ports may have been misread, as a question for the user if the block then fails.
     pub doubt: Option<String>,
+}
+
+/// The RAM that the wrapper attaches to a FIFO controller.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutsideRam {
+    pub ports: Ram,
+    /// The control that tells it how to behave.
+    pub(super) setting: Signal,
+    /// The edges from an address to its data. It is 0 for as long as it is not known.
+    pub latency: Option<u32>,
+    /// What a read gives of the word that is being written, unless that is unknown.
+    pub collision: Option<RamCollision>,
 }
 
 /// What an unpaired output's name says of it.

@@ -30,6 +30,7 @@ impl Interface {
         ];
         lines.extend(self.describe_streams(&self.sources).into_iter().map(|text| ("in", text)));
         lines.extend(self.describe_streams(&self.sinks).into_iter().map(|text| ("out", text)));
+        lines.extend(self.ram.iter().map(|ram| ("RAM", ram.describe())));
         lines.extend(self.describe_selects().into_iter().map(|text| ("select", text)));
         lines.extend(self.describe_sidebands().map(|text| ("sideband", text)));
         lines.extend(self.describe_tags().into_iter().map(|text| ("id", text)));

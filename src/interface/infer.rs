@@ -10,11 +10,13 @@ mod members;
 mod others;
 mod payload;
 mod pool;
+mod ram;
 mod strays;
+mod struct_names;
 mod unpaired;
 
-use crate::catalogue::Refusable;
-use stallproof_sim::{Direction, Manifest};
+use crate::catalogue::{Refusable, Refusal};
+use stallproof_sim::{Addition, Direction, Manifest, Ram};
 
 pub(super) use self::handshake::{is_named_ready, stem};
 use self::pool::Pool;
@@ -28,8 +30,34 @@ pub fn infer(
     settings: &Settings,
     computed: &[String],
 ) -> Refusable<Interface> {
+    read(manifest, settings, computed).map(|(interface, _)| interface)
+}
+
+/// What the wrapper must add before the ports can be read, or before the block can work.
+pub fn addition(
+    manifest: &Manifest,
+    settings: &Settings,
+    computed: &[String],
+) -> Refusable<Option<Addition>> {
+    let lacks_handshake =
+        |reason| matches!(reason, Refusal::NoHandshake | Refusal::NeedsParameters);
+    match read(manifest, settings, computed) {
+        Err(refused) if lacks_handshake(refused.reason) && manifest.may_have_structs => {
+            Ok(Some(Addition::OpenStructs))
+        }
+        read => Ok(read?.1.map(|ram| Addition::Ram(Box::new(ram)))),
+    }
+}
+
+/// The interface, and the RAM that has yet to be attached to it.
+fn read(
+    manifest: &Manifest,
+    settings: &Settings,
+    computed: &[String],
+) -> Refusable<(Interface, Option<Ram>)> {
     let mut pool = Pool::new(manifest, settings)?;
     let (clocks, resets) = clocks::find(&mut pool)?;
+    let ram_ports = ram::find(&mut pool)?;
     let (sources, sinks) = handshake::find(&mut pool)?;
     let mut interface = links::connect(&mut pool, &sources, &sinks, computed)?;
 
@@ -37,13 +65,17 @@ pub fn infer(
     interface.doubt = handshake::doubt(&pool, &sources, &sinks, is_held);
     flow_keys::apply(&pool, &mut interface)?;
     clocks::assign(&pool, &clocks, &resets, &mut interface)?;
-    Ok(interface)
+    manifest.ram.iter().try_for_each(|ram| ram::hold_setting(&pool, ram, &mut interface))?;
+    let ram = ram_ports.map(|ports| ports.ram(&interface)).transpose()?;
+    Ok((interface, ram))
 }
 
-/// Whether the ports have a handshake into the block and another out of it.
+/// Whether the ports have a handshake into the block and another out of it, or may once their
+/// types are set.
 #[cfg(feature = "cli")]
 pub fn has_handshake(manifest: &Manifest, settings: &Settings) -> bool {
-    Pool::new(manifest, settings).is_ok_and(|pool| handshake::has_both(&pool))
+    manifest.placeholders.is_some()
+        || Pool::new(manifest, settings).is_ok_and(|pool| handshake::has_both(&pool))
 }
 
 /// What any design needs to run, stream or no stream.

@@ -6,6 +6,7 @@ mod flow;
 mod ids;
 mod infer;
 mod name;
+mod ram;
 mod readings;
 mod signal;
 mod spare_readies;
@@ -16,7 +17,7 @@ pub use flow::{Credits, Flow};
 pub use ids::{DomainId, Domains, Id, List, SinkId, Sinks, SourceId, Sources};
 #[cfg(feature = "cli")]
 pub use infer::has_handshake;
-pub use infer::{Clocking, clocking, infer};
+pub use infer::{Clocking, addition, clocking, infer};
 pub use readings::Question;
 pub use signal::{Pin, Signal, bits, copy_bits};
 pub use spare_readies::SpareReady;

@@ -3,6 +3,8 @@
 //! The DUT shows the number when it grants credits, or spends those that it starts with. In the other
 //! two cases the number is a promise of its surroundings, which only the user can state.
 
+use stallproof_support::text::some_of;
+
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::{FirstCredits, MAX_CREDITS, PerSide};
 use crate::interface::{Credits, Flow, Side, SinkId, Sinks, SourceId, Stream};
@@ -20,14 +22,18 @@ pub fn guess(context: &Context, setup: &mut Setup) {
 }
 
 pub fn learn(context: &Context, setup: &mut Setup) -> Refusable<()> {
-    match measure(context, setup) {
-        None => Ok(()),
-        Some(why) => refuse_as!(
-            UndeclaredProtocol,
-            "{} uses credits, and {why}; say how many there are with --credits N",
-            setup.interface.top
-        ),
-    }
+    let Some(why) = measure(context, setup) else { return Ok(()) };
+    let interface = &setup.interface;
+    let buses = interface.controls.iter().filter(|it| it.stated.is_none() && it.signal.width > 1);
+    let settings = some_of(buses.map(|bus| interface.name(bus.signal)));
+    refuse_as!(
+        UndeclaredProtocol,
+        "{} uses credits, and {why}; say how many there are with --credits N{}",
+        interface.top,
+        settings
+            .map(|it| format!(", or --tie the input that sets them ({it})"))
+            .unwrap_or_default()
+    )
 }
 
 /// Gives every stream its credits. Returns why their number is not known, if it is not.

@@ -3,8 +3,8 @@
 
 use super::measure::pace;
 use super::{
-    conventions, copies, credits, domains, layout, no_ready, payload, qualifiers, rests, routing,
-    sidebands,
+    conventions, copies, credits, domains, layout, no_ready, payload, qualifiers, ram, rests,
+    routing, sidebands,
 };
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::{CycleModel, Declared, Drops};
@@ -25,6 +25,7 @@ pub fn learn(context: &Context) -> Refusable<Setup> {
     no_ready::refuse_spare_readies(context, &setup)?;
     no_ready::assume_room(&mut setup);
     credits::guess(context, &mut setup);
+    ram::guess(context, &mut setup);
     rests::learn(context, &mut setup);
     credits::guess(context, &mut setup);
     pace(context, &mut setup);
@@ -40,6 +41,7 @@ pub fn learn(context: &Context) -> Refusable<Setup> {
     sidebands::refuse_constant(context, &setup)?;
     layout::learn(context, &mut setup)?;
     qualifiers::learn(context, &mut setup)?;
+    ram::learn(context, &mut setup)?;
     no_ready::measure_room(context, &mut setup);
     copies::refuse_misread(context, &setup)?;
     conventions::refuse_undeclared(context, &setup)?;
@@ -65,6 +67,8 @@ fn as_stated(context: &Context) -> Setup {
         first_credits: _,
         ready_latency: _,
         max_rate: _,
+        ram_latency: _,
+        ram_collision: _,
         // Measurement takes these, `conditions` the next, and the report the last.
         bound: _,
         latency: _,

@@ -29,6 +29,7 @@ mod packets;
 mod paths;
 mod payload;
 mod qualifiers;
+mod ram;
 mod rests;
 mod routing;
 mod sidebands;

@@ -7,7 +7,7 @@ use stallproof_support::text::list;
 
 use super::finding::{Cause, OnNetlist, Trial};
 use super::trace::{Recorder, Trace};
-use crate::design::Rule;
+use crate::design::{Behaviour, Rule};
 use crate::testbench::{
     Concrete, Gates, Setup, Stimulus, Testbench, Violation, control_bits, domain_ports, ties,
 };
@@ -187,6 +187,9 @@ fn add_cause(
     (violation.message, violation.rule) = match (capture, cause) {
         (Some(capture), _) => {
             (format!("{message} ({rule}); in this run, {capture}"), Rule::Crossing)
+        }
+        (None, Some(Cause::Undefined(_))) if setup.environment.has(Behaviour::RamCollision) => {
+            (format!("{message}; the RAM gave an unknown word to a read that met a write"), rule)
         }
         (None, Some(Cause::Undefined(place))) => {
             (format!("{message}; this comes from {place}"), rule)

@@ -48,7 +48,7 @@ pub struct Module {
     pub name: String,
     pub file: PathBuf,
     /// The names of its ports, as `port.signal` for an interface. `None` if a macro, a missing
-    /// interface or a syntax error hides some.
+    /// interface, a struct or a syntax error hides some.
     pub ports: Option<Vec<String>>,
     /// The ports that are declared with a range.
     pub vectors: Vec<String>,
@@ -165,6 +165,7 @@ impl Library {
             |unit: &Unit| unit.parameters.iter().map(|one| one.name.clone()).collect::<Vec<_>>();
         let (mut ports, mut parameters, mut are_hidden) =
             (Vec::new(), names(unit), self.files[index].is_garbled);
+        are_hidden |= self.files[index].with_structs.contains(&unit.name);
         for port in &unit.ports {
             let interface = port.interface.as_ref().or(port.type_name.as_ref()).and_then(|name| {
                 let home = self.definition(&Symbol::Interface(name.clone()), index)?;

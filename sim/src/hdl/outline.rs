@@ -14,6 +14,14 @@ use super::lexer::{
 };
 use crate::{Direction, Sources};
 
+/// The words before a port's name that name no type of the user's.
+const BUILT_IN: &[&str] = &[
+    "input", "output", "inout", "wire", "tri", "var", "logic", "reg", "bit", "signed", "unsigned",
+    "byte", "shortint", "int", "longint", "integer",
+];
+/// A packed struct holds a handshake if the name of a one-bit member has one of these.
+pub(crate) const HANDSHAKE_MEMBERS: &[&str] = &["valid", "vld", "ready", "rdy", "psel", "credit"];
+
 pub(crate) struct Outline {
     top: Unit,
     interfaces: Vec<Unit>,
@@ -35,6 +43,8 @@ pub(crate) struct Unit {
 pub(crate) struct Parameter {
     pub name: String,
     pub is_type: bool,
+    /// It is a type with no default, or with a bare `logic` or `bit` that stands for a real one.
+    pub is_placeholder: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -49,6 +59,8 @@ pub(crate) struct DeclaredPort {
     pub modport: Option<String>,
     /// The one word before its name, which may be an interface that these files do not define.
     pub type_name: Option<String>,
+    /// The last word of its type, unless that is built in.
+    pub named_type: Option<String>,
 }
 
 impl Outline {
@@ -122,6 +134,21 @@ impl Unit {
             Some((item.last()?.as_str(), current?))
         });
         Some(signals.collect())
+    }
+
+    /// Whether its text suggests handshakes inside its ports: it names such a member of one, or two
+    /// of them are a request and a response.
+    pub fn suggests_struct_handshakes(&self) -> bool {
+        let typed = || self.ports.iter().filter(|port| port.named_type.is_some());
+        let has =
+            |name: &str, words: &[&str]| words.iter().any(|it| name.to_lowercase().contains(it));
+        let names_member = (0..self.body.len()).any(|at| {
+            matches!(after_subscripts(&self.body[at + 1..]), [dot, member, ..]
+                if dot == "." && has(member, HANDSHAKE_MEMBERS))
+                && typed().any(|port| port.name == self.body[at])
+        });
+        let has_port = |words| typed().any(|port| has(&port.name, words));
+        names_member || has_port(&["req"]) && has_port(&["resp", "rsp"])
     }
 
     /// Whether this module assigns to `port.signal`. With no modport, that is how an output is
@@ -253,7 +280,11 @@ fn parameters(list: &[String]) -> Vec<Parameter> {
             } else {
                 name
             };
-            found.push(Parameter { name: name.to_owned(), is_type });
+            let default = item.iter().skip_while(|token| *token != "=").skip(1);
+            let is_placeholder = is_type
+                && default.clone().count() <= 1
+                && default.into_iter().all(|token| token == "logic" || token == "bit");
+            found.push(Parameter { name: name.to_owned(), is_type, is_placeholder });
         }
     }
     found
@@ -282,8 +313,13 @@ fn ports(list: &[String], interfaces: &[&str]) -> Vec<DeclaredPort> {
             _ => DeclaredPort::default(),
         };
         let name = head[head.len() - 1].to_owned();
+        let named_type = match head[..] {
+            [.., word, _] => Some(word.to_owned()).filter(|_| !BUILT_IN.contains(&word)),
+            _ => port.named_type.clone(),
+        };
         found.push(DeclaredPort {
             name,
+            named_type,
             has_range: item.iter().any(|token| token == "["),
             dimensions: spell(dimensions(item)),
             ..port

@@ -28,6 +28,9 @@ const MISSING: &str = "Cannot find ";
 
 pub(super) const EMPTY_ARRAY: &str = "is an array of interfaces with no elements";
 
+/// How the advice for type parameters that were left at `logic` starts.
+pub(super) const PLACEHOLDERS: &str = "needs its type parameters";
+
 const FLAGS: &[&str] = &[
     "--assert",
     "--no-timing",
@@ -174,6 +177,7 @@ pub fn is_about_parameters(error: &Error) -> bool {
         "Replication value of",
         "ZEROREPL",
         EMPTY_ARRAY,
+        PLACEHOLDERS,
         // These two are VHDL's.
         NEEDS_GENERIC,
         "error due to assertion failure",

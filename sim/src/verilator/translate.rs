@@ -71,16 +71,22 @@ fn translate_once(
         parameters: overrides.literals(),
     };
     let structs = sources.structs_to_split();
-    let mut needs_wrapper =
-        overrides.need_wrapper() || top.ports.iter().any(|port| structs.contains(&port.name));
+    let mut needs_wrapper = overrides.need_wrapper()
+        || sources.opens_structs
+        || sources.ram.is_some()
+        || top.ports.iter().any(|port| structs.contains(&port.name));
+    let explain = |error| overrides.blame_placeholders(error);
     let generated = &scratch.join("cpp");
     let (warnings, classes, ports) = loop {
         if needs_wrapper {
-            elaboration.wrapper = Some(Wrapper { verilator, outline, overrides }.write(scratch)?);
+            elaboration.wrapper =
+                Some(Wrapper { verilator, outline, overrides }.write(scratch).map_err(explain)?);
             elaboration.top = wrapper::MODULE.into();
             elaboration.parameters.clear();
         }
-        let warnings = verilator.elaborate(&elaboration.top, &flags(&elaboration), generated)?;
+        let warnings = verilator
+            .elaborate(&elaboration.top, &flags(&elaboration), generated)
+            .map_err(explain)?;
         let classes = Classes::read(generated)?;
         match classes.top_ports() {
             Some(ports) => break (warnings, classes, ports),
@@ -108,6 +114,12 @@ fn translate_once(
         top: top.name.clone(),
         falling_edge: falling_edge::falling_only(&code, &ports),
         outside_modport: outside_modport(outline, &ports)?,
+        may_have_structs: top
+            .ports
+            .iter()
+            .any(|it| it.named_type.is_some() || it.interface.is_some()),
+        placeholders: overrides.placeholder_ports(),
+        ram: sources.ram.clone(),
         ports,
         files: read
             .into_iter()

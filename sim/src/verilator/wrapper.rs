@@ -1,10 +1,11 @@
 //! A top module whose ports are plain vectors, for what a command line cannot express: type
-//! parameters, parameters that are expressions, interfaces, unpacked arrays and members of structs.
+//! parameters, parameters that are expressions, interfaces, unpacked arrays, members of structs, and a RAM.
 //!
 //! Every name in it is an escaped identifier, so that none can be read as anything else.
 
 mod connections;
 mod overrides;
+mod ram;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,6 +15,7 @@ use stallproof_support::{Error, IoContext, Result};
 
 use self::connections::{Connections, Pins, spell, unpack};
 pub(crate) use self::overrides::Overrides;
+pub use self::ram::{Ram, RamPin, ReadDuringWrite};
 use super::command::{EMPTY_ARRAY, Verilator};
 use super::syntax_tree::{self, Bounds, Declaration, SyntaxTree};
 use crate::hdl::{DeclaredPort, Outline, Unit};
@@ -39,7 +41,11 @@ impl Wrapper<'_> {
         let dimensions = self.dimensions(&path)?;
         // Widths depend on parameters, so first elaborate with nothing connected, and look.
         let tree = self.elaborate(&path, &self.text(&dimensions, &Connections::default())?)?;
-        let connections = self.connect(&tree, &dimensions)?;
+        let mut connections = self.connect(&tree, &dimensions)?;
+        if let Some(ram) = &self.verilator.sources.ram {
+            // It goes first, since it declares the wires that were ports.
+            connections.wires.insert_str(0, &ram.attach(&mut connections.ports));
+        }
         fs::write(&path, self.text(&dimensions, &connections)?).cannot("write", &path)?;
         Ok(path)
     }
@@ -111,7 +117,8 @@ impl Wrapper<'_> {
                 }
             }
         }
-        pins.connect(&self.verilator.sources.structs_to_split())
+        let sources = self.verilator.sources;
+        pins.connect(&sources.structs_to_split(), sources.opens_structs)
     }
 
     /// Which way a signal of an interface port goes, if the design can see it.

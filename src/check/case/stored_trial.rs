@@ -279,6 +279,9 @@ impl StoredTrial {
         (environment.reset_cycles, environment.idle_cycles, environment.judges_idle) =
             (*reset_cycles, *idle_cycles, *judges_idle);
         environment.behaviours.clone_from(&self.terms.behaviours);
+        if environment.has(Behaviour::RamCollision) {
+            interface.spoil_ram_collisions();
+        }
         contract.waived = stored.waived.iter().copied().collect();
         (contract.bound, contract.capacity, contract.must_fill) =
             (stored.bound, stored.capacity, stored.must_fill);

@@ -27,6 +27,7 @@ fn applicable(setup: &Setup, measured: &Measured) -> BTreeSet<Behaviour> {
         (Behaviour::TrafficInFlush, setup.flushes() != 0),
         (Behaviour::OneSidedReset, setup.checks_reset() && setup.resettable().count() > 1),
         (Behaviour::Overflow, setup.environment.room.is_some()),
+        (Behaviour::RamCollision, interface.ram.as_ref().is_some_and(|ram| ram.can_collide())),
         (Behaviour::HeldSelect, !interface.packet_selects().is_empty()),
         (Behaviour::HeldSideband, framing::held_sidebands(interface).next().is_some()),
         (
@@ -43,7 +44,7 @@ fn applicable(setup: &Setup, measured: &Measured) -> BTreeSet<Behaviour> {
 
 fn allow(setup: &mut Setup, behaviour: Behaviour, measured: &Measured) {
     let may_drop = setup.profile().may_drop;
-    let Setup { environment, contract, sizing, .. } = setup;
+    let Setup { interface, environment, contract, sizing } = setup;
     environment.behaviours.push(behaviour);
     match behaviour {
         Behaviour::ShortReset => environment.reset_cycles = 1,
@@ -55,6 +56,7 @@ fn allow(setup: &mut Setup, behaviour: Behaviour, measured: &Measured) {
             contract.droppable_above = contract.droppable_above.or(may_drop.then_some(stored));
             contract.max_packet = Some(2 * stored.max(sizing.depth) + 4);
         }
+        Behaviour::RamCollision => interface.spoil_ram_collisions(),
         Behaviour::OneSidedReset => contract.recovery = contract.recovery.max(2 * sizing.delay + 4),
         _ => {}
     }

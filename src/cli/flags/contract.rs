@@ -8,7 +8,7 @@ use stallproof_support::nearest;
 use super::assignment::assignment;
 use crate::design::{
     Behaviour, Budget, Clocks, CycleModel, Declared, Drops, First, FirstCredits, Kind, MaxRate,
-    Names, PerSide, Ports, Rate, Role, Rule, Settings, Sideband, Value,
+    Names, PerSide, Ports, RamCollision, Rate, Role, Rule, Settings, Sideband, Value,
 };
 use crate::trial::Search;
 
@@ -17,7 +17,7 @@ use crate::trial::Search;
 pub struct ContractFlags {
     /// Give a port its role; !PORT inverts it [roles: clock, reset, flush, select, level, space,
     /// in_valid, in_ready, in_enable, in_credit, in_data, in_last, in_keep, in_clock, in_reset, and the same
-    /// for out_]
+    /// for out_; ram_write_enable, ram_read_data and the like]
     #[arg(long = "port", value_name = "ROLE=PORT", value_parser = role)]
     ports: Vec<(Role, String)>,
     /// Hold an input at a value
@@ -44,6 +44,12 @@ pub struct ContractFlags {
     /// Valid may come only N edges after ready, as in Avalon-ST; or in=N,out=M
     #[arg(long, value_name = "N")]
     ready_latency: Option<PerSide<u32>>,
+    /// The read latency of a RAM outside the block [default: measured]
+    #[arg(long, value_name = "N")]
+    ram_latency: Option<u32>,
+    /// The word that such a RAM reads from an address as it is written [default: measured]
+    #[arg(long, value_name = "WORD")]
+    ram_collision: Option<RamCollision>,
     /// What the block does with its items [default: inferred]
     #[arg(long)]
     kind: Option<Kind>,
@@ -140,6 +146,8 @@ impl ContractFlags {
             first_credits: flags.first_credits,
             ready_latency: flags.ready_latency,
             max_rate: flags.max_rate,
+            ram_latency: flags.ram_latency,
+            ram_collision: flags.ram_collision,
             max_packet: flags.max_packet,
             waive: flags.waive,
             bound: flags.bound,

@@ -125,6 +125,9 @@ pub fn find(pool: &mut Pool) -> Refusable<(Vec<Handshake>, Vec<Handshake>)> {
     let found = [one_side(pool, &SOURCE)?, one_side(pool, &SINK)?];
     // Both are looked for before either is refused, so that one message settles both.
     let [Ok(sources), Ok(sinks)] = found else {
+        if let Some(advice) = pool.placeholders {
+            refuse_as!(NeedsParameters, "{advice}");
+        }
         let (found, flags): (Vec<_>, Vec<_>) = found.into_iter().filter_map(Result::err).unzip();
         refuse_as!(
             NoHandshake,

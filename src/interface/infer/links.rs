@@ -91,6 +91,7 @@ pub fn connect(
         lane_order: None,
         are_domains_guessed: false,
         may_acknowledge_late: false,
+        ram: None,
         doubt: None,
     };
     interface.may_acknowledge_late =

@@ -1,10 +1,11 @@
 //! The ports, what the user said of them, and which have no job yet.
 
 use crate::catalogue::{Refusable, refuse_as};
-use stallproof_sim::{Direction, Manifest, Port};
+use stallproof_sim::{Direction, Manifest, Port, Ram};
 use stallproof_support::nearest;
 use stallproof_support::text::{count, quote};
 
+use super::struct_names;
 use crate::design::{Role, Settings, Value};
 use crate::interface::name::Name;
 use crate::interface::signal::{Pin, Signal};
@@ -14,6 +15,10 @@ pub struct Pool<'a> {
     pub ports: &'a [Port],
     pub falling_edge: &'a [String],
     pub outside_modport: &'a [String],
+    /// The RAM is attached, so that its ports are gone.
+    pub has_ram: bool,
+    /// What to say if there is no handshake, and some ports have placeholders for types.
+    pub placeholders: Option<&'a str>,
     pub settings: &'a Settings,
     pub names: Vec<Name>,
     pub ties: Vec<(usize, Value)>,
@@ -33,8 +38,10 @@ impl<'a> Pool<'a> {
             ports,
             falling_edge,
             outside_modport,
+            has_ram: manifest.ram.is_some(),
+            placeholders: manifest.placeholders.as_deref(),
             settings,
-            names: ports.iter().map(|port| Name::new(&port.name)).collect(),
+            names: struct_names::of(ports),
             ties: Vec::new(),
             ignored: Vec::new(),
             freed: Vec::new(),
@@ -75,7 +82,11 @@ impl<'a> Pool<'a> {
                 pool.valid_alone.push(pin);
             }
         }
-        for role in settings.ports.roles.keys() {
+        if pool.has_ram {
+            pool.claim(pool.find(Ram::SETTING, "RAM")?);
+        }
+        let is_served = |role: &&Role| manifest.ram.is_some() && Role::OF_RAM.contains(role);
+        for role in settings.ports.roles.keys().filter(|role| !is_served(role)) {
             // These say more of a clock or a reset, which may have that role too.
             let adds =
                 matches!(role, Role::InClock | Role::OutClock | Role::InReset | Role::OutReset);
@@ -160,16 +171,15 @@ impl<'a> Pool<'a> {
     /// The ports that the user gave this role.
     pub fn given(&self, role: Role) -> Refusable<Vec<Pin>> {
         use Role::*;
-        let is_output = matches!(
-            role,
-            InReady | InCredit | OutValid | OutData | OutLast | OutKeep | Level | Space
-        );
+        let is_output = matches!(role, InReady | InCredit | OutValid | OutData | OutLast | OutKeep)
+            || matches!(role, Level | Space)
+            || Role::OF_RAM.contains(&role) && !matches!(role, RamReadData | RamReadValid);
         let is_one_bit =
-            matches!(role, Clock | Reset | InClock | OutClock | InReset | OutReset | Flush);
-        let is_value = matches!(
-            role,
-            InData | OutData | InLast | OutLast | InKeep | OutKeep | Level | Space | Select
-        );
+            matches!(role, Clock | Reset | InClock | OutClock | InReset | OutReset | Flush)
+                || matches!(role, RamWriteEnable | RamReadEnable | RamReadValid);
+        let is_value = matches!(role, InData | OutData | InLast | OutLast | InKeep | OutKeep)
+            || matches!(role, Level | Space | Select)
+            || Role::OF_RAM.contains(&role) && !is_one_bit;
         let pin = |name: &String| {
             let port = self.find(name.trim_start_matches('!'), &format!("--port {role}"))?;
             let Port { direction, width, .. } = self.ports[port];

@@ -65,10 +65,35 @@ super::table! { "flow";
         "avalon.sv --ready-latency 1 -G FAULT=1" => ["failed"],
         "avalon.sv --ready-latency out=2 -G IN=0 -G OUT=2" => ["proved"],
     }
+    a_ram_outside_the_block {
+        "controller.sv" => ["proved", "says 4 words of 8 bits, read latency 1", "not ram_collision"],
+        "controller.sv --ram-latency 0" => ["failed"],
+        "controller.sv -G FAULT=1" => ["hold", "says read latency 1"],
+        "controller.sv -G EAGER=1" => ["proved", "given ram_collision", "says the old word"],
+        "controller.sv -G EAGER=1 --tolerate ram_collision" => ["failed"],
+        "controller.sv -G EAGER=1 --ram-collision new" => ["order"],
+        "controller.sv -G EAGER=2" => ["proved", "given ram_collision", "says the new word"],
+        "controller.sv -D HAS_MASK" => ["refused", "says --ignore mem_mask"],
+    }
+    a_ram_across_clocks {
+        "cdc_controller.sv --port ram_write_enable=!keep_n --port ram_write_address=here --port ram_write_data=kept --port ram_read_address=there --port ram_read_data=found" => ["proved"],
+        "cdc_controller.sv --port ram_write_enable=!keep_n --port ram_write_address=here --port ram_write_data=kept --port ram_read_address=there --port ram_read_data=found -G FAULT=1" => ["failed"],
+        "cdc_controller.sv --port ram_read_data=found" => ["refused", "says --port ram_write_enable=PORT"],
+    }
+    handshakes_inside_structs {
+        "structs.sv --top stage" => ["refused", "says give -G forward_t=TYPE -G back_t=TYPE"],
+        "structs.sv --top stage -G forward_t=link::forward_t -G back_t=link::back_t" => ["proved with slang", "says in_i.beat.tag[3:0]"],
+        "structs.sv --top stage -G forward_t=link::forward_t -G back_t=link::back_t -G FAULT=1" => ["hold"],
+        "structs.sv --top jumper" => ["refused", "says give -G request_t=TYPE -G response_t=TYPE"],
+        "structs.sv --top jumper -G request_t=link::request_t -G response_t=link::response_t" => ["proved with slang", "kind channels"],
+        "structs.sv --top picker" => ["proved with slang", "kind merge"],
+        "structs.sv --top carrier" => ["proved with slang", "says in_data[9:0]"],
+    }
     a_key_that_fits_no_stream_is_refused {
         "pipe.sv --credits 2" => ["refused", "says no stream with credits"],
         "catcher.sv --ready-latency in=1" => ["refused", "says no input stream with a ready"],
         "sender.sv --max-rate 1/2" => ["refused"],
+        "sender.sv --ram-latency 1" => ["refused", "says no ports that are named as a RAM"],
         "sender.sv --credits 0" => ["refused", "says its limits are 1 and 65536"],
     }
 }

@@ -30,6 +30,8 @@ pub(super) struct ScannedFile {
     /// Whether a module's header or end is malformed, so that its ports cannot be trusted.
     pub is_garbled: bool,
     pub modules: Vec<Unit>,
+    /// Those of them whose handshakes may be members of structs, which only a build can show.
+    pub with_structs: BTreeSet<String>,
     pub interfaces: Vec<Unit>,
     pub includes: Vec<PathBuf>,
     pub defines: BTreeSet<Symbol>,
@@ -74,12 +76,14 @@ impl ScannedFile {
         let count = |words: &[&str]| tokens.iter().filter(|t| words.contains(&t.as_str())).count();
         let mut is_garbled = count(&["module", "macromodule"]) != count(&["endmodule"]);
         let (mut modules, mut interfaces) = (Vec::new(), Vec::new());
+        let mut with_structs = BTreeSet::new();
         for unit in outline::parse(&tokens).into_iter().filter(|unit| is_identifier(&unit.name)) {
             if unit.is_interface {
                 defines.insert(Symbol::Interface(unit.name.clone()));
                 interfaces.push(unit);
             } else if defines.insert(Symbol::Module(unit.name.clone())) {
                 is_garbled |= unit.body.first().is_none_or(|token| token != ";");
+                with_structs.extend(unit.suggests_struct_handshakes().then(|| unit.name.clone()));
                 modules.push(Unit { body: Vec::new(), ..unit });
             }
         }
@@ -89,7 +93,18 @@ impl ScannedFile {
             modules.push(Unit { name, ..Unit::default() });
         }
         let includes = included_names(text).map(Into::into).collect();
-        Self { path, is_source, is_test, is_garbled, modules, interfaces, includes, defines, uses }
+        Self {
+            path,
+            is_source,
+            is_test,
+            is_garbled,
+            modules,
+            with_structs,
+            interfaces,
+            includes,
+            defines,
+            uses,
+        }
     }
 
     fn of_vhdl(path: PathBuf, outline: VhdlOutline, is_test: bool) -> Self {
@@ -99,6 +114,7 @@ impl ScannedFile {
         let used = outline.uses.into_iter().filter(|(library, _)| library != "ieee");
         let used = used.map(|(_, unit)| unit).chain(bodies.clone()).map(Symbol::Vhdl);
         Self {
+            with_structs: BTreeSet::new(),
             path,
             is_source: true,
             is_test,
@@ -120,7 +136,8 @@ fn unit_of(Entity { name, generics, ports }: Entity) -> Unit {
         name: port.name,
         ..DeclaredPort::default()
     };
-    let parameter = |generic: Declared| Parameter { name: generic.name, is_type: false };
+    let parameter =
+        |generic: Declared| Parameter { name: generic.name, is_type: false, is_placeholder: false };
     Unit {
         name,
         parameters: generics.into_iter().map(parameter).collect(),

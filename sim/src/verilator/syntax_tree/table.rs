@@ -51,6 +51,8 @@ pub(crate) enum Type {
     },
     /// Packed, with the highest bits first.
     Struct(Vec<(String, Type)>),
+    /// A packed array of structs, with the leftmost in the highest bits.
+    Structs(Bounds, Box<Type>),
     /// Unpacked.
     Array(Bounds, Box<Type>),
 }
@@ -76,7 +78,9 @@ impl Type {
         match self {
             Self::Vector { width, .. } => *width,
             Self::Struct(members) => members.iter().map(|(_, member)| member.width()).sum(),
-            Self::Array(bounds, element) => bounds.len().saturating_mul(element.width()),
+            Self::Array(bounds, element) | Self::Structs(bounds, element) => {
+                bounds.len().saturating_mul(element.width())
+            }
         }
     }
 }
@@ -109,7 +113,12 @@ impl SyntaxTree {
             "basicdtype" if INTEGERS.contains(&node.name.as_str()) => {
                 vector(node.bounds.map_or(1, Bounds::len))
             }
-            "packarraydtype" => vector(node.bounds?.len().checked_mul(inner()?.width())?),
+            "packarraydtype" => match inner()? {
+                element @ (Type::Struct(_) | Type::Structs(..)) => {
+                    Type::Structs(node.bounds?, Box::new(element))
+                }
+                element => vector(node.bounds?.len().checked_mul(element.width())?),
+            },
             "uniondtype" => vector(members()?.iter().map(|(_, member)| member.width()).max()?),
             "structdtype" => Type::Struct(members()?),
             "unpackarraydtype" => Type::Array(node.bounds?, Box::new(inner()?)),

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use stallproof_support::{Result, refuse};
 
+use crate::hdl::HANDSHAKE_MEMBERS;
 use crate::sources::without_indices;
 use crate::verilator::syntax_tree::{Bounds, Declaration, Type};
 use crate::{Direction, Port};
@@ -115,7 +116,8 @@ impl Pins {
     }
 
     /// Gives each signal a port, or one for each member if `structs` names it or another of its type.
-    pub fn connect(self, structs: &BTreeSet<String>) -> Result<Connections> {
+    /// With `opens`, so does each struct that holds a handshake, and each struct inside that.
+    pub fn connect(self, structs: &BTreeSet<String>, opens: bool) -> Result<Connections> {
         let Self { vectors, mut connections } = self;
         if vectors.len() > MAX_PORTS {
             refuse!("the module's arrays of ports pass the limit of {MAX_PORTS} elements");
@@ -125,7 +127,8 @@ impl Pins {
             named_types(&without_indices(&vector.name), &vector.data_type, structs, &mut split);
         }
         for Vector { name, direction, data_type, route } in &vectors {
-            let members = members(name.clone(), data_type, &split);
+            let is_open = opens && holds_handshake(data_type);
+            let members = members(name.clone(), data_type, &|of| split.contains(&of) || is_open);
             let names: Vec<_> = members.iter().map(|(name, _)| format!("\\{name} ")).collect();
             let outside = match &names[..] {
                 [whole] => whole.clone(),
@@ -149,21 +152,48 @@ impl Pins {
 
 /// Collects the types of the structs that `names` picks, at any depth of the signal `name`.
 fn named_types<'a>(name: &str, of: &'a Type, names: &BTreeSet<String>, found: &mut Vec<&'a Type>) {
-    if let (Type::Struct(members), true) = (of, names.contains(name)) {
-        found.push(of);
-        for (member, data_type) in members {
-            named_types(&format!("{name}.{member}"), data_type, names, found);
+    match of {
+        Type::Struct(members) if names.contains(name) => {
+            found.push(of);
+            for (member, data_type) in members {
+                named_types(&format!("{name}.{member}"), data_type, names, found);
+            }
         }
+        Type::Structs(_, element) if names.contains(name) => {
+            found.push(of);
+            named_types(name, element, names, found);
+        }
+        _ => {}
     }
 }
 
 /// The name and width of each port that carries a part of the signal `name`, highest bits first.
-fn members(name: String, of: &Type, split: &[&Type]) -> Vec<(String, u32)> {
+fn members(name: String, of: &Type, is_split: &dyn Fn(&Type) -> bool) -> Vec<(String, u32)> {
     match of {
-        Type::Struct(parts) if split.contains(&of) => (parts.iter())
-            .flat_map(|(member, data_type)| members(format!("{name}.{member}"), data_type, split))
+        Type::Struct(parts) if is_split(of) => (parts.iter())
+            .flat_map(|(member, data_type)| {
+                members(format!("{name}.{member}"), data_type, is_split)
+            })
             .collect(),
+        Type::Structs(bounds, element) if is_split(of) => {
+            let mut indices: Vec<_> = bounds.indices().collect();
+            indices.sort_by_key(|index| index.abs_diff(bounds.left));
+            let element = |index| members(format!("{name}[{index}]"), element, is_split);
+            indices.into_iter().flat_map(element).collect()
+        }
         _ => vec![(name, of.width())],
+    }
+}
+
+fn holds_handshake(of: &Type) -> bool {
+    match of {
+        Type::Struct(members) => members.iter().any(|(name, member)| {
+            let name = name.to_lowercase();
+            member.width() == 1 && HANDSHAKE_MEMBERS.iter().any(|word| name.contains(word))
+                || holds_handshake(member)
+        }),
+        Type::Structs(_, element) => holds_handshake(element),
+        _ => false,
     }
 }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use regex::regex;
 use stallproof_support::{Error, Result, nearest, refuse};
 
-use crate::hdl::{Outline, Parameter};
+use crate::hdl::{Outline, Parameter, Unit};
 use crate::manifest::INSTANCE;
+use crate::verilator::command::PLACEHOLDERS;
 
 const TYPE: &str = "stallproof_type";
 
@@ -14,6 +15,7 @@ pub(crate) struct Overrides<'a> {
     /// Each instance with a parameter and its value.
     values: Vec<(&'a str, &'a Parameter, String)>,
     need_wrapper: bool,
+    top: &'a Unit,
 }
 
 impl<'a> Overrides<'a> {
@@ -34,7 +36,7 @@ impl<'a> Overrides<'a> {
             }
         }
 
-        let mut overrides = Self { values: Vec::new(), need_wrapper: !interfaces.is_empty() };
+        let mut overrides = Self { values: Vec::new(), need_wrapper: !interfaces.is_empty(), top };
         for (name, value) in parameters {
             if !known.iter().any(|(spelling, ..)| spelling == name) {
                 let guess = nearest(name, known.iter().map(|(spelling, ..)| spelling.as_str()));
@@ -84,6 +86,44 @@ impl<'a> Overrides<'a> {
         }
     }
 
+    /// Names the placeholder types that are unset, if the error is that one of them has no members.
+    pub fn blame_placeholders(&self, error: Error) -> Error {
+        const SIGNS: &[&str] = &[
+            "Member selection of non-struct",
+            "Member call on object",
+            "Parameter type without",
+            "in dotted",
+            "Assignment pattern against non-struct",
+        ];
+        match (error, self.advice(|_| true)) {
+            (Error::Input(message), Some(advice))
+                if SIGNS.iter().any(|it| message.contains(it)) =>
+            {
+                Error::Input(format!("{advice}\n{message}"))
+            }
+            (error, _) => error,
+        }
+    }
+
+    /// What to say of the placeholder types that are unset, if a port has one of them.
+    pub fn placeholder_ports(&self) -> Option<String> {
+        self.advice(|name| self.top.ports.iter().any(|it| it.named_type.as_deref() == Some(name)))
+    }
+
+    fn advice(&self, is_to_blame: impl Fn(&str) -> bool) -> Option<String> {
+        let is_set = |name: &str| self.values.iter().any(|(_, it, _)| it.name == name);
+        let placeholders = self.top.parameters.iter().filter(|it| it.is_placeholder);
+        let unset: Vec<_> = placeholders.map(|it| &it.name).filter(|name| !is_set(name)).collect();
+        let flags: Vec<_> = unset.iter().map(|name| format!("-G {name}=TYPE")).collect();
+        unset.iter().any(|name| is_to_blame(name)).then(|| {
+            format!(
+                "{} {PLACEHOLDERS}, whose defaults only stand for real types; give {}, with types such as pkg::req_t",
+                self.top.name,
+                flags.join(" ")
+            )
+        })
+    }
+
     /// A name for each type, since older Verilators take no anonymous struct as a parameter.
     pub(super) fn typedefs(&self) -> String {
         let types =
@@ -95,7 +135,7 @@ impl<'a> Overrides<'a> {
     pub(super) fn of(&self, instance: &str) -> String {
         let own = self.values.iter().enumerate().filter(|(_, (owner, ..))| *owner == instance);
         let own: Vec<_> = own
-            .map(|(index, (_, Parameter { name, is_type }, value))| match is_type {
+            .map(|(index, (_, Parameter { name, is_type, .. }, value))| match is_type {
                 true => format!(".\\{name} ({TYPE}{index})"),
                 false => format!(".\\{name} ({value})"),
             })
