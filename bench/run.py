@@ -132,6 +132,27 @@ def proofs() -> None:
     print(f"  {peer / seconds:.0f} times as fast as pdr (target 20, or under 0.05 s)")
 
 
+def flows() -> None:
+    """A 16-deep FIFO with credits, and one with its RAM outside, beside the plain one."""
+    edits = itertools.count()
+
+    def check(source: str, *flags: str, edited: bool) -> Callable[[], Run]:
+        rtl = Path(shutil.copy(REPO / source, "."))
+
+        def once() -> Run:
+            if edited:
+                rtl.write_text(f"{rtl.read_text()}// edit {next(edits)}\n")
+            return run(STALLPROOF, "check", rtl, "-GDEPTH=16", *flags, says="proved")
+
+        return once
+
+    for name, source in [("credits", "credit_fifo.sv"), ("outside RAM", "fifo_controller.sv")]:
+        for start, edited in [("edit", True), ("cached build", False)]:
+            ours = check(f"docs/rtl/{source}", edited=edited)
+            plain = check("examples/fifo.sv", "-GWIDTH=32", edited=edited)
+            race(f"{name} / plain FIFO, {start} to verdict", "3", ours, plain, 5)
+
+
 def configure(designs: int) -> None:
     shutil.copy(REPO / "examples" / "fifo.sv", ".")
     widths = list(range(8, 8 + designs))
@@ -220,7 +241,7 @@ def repositories() -> None:
 
 
 def main() -> None:
-    every = [sweeps, proofs, ledgers, nights, repositories]
+    every = [sweeps, proofs, flows, ledgers, nights, repositories]
     sections = {section.__name__: section for section in every}
     print(f"{run(STALLPROOF, '--version').output}{os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:

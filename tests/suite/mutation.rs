@@ -23,7 +23,8 @@ use tally::{Outcome, Tally};
 #[ignore = "needs Icarus"]
 fn no_mutant_survives() {
     let names = ["late_read", "counted", "merge", "fanout", "halving"];
-    let tally = mutate(|name| names.contains(&name), 12, 1);
+    let flows = ["catcher", "receiver", "sender", "avalon", "controller"];
+    let tally = mutate(|name| names.contains(&name) || flows.contains(&name), 12, 1);
     assert_eq!(tally.count(Outcome::Survived), 0, "\n{tally}");
     // A judge that saw nothing would find no survivor either, and one that saw too much is no use.
     let (seen, missed) = (tally.count(Outcome::Failed), tally.count(Outcome::FailedUnconfirmed));

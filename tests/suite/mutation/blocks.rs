@@ -15,6 +15,7 @@ pub struct Block {
     pub parameters: BTreeMap<String, u32>,
     pub flags: Vec<String>,
     pub inputs: Option<String>,
+    pub between: String,
     pub sources: Vec<String>,
     pub sinks: Vec<String>,
     pub status: Option<String>,

@@ -28,7 +28,8 @@ impl Judge {
         output_of(
             Command::new("iverilog")
                 .args(["-g2012", "-I.", "-s", "judge", "-o", "judge.vvp"])
-                .args([repo("tests/suite/mutation/judge.sv"), FILE.into()])
+                .args(["judge.sv", "flow.sv"].map(|file| repo("tests/suite/mutation").join(file)))
+                .arg(FILE)
                 .current_dir(&folder),
         );
         let conditions = conditions.iter().map(|name| format!("+{name}")).collect();
@@ -126,6 +127,7 @@ fn wiring(netlist: &Netlist, block: &Block) -> String {
         writeln!(text, "wire {port};").unwrap();
     }
     writeln!(text, "{} block (.*);", netlist.top).unwrap();
+    writeln!(text, "{}", block.between).unwrap();
     let inputs = block.inputs.as_deref().unwrap_or("clk = clock, rst = resets");
     for input in inputs.split_terminator(',') {
         writeln!(text, "assign {input};").unwrap();

@@ -215,6 +215,6 @@ module sink #(
     draw = $random(seed);
     willing <= !judge.running ? draw[20]
         : (taken < quota || judge.draining) && (judge.eager || draw[21:20] < pace)
-        && (is_stalled || !waits_for_valid);
+        && (is_stalled || !waits_for_valid || !STALLS);
   end
 endmodule
