@@ -28,6 +28,24 @@ pub enum Condition {
     SparseKeep,
     /// Example: `payload/strobes.sv -G FAULT=1`
     PositionBytes,
+    /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
+    PartialWrite,
+    /// Example: `bus/crossbar.sv -G 'FAULT="early_decerr"'`
+    UnmappedWrite,
+    /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
+    LongBurst,
+    /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
+    NarrowBurst,
+    /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
+    UnalignedBurst,
+    /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
+    WrapBurst,
+    /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
+    FixedBurst,
+    /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
+    PlainAccess,
+    /// Example: `bus/registers.sv -G 'FAULT="early_r"' --early-response`
+    EarlyResponse,
     /// Example: `flow/catcher.sv`
     Overflow,
     /// Example: `flow/controller.sv -G EAGER=1`
@@ -87,6 +105,13 @@ impl From<Behaviour> for Condition {
             Behaviour::HeldSelect => Self::HeldSelect,
             Behaviour::HeldSideband => Self::HeldSideband,
             Behaviour::PositionBytes => Self::PositionBytes,
+            Behaviour::PartialWrite => Self::PartialWrite,
+            Behaviour::UnmappedWrite => Self::UnmappedWrite,
+            Behaviour::LongBurst => Self::LongBurst,
+            Behaviour::NarrowBurst => Self::NarrowBurst,
+            Behaviour::UnalignedBurst => Self::UnalignedBurst,
+            Behaviour::WrapBurst => Self::WrapBurst,
+            Behaviour::FixedBurst => Self::FixedBurst,
             Behaviour::Overflow => Self::Overflow,
             Behaviour::RamCollision => Self::RamCollision,
         }

@@ -44,6 +44,14 @@ pub enum Gap {
     UnreachedOutput,
     /// Example: `catalogue/wide_select.sv`
     WideSelect,
+    /// Example: `bus/crossbar.sv -G 'FAULT="dead_port"'`
+    IdlePort,
+    /// Example: `bus/registers.sv -G 'FAULT="timer"'`
+    ChangesWithTime,
+    /// Example: `bus/crossbar.sv -G 'FAULT="okay_hole"'`
+    LocalAddresses,
+    /// Example: `bus/crossbar.sv`
+    SimulatedOnly,
     /// Example: `catalogue/example.sv --only sweep`
     OneSearch,
     /// Example: `fn a_proof_makes_up_for_explore_unless_state_is_hidden_from_it`

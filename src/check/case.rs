@@ -3,6 +3,7 @@
 //! These types are the format. Version 2 only adds keys to version 1, and the default of each is
 //! what version 1 did.
 
+mod stored_bus;
 mod stored_trial;
 
 use std::collections::BTreeMap;
@@ -11,11 +12,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use stallproof_support::{IoContext, Result, files, output};
 
+use self::stored_bus::StoredBusRun;
 use self::stored_trial::StoredTrial;
 use super::compiled::Compiled;
 use super::options::Options;
 use crate::design::{Design, Rule, Settings};
-use crate::trial::{Search, Trial};
+use crate::trial::{Script, Search, Trial};
 
 pub const VERSION: u32 = 2;
 
@@ -36,8 +38,10 @@ pub struct Case {
     pub files: BTreeMap<PathBuf, String>,
     /// The outputs that the user's functions gave.
     pub computed: Vec<String>,
-    /// Without this, the case is the whole check.
+    /// Without either of these, the case is the whole check.
     pub run: Option<StoredTrial>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bus_run: Option<StoredBusRun>,
 }
 
 impl Case {
@@ -51,6 +55,11 @@ impl Case {
         // The folder is made only when there is something to put in it.
         let _ = output::create_folder(&options.out);
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let bus_run = trial.and_then(|trial| match &trial.script {
+            Script::Bus(script) => Some(StoredBusRun::new(trial, script)),
+            _ => None,
+        });
+        let of_streams = trial.filter(|_| bus_run.is_none());
         Self {
             version: VERSION,
             design: design.name.clone(),
@@ -65,14 +74,17 @@ impl Case {
             verilator: compiled.manifest.verilator.clone(),
             files: compiled.files.clone(),
             computed: design.functions.keys().cloned().collect(),
-            run: trial.map(|trial| StoredTrial::new(trial, &design.settings)),
+            run: of_streams.map(|trial| StoredTrial::new(trial, &design.settings)),
+            bus_run,
         }
     }
 
     pub fn write(mut self, path: &Path) -> Result<()> {
         let text = serde_json::to_string_pretty(&self).cannot("write", path)?;
         // A run that is too long to store can still be found again from its seed.
-        if text.len() as u64 >= files::LIMIT_MIB << 20 && self.run.take().is_some() {
+        if text.len() as u64 >= files::LIMIT_MIB << 20
+            && (self.run.take().is_some() || self.bus_run.take().is_some())
+        {
             return self.write(path);
         }
         output::write(path, text + "\n")

@@ -59,19 +59,19 @@ pub fn replay(path: &Path, here: &Path, options: &Options) -> Result<Replay> {
         ));
     }
 
-    let (failure, waveform) = match case.run.take() {
-        None if !case.computed.is_empty() => refuse!(
+    let (failure, waveform) = match (case.run.take(), case.bus_run.take()) {
+        (None, None) if !case.computed.is_empty() => refuse!(
             "this case needs the Rust function for {}; run its test again",
             list(&case.computed)
         ),
-        None => (
+        (None, None) => (
             compiled
                 .check(&design, &Options { only: case.only, ..options.clone() })?
                 .results
                 .failure,
             None,
         ),
-        Some(run) => {
+        (run, bus_run) => {
             let plan = compiled.plan(&design, options)?;
             let replayed = match compiled
                 .run(
@@ -84,8 +84,12 @@ pub fn replay(path: &Path, here: &Path, options: &Options) -> Result<Replay> {
                 .0
             {
                 Ok(Reply::Prepared(setup)) => {
-                    let trial = run
-                        .trial(*setup)
+                    let trial = match (run, bus_run) {
+                        (_, Some(run)) => run.trial(*setup),
+                        (Some(run), _) if !setup.interface.is_bus() => run.trial(*setup),
+                        _ => Err(Error::Input("is for streams, and the block is now read as a bus; run the check again".into())),
+                    };
+                    let trial = trial
                         .map_err(|error| Error::Input(format!("{} {error}", path.display())))?;
                     let mut writer = Writer {
                         compiled: &compiled,

@@ -173,7 +173,7 @@ fn as_measured(
     contract.latency = measured.latency.filter(|_| !measured.latency_varies);
     let is_steady = !measured.throughput_varies && measured.longest_stored_packet.is_none();
     contract.throughput = measured.rate.filter(|_| is_steady);
-    for interface in setup.iter().map(|setup| &setup.interface) {
+    for interface in setup.iter().map(|setup| &setup.interface).filter(|it| !it.is_bus()) {
         contract.lane_order = interface.lane_order.filter(|_| stated.contract.lane_order.is_none());
         contract.select_map =
             interface.select_map().filter(|_| stated.contract.select_map.is_none());

@@ -163,6 +163,16 @@ fn condition(setup: &Setup, challenge: &Challenge, has_broken: bool) -> Caveat<C
                     format!("the RAM gives the {word} word to a read that meets a write")
                 }
                 Behaviour::Overflow => unvaried::no_overflow(setup),
+                Behaviour::PartialWrite => "every write has all of its strobes high".into(),
+                Behaviour::UnmappedWrite => {
+                    "no write goes to an unmapped address, where DECERR comes before the data is in"
+                        .into()
+                }
+                Behaviour::LongBurst => "bursts have at most 16 beats".into(),
+                Behaviour::NarrowBurst => "beats are as wide as the bus".into(),
+                Behaviour::UnalignedBurst => "addresses are aligned".into(),
+                Behaviour::WrapBurst => "no burst wraps".into(),
+                Behaviour::FixedBurst => "no burst is fixed".into(),
                 Behaviour::PositionBytes => "strb is high wherever keep is".into(),
                 Behaviour::TrafficInReset | Behaviour::ShortReset => {
                     // A quiet reset also leaves a multiplexer's select on its first input.
@@ -248,6 +258,8 @@ fn stated(
         lane_order: _,
         select_map: _,
         interleave,
+        memory: _,
+        early_response,
         status_lag: _,
         require_proof: _,
     } = &settings.contract;
@@ -296,6 +308,12 @@ fn stated(
             interleave
                 .filter(|&may| may)
                 .map(|_| "packets with different ids may interleave".into()),
+        ),
+        (
+            Condition::EarlyResponse,
+            early_response
+                .filter(|&may| may)
+                .map(|_| "a response may come on the edge that accepts its request".into()),
         ),
         (Condition::Drops, drops.map(|_| "whole packets may vanish".into())),
     ];

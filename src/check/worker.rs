@@ -4,6 +4,8 @@
 //! `cargo test` that belongs to the test harness. The two talk in lines of JSON over a socket that
 //! is the child's standard input; what the design prints goes to a pipe, and from there to a log.
 
+mod bus;
+mod bus_rerun;
 mod child;
 mod conditions;
 mod diagnose;

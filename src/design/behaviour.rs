@@ -33,6 +33,20 @@ pub enum Behaviour {
     HeldSideband,
     /// Bytes with `keep` high and `strb` low into a width converter.
     PositionBytes,
+    /// A write on a bus with some of its strobes low.
+    PartialWrite,
+    /// A write to an address outside a bridge's map, whose error must wait for its data.
+    UnmappedWrite,
+    /// A burst of more than 16 beats.
+    LongBurst,
+    /// A burst whose beats are narrower than the bus.
+    NarrowBurst,
+    /// An address that is not a multiple of the size of its beats.
+    UnalignedBurst,
+    /// A burst that wraps around.
+    WrapBurst,
+    /// A burst whose beats all have one address.
+    FixedBurst,
     /// An item from a source with no ready, when the block has no room for it.
     Overflow,
     /// An unknown word from a RAM outside the block, for a read that meets a write.

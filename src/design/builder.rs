@@ -181,6 +181,16 @@ impl Design {
         self.set(|settings| settings.contract.status_lag = Some(edges))
     }
 
+    /// Declares that a bus subordinate reads back what was written.
+    pub fn memory(self) -> Self {
+        self.set(|settings| settings.contract.memory = Some(true))
+    }
+
+    /// Allows a response on the edge that accepts its request, which AXI forbids.
+    pub fn early_response(self) -> Self {
+        self.set(|settings| settings.contract.early_response = Some(true))
+    }
+
     /// Declares that packets with different ids may interleave on one output.
     pub fn interleave(self) -> Self {
         self.set(|settings| settings.contract.interleave = Some(true))

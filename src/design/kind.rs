@@ -5,12 +5,13 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// What a block does with each item that it accepts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum), clap(rename_all = "snake_case"))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Kind {
     /// It comes out once, in order.
+    #[default]
     Buffer,
     /// Several inputs share one output.
     Merge,
@@ -26,6 +27,8 @@ pub enum Kind {
     Resize,
     /// It is in one of several independent buffers.
     Channels,
+    /// It is a request on AXI4, AXI4-Lite or APB, and gets a response.
+    Bus,
 }
 
 impl fmt::Display for Kind {

@@ -22,6 +22,12 @@ pub enum Rule {
     Progress,
     /// No item is sent without a credit or the ready that allows it, and each credit comes back once.
     Credit,
+    /// Each request on a bus gets one response, after it is whole, and the block's own are legal.
+    Response,
+    /// Each byte that is written on a bus arrives once, and each read and each error comes back.
+    Readback,
+    /// What comes out does not depend on stalls or gaps.
+    Invariance,
     /// A level or a flag agrees with what is inside.
     Status,
     /// A flush leaves the block empty and working.
@@ -44,6 +50,7 @@ impl Rule {
         use Rule::*;
         match self {
             Hold | Order | Occupancy | Drain | Progress | Credit | Status => true,
+            Response | Readback | Invariance => true,
             Flush | Crossing | Reset | Assertion => true,
             Timing | Halt => false,
         }
@@ -55,6 +62,7 @@ impl Rule {
         use Rule::*;
         match self {
             Hold | Order | Occupancy | Drain | Progress | Credit | Status => true,
+            Response | Readback | Invariance => true,
             Flush | Crossing | Reset | Assertion | Timing | Halt => false,
         }
     }

@@ -67,6 +67,8 @@ keys! {
         "lane_order" => lane_order: Option<First>,
         "sideband" => sideband: BTreeMap<String, Sideband>,
         "symbol_order" => symbol_order: Option<First>,
+        "memory" => memory: Option<bool>,
+        "early_response" => early_response: Option<bool>,
         "drops" => drops: Option<Drops>,
         "require_proof" => require_proof: Option<bool>,
     }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::{Caveat, Condition, Gap};
+use crate::design::Rule;
 use crate::trial::{Finding, Soaked};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -105,4 +106,7 @@ pub struct Proved {
     pub closed: bool,
     /// Which Yosys read the design, and with which front end.
     pub netlist: Option<String>,
+    /// The rules that were proved of a bus block. Its others are only simulated.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
 }

@@ -3,6 +3,7 @@
 //!
 //! To add one, implement [`Engine`] in a file of its own and list it in [`ENGINES`].
 
+pub mod bus;
 mod evidence;
 mod explore;
 mod pool;

@@ -13,7 +13,7 @@ mod formula;
 mod graph;
 mod inquiry;
 mod landmarks;
-mod limits;
+pub(super) mod limits;
 mod precision;
 mod reach;
 mod symbolic;
@@ -94,7 +94,10 @@ impl Engine for Prove {
 
 fn evidence(context: &Context, states: u32, closed: bool, finding: Option<Finding>) -> Evidence {
     let netlist = context.dut.netlist().ok().map(|netlist| netlist.reader.clone());
-    Evidence::new(Coverage::Proved(Proved { states, closed, netlist }), finding)
+    Evidence::new(
+        Coverage::Proved(Proved { states, closed, netlist, ..Proved::default() }),
+        finding,
+    )
 }
 
 fn not_run(context: &Context, gap: Caveat<Gap>) -> Evidence {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use stallproof_sim::{Direction, Port, Ram};
 
+use super::bus::Bus;
 use super::ids::{DomainId, Domains, Id, List, SinkId, SourceId};
 use super::name::{ID, Name};
 use super::signal::{Pin, Signal};
@@ -10,7 +11,7 @@ use super::stream::{Link, Stream};
 use crate::design::{First, Kind, RamCollision, Value};
 
 /// Inference fills this in from names, and measurement then settles what names cannot tell.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Interface {
     pub top: String,
     pub ports: Vec<Port>,
@@ -20,6 +21,10 @@ pub struct Interface {
     pub sources: List<SourceId, Stream>,
     pub sinks: List<SinkId, Stream>,
     pub links: Vec<Link>,
+    /// The ports of a bus block, which has no streams. Its subordinate ports come first.
+    pub buses: Vec<Bus>,
+    /// The same block as a bus block, if its channels may turn out to depend on each other.
+    pub as_buses: Option<Box<Interface>>,
     pub lanes: Option<Lanes>,
     /// The input that picks the source of a multiplexer.
     pub selector: Option<Selector>,
@@ -191,7 +196,9 @@ impl Interface {
 
     /// The handshake signals that the testbench drives.
     pub fn handshake_inputs(&self) -> impl Iterator<Item = Pin> {
-        self.streams().filter_map(Stream::input)
+        let of_buses = self.buses.iter().flat_map(Bus::handshake_inputs);
+        let of_buses = of_buses.map(|signal| Pin { signal, inverted: false });
+        self.streams().filter_map(Stream::input).chain(of_buses)
     }
 
     /// The handshake signals that the DUT drives.
@@ -255,6 +262,21 @@ impl Interface {
         ID.contains(&Name::new(self.port_name(signal)).head())
     }
 
+    pub fn is_bus(&self) -> bool {
+        self.kind == Kind::Bus
+    }
+
+    /// Whether it has both subordinate ports and manager ports.
+    pub fn is_bridge(&self) -> bool {
+        self.buses.windows(2).any(|pair| pair[0].is_subordinate != pair[1].is_subordinate)
+    }
+
+    /// Whether an input is named as the answer to something that the block asks for.
+    pub fn is_named_answer(&self, signal: Signal) -> bool {
+        let words = ["ready", "rdy", "gnt", "grant", "ack", "valid", "vld", "done"];
+        Name::new(self.port_name(signal)).has(&words)
+    }
+
     pub fn has_packets(&self) -> bool {
         self.sources.iter().any(Stream::has_packets)
     }
@@ -287,7 +309,9 @@ impl Interface {
 
     /// The outputs that belong to no stream.
     pub fn other_outputs(&self) -> impl Iterator<Item = Signal> {
-        let used: Vec<_> = self.streams().flat_map(Stream::signals).map(|used| used.port).collect();
+        let of_buses = self.buses.iter().flat_map(Bus::signals);
+        let used = self.streams().flat_map(Stream::signals).chain(of_buses);
+        let used: Vec<_> = used.map(|used| used.port).collect();
         (0..self.ports.len())
             .filter(move |port| {
                 self.ports[*port].direction != Direction::Input && !used.contains(port)

@@ -31,6 +31,8 @@ impl Interface {
         lines.extend(self.describe_streams(&self.sources).into_iter().map(|text| ("in", text)));
         lines.extend(self.describe_streams(&self.sinks).into_iter().map(|text| ("out", text)));
         lines.extend(self.ram.iter().map(|ram| ("RAM", ram.describe())));
+        let buses = self.buses.iter().map(|bus| format!("{}: {}", bus.name, bus.describe()));
+        lines.extend(buses.map(|text| ("bus", text)));
         lines.extend(self.describe_selects().into_iter().map(|text| ("select", text)));
         lines.extend(self.describe_sidebands().map(|text| ("sideband", text)));
         lines.extend(self.describe_tags().into_iter().map(|text| ("id", text)));
@@ -50,7 +52,7 @@ impl Interface {
                 let first = if lanes.is_high_first { "high" } else { "low" };
                 format!("resize, {} to {} lanes, {first} lane first", lanes.from, lanes.to)
             }
-            (Kind::Buffer, _) => "buffer".to_owned(),
+            (kind @ (Kind::Buffer | Kind::Bus), _) => kind.to_string(),
             (Kind::Fork, _) if self.splits() => format!("fork, 1 to {sinks}, a part to each"),
             (Kind::Channels, _) => format!("channels, {sources} of them"),
             (kind, _) if self.lane_order == Some(First::High) => {
@@ -183,6 +185,10 @@ impl Interface {
             for (role, pin) in roles.into_iter().zip([Some(stream.valid), stream.ready]) {
                 pin.into_iter().for_each(|pin| add(role, self.spell(pin)));
             }
+        }
+        for signal in self.buses.iter().flat_map(super::Bus::signals) {
+            let is_input = self.ports[signal.port].direction == stallproof_sim::Direction::Input;
+            add(if is_input { Role::InData } else { Role::OutData }, self.name(signal));
         }
         let sides = [
             (&*self.sources, Role::InData, Role::InLast),

@@ -79,6 +79,12 @@ impl<I: Id, T> List<I, T> {
     }
 }
 
+impl<I, T> Default for List<I, T> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
 impl<I, T> FromIterator<T> for List<I, T> {
     fn from_iter<Entries: IntoIterator<Item = T>>(entries: Entries) -> Self {
         Self(entries.into_iter().collect(), PhantomData)

@@ -1,6 +1,8 @@
 //! Finds each port's job from its direction, width and name. Where two readings are possible it
 //! refuses, and names the flags that settle it.
 
+mod bus;
+mod bus_block;
 mod clocks;
 mod flow_keys;
 mod handshake;
@@ -22,7 +24,7 @@ pub(super) use self::handshake::{is_named_ready, stem};
 use self::pool::Pool;
 use super::block::Interface;
 use super::signal::Pin;
-use crate::design::{Settings, Value};
+use crate::design::{Kind, Settings, Value};
 
 /// `computed` names the outputs whose values the user's functions give.
 pub fn infer(
@@ -55,6 +57,29 @@ fn read(
     settings: &Settings,
     computed: &[String],
 ) -> Refusable<(Interface, Option<Ram>)> {
+    let as_buses =
+        if computed.is_empty() { bus_block::infer(manifest, settings) } else { Ok(None) };
+    let as_streams = || streams(manifest, settings, computed);
+    let as_channels = || as_streams().ok().filter(|(it, _)| it.kind == Kind::Channels);
+    match as_buses {
+        Ok(None) => as_streams(),
+        _ if bus_block::demanding_flag(settings).is_some() => {
+            as_buses?.map_or_else(as_streams, |block| Ok((block, None)))
+        }
+        // A register slice is a set of channels. Only the netlist can tell one from a bridge.
+        Ok(Some(block)) => Ok(match (block.buses.len() == 2).then(as_channels).flatten() {
+            Some((slice, ram)) => (Interface { as_buses: Some(block.into()), ..slice }, ram),
+            None => (block, None),
+        }),
+        Err(refused) => as_channels().ok_or(refused),
+    }
+}
+
+fn streams(
+    manifest: &Manifest,
+    settings: &Settings,
+    computed: &[String],
+) -> Refusable<(Interface, Option<Ram>)> {
     let mut pool = Pool::new(manifest, settings)?;
     let (clocks, resets) = clocks::find(&mut pool)?;
     let ram_ports = ram::find(&mut pool)?;
@@ -75,7 +100,8 @@ fn read(
 #[cfg(feature = "cli")]
 pub fn has_handshake(manifest: &Manifest, settings: &Settings) -> bool {
     manifest.placeholders.is_some()
-        || Pool::new(manifest, settings).is_ok_and(|pool| handshake::has_both(&pool))
+        || Pool::new(manifest, settings)
+            .is_ok_and(|pool| handshake::has_both(&pool) || bus::has_any(&pool))
 }
 
 /// What any design needs to run, stream or no stream.

@@ -1,6 +1,7 @@
 //! What was inferred from a design's ports: its streams, clock domains and other inputs.
 
 mod block;
+mod bus;
 mod describe;
 mod flow;
 mod ids;
@@ -13,6 +14,7 @@ mod spare_readies;
 mod stream;
 
 pub use block::{Belongs, Control, Interface, Lanes, Stated, StatusKind, StatusPort};
+pub use bus::{ApbPins, Bus, Channel, ChannelPins, Part};
 pub use flow::{Credits, Flow};
 pub use ids::{DomainId, Domains, Id, List, SinkId, Sinks, SourceId, Sources};
 #[cfg(feature = "cli")]

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bus::Window;
 use crate::design::{Rate, Rules};
 use crate::interface::Signal;
 
@@ -43,6 +44,10 @@ pub struct Contract {
     pub status_delay: u32,
     /// The rounds after a reset in which a status may still show that the block is starting up.
     pub status_startup: u32,
+    /// A bus block may show a response on the edge that accepts its request.
+    pub allows_early_response: bool,
+    /// The addresses that traffic to a bus block is aimed at, and what must become of each.
+    pub windows: Vec<Window>,
 }
 
 impl Contract {

@@ -59,7 +59,8 @@ impl Profile {
     pub fn of(kind: Kind) -> Self {
         match kind {
             Kind::Buffer => BUFFER,
-            Kind::Channels => CHANNELS,
+            // A bus block has no streams, and has a model of its own.
+            Kind::Channels | Kind::Bus => CHANNELS,
             Kind::Merge | Kind::Route => STEERED,
             Kind::Switch => Self { paces: Paces::LoneSource, ..STEERED },
             Kind::Fork => {

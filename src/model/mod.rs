@@ -2,6 +2,7 @@
 //! Nothing here touches a file, a clock or a simulator.
 
 mod breach;
+pub mod bus;
 mod contract;
 mod fairness;
 mod kinds;

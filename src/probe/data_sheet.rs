@@ -41,6 +41,8 @@ pub struct Measured {
     pub status_lags: Vec<(String, u32)>,
     /// A sentence for each declared figure that is not met.
     pub unmet: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bus: Option<BusSheet>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,4 +52,39 @@ pub enum CutThrough {
     /// Only once enough of the packet is inside.
     LongPackets,
     Never,
+}
+
+/// The figures of a bus block.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BusSheet {
+    pub read: Option<Figures>,
+    pub write: Option<Figures>,
+    pub map: Vec<Region>,
+    /// With `--memory`, the size of the RAM.
+    pub memory_bytes: Option<u64>,
+}
+
+/// Each is for transactions of one beat, on the first subordinate port that has any.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    /// The edges from offering a request to its response, of which a memory of ours takes one.
+    pub latency: u32,
+    /// Transactions an edge, with nothing stalling.
+    pub throughput: Rate,
+    /// The requests that are accepted while no response is taken, unless it refused none.
+    pub outstanding: Option<u32>,
+}
+
+/// A range of addresses on the data sheet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Region {
+    /// The subordinate ports that it is seen from, unless that is all of them.
+    pub from: Vec<String>,
+    /// `reads` or `writes`, unless it holds for both.
+    pub only: Option<String>,
+    pub first: String,
+    pub last: String,
+    /// The manager port, or the response that the block itself gives.
+    pub to: String,
 }

@@ -79,6 +79,8 @@ fn as_stated(context: &Context) -> Setup {
         lane_order: _,
         select_map: _,
         interleave: _,
+        memory: _,
+        early_response: _,
         status_lag: _,
         tolerate: _,
         require_proof: _,

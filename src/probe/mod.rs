@@ -12,6 +12,7 @@ macro_rules! explain {
     };
 }
 
+pub mod bus;
 mod conventions;
 mod copies;
 mod credits;
@@ -37,5 +38,5 @@ mod status;
 pub mod survivors;
 mod timing;
 
-pub use data_sheet::{CutThrough, Measured};
+pub use data_sheet::{CutThrough, Figures, Measured, Region};
 pub use measure::test_claim;

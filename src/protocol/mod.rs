@@ -4,6 +4,7 @@
 //! give [`Flow`] a variant, recognise it in `interface/infer/handshake.rs`, implement the trait in
 //! a file of its own here, and list it in [`End`].
 
+pub mod bus;
 mod codec;
 mod credit;
 mod enable;

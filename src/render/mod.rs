@@ -1,5 +1,6 @@
 //! Shows results: in the terminal, as JUnit XML, on GitHub and as a page. No verdict is decided here.
 
+mod bus_sheet;
 #[cfg(feature = "cli")]
 pub mod github;
 #[cfg(feature = "cli")]

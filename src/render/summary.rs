@@ -3,6 +3,7 @@
 use stallproof_support::text::{count, list};
 
 use crate::check::{Results, Verdict};
+use crate::design::Kind;
 use crate::engine::Unclosed;
 use crate::probe::CutThrough;
 
@@ -74,8 +75,9 @@ impl Results {
         let has_flush = self.ports.iter().any(|(label, _)| label == "flush");
         let is_blind = has_flush && !measured.statuses.is_empty();
         let statuses = statuses.chain(is_blind.then(|| "none is judged just after a flush".into()));
-        labelled([
-            ("measured", Some(list(figures.into_iter().flatten()))),
+        let is_bus = self.kind == Some(Kind::Bus);
+        super::bus_sheet::lines(measured).into_iter().chain(labelled([
+            ("measured", (!is_bus).then(|| list(figures.into_iter().flatten()))),
             ("keep", measured.leaves_holes.then(|| "the output has holes within a packet".into())),
             ("packets", departure.map(str::to_owned)),
             ("drops", dropped),
@@ -86,7 +88,7 @@ impl Results {
                 }),
             ),
             ("status", Some(list(statuses))),
-        ])
+        ]))
     }
 
     fn searches(&self) -> impl Iterator<Item = (String, String)> {
@@ -108,6 +110,8 @@ impl Results {
             ),
         });
         let prove = self.prove.as_ref().map(|prove| match (&prove.netlist, prove.states) {
+            _ if !prove.rules.is_empty() => list(&prove.rules),
+            _ if self.kind == Some(Kind::Bus) => "no rule was proved".to_owned(),
             (None, _) => "no netlist".to_owned(),
             (Some(_), 0) if self.failure.is_none() => "not started".to_owned(),
             (Some(_), states) => format!(
@@ -130,7 +134,13 @@ impl Results {
             (
                 "soak",
                 self.soak.map(|soak| {
-                    format!("{}, {}{packets}", count(soak.runs, "run"), count(soak.edges, "edge"))
+                    let served =
+                        (soak.transactions > 0).then(|| count(soak.transactions, "transaction"));
+                    list(
+                        [count(soak.runs, "run"), count(soak.edges, "edge")]
+                            .into_iter()
+                            .chain(served),
+                    ) + &packets
                 }),
             ),
             ("prove", prove),
@@ -151,6 +161,9 @@ impl Results {
             // Release 0.1.0 stored no kind, and meant less by the word.
             (None, Some(Verdict::Proved)) if self.kind.is_none() => {
                 "for all handshakes; data and power-up states were only sampled".into()
+            }
+            (None, Some(Verdict::Proved)) if self.kind == Some(Kind::Bus) => {
+                "the protocol holds for all handshakes, addresses, data, power-up states and resets; what reads return was only simulated".into()
             }
             (None, Some(Verdict::Proved)) => {
                 "for all handshakes, data, power-up states and resets".into()

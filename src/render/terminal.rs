@@ -67,6 +67,10 @@ pub fn results(f: &mut Formatter, design: &str, results: &Results) -> fmt::Resul
 
 pub fn failure(f: &mut Formatter, failure: &Failure) -> fmt::Result {
     writeln!(f, "{}: {}", paint(f, BAD, Verdict::Failed), printable(&failure.to_string()))?;
+    if !failure.trace.transactions.is_empty() {
+        writeln!(f)?;
+    }
+    failure.trace.transactions.iter().try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
     table(f, &failure.trace, LAST_EDGES, true)?;
     if let Some(waveform) = &failure.waveform {
         let last = failure.trace.rows.last();
@@ -87,7 +91,9 @@ pub fn table(f: &mut Formatter, trace: &Trace, edges: usize, has_failed: bool) -
     let line = |first: String, cells: Vec<String>, last: &str| {
         ([vec![first], cells].concat(), last.to_owned())
     };
-    let mut lines = vec![line("edge".into(), trace.columns.clone(), "")];
+    let stem = shared_stem(trace);
+    let names = trace.columns.iter().map(|column| column[stem.len()..].to_owned());
+    let mut lines = vec![line("edge".into(), names.collect(), "")];
     for row in rows {
         let values = row.values.iter().map(|value| brief(value)).collect();
         lines.push(line(row.edge.to_string(), values, &row.event));
@@ -122,14 +128,38 @@ pub fn table(f: &mut Formatter, trace: &Trace, edges: usize, has_failed: bool) -
     writeln!(f)
 }
 
+/// How little a channel of a bus has to do with the failure: 0 if it has the wrong value, 1 if its
+/// valid is high in the last rows, and otherwise 2. All streams count alike.
+fn remoteness(trace: &Trace, ports: &[String]) -> u8 {
+    let valid = trace.columns.iter().position(|column| Some(column) == ports.first());
+    let mut rows = trace.rows.iter().rev().take(LAST_EDGES);
+    if trace.transactions.is_empty() || ports.iter().any(|it| trace.expected_of(it).is_some()) {
+        return 0;
+    }
+    2 - u8::from(rows.any(|row| valid.is_some_and(|valid| row.values[valid] == "1")))
+}
+
+/// What the names of a bus's columns all start with, such as `s_axi_`. A table leaves it out.
+fn shared_stem(trace: &Trace) -> &str {
+    let first =
+        trace.columns.first().filter(|_| !trace.transactions.is_empty()).map_or("", |it| it);
+    let stems = first.rmatch_indices(['_', '.']).map(|(end, _)| &first[..=end]);
+    { stems }.find(|stem| trace.columns.iter().all(|it| it.starts_with(stem))).unwrap_or("")
+}
+
 /// The columns that fit the terminal, where 0 is the edge's number. Ports with a wrong value are
 /// always kept. Clocks and handshakes come next, and then each stream's fields in turn.
 fn columns_that_fit(trace: &Trace, widths: &[usize]) -> Vec<usize> {
     let rank = |column: usize| {
         let name = &trace.columns[column.checked_sub(1)?];
-        let mut streams = trace.streams.iter();
-        let place = streams.find_map(|(_, ports)| ports.iter().position(|port| port == name));
-        trace.expected_of(name).is_none().then(|| place.unwrap_or(0).max(1))
+        let mut streams = trace.streams.iter().map(|(_, ports)| ports);
+        let found =
+            streams.find_map(|ports| Some((ports, ports.iter().position(|it| it == name)?)));
+        let place = found.map_or(0, |(_, place)| place).max(1);
+        trace
+            .expected_of(name)
+            .is_none()
+            .then(|| (found.map_or(0, |(ports, _)| remoteness(trace, ports)), place))
     };
     let mut columns: Vec<_> = (0..widths.len()).collect();
     columns.sort_by_key(|&column| rank(column));

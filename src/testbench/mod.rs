@@ -1,5 +1,6 @@
 //! The one step function and the one clock and reset sequencer, over any [`Simulator`].
 
+mod bus;
 mod choices;
 mod concrete;
 mod gates;
@@ -15,6 +16,7 @@ mod traffic;
 mod verilated;
 mod violation;
 
+pub use bus::{BusEdge, BusTestbench};
 pub use concrete::{Concrete, Ports};
 pub use gates::Gates;
 pub use heartbeat::{Heartbeat, any_is_stuck};

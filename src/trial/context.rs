@@ -83,10 +83,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn note_loads(&self, testbench: &VerilatorTestbench) {
-        self.loaded
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(testbench.simulator.ports.loaded_files());
+        self.note_files(testbench.simulator.ports.loaded_files());
+    }
+
+    pub fn note_files(&self, loaded: Vec<PathBuf>) {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner).extend(loaded);
     }
 
     /// The files that any testbench has given to `$readmem`.

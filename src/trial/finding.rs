@@ -9,6 +9,7 @@ use stallproof_sim::netlist::Witness;
 
 use super::run::Run;
 use crate::design::Rate;
+use crate::model::bus::BusScript;
 use crate::testbench::{Setup, Stimulus, Traffic, Violation, spelling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,10 +46,15 @@ pub struct Trial {
 }
 
 impl Trial {
+    pub fn on_bus(setup: Setup, power_up: PowerUp, script: BusScript) -> Self {
+        let traffic = Arc::new(Traffic::new(Default::default()));
+        Self { setup, power_up, traffic, script: Script::Bus(script), on_netlist: None }
+    }
+
     pub fn stimuli(&self) -> &[Stimulus] {
         match &self.script {
             Script::Stimuli(stimuli) => stimuli,
-            Script::Claim(_) => &[],
+            Script::Claim(_) | Script::Bus(_) => &[],
         }
     }
 }
@@ -76,6 +82,7 @@ pub enum Script {
     Stimuli(#[serde(with = "spelling")] Vec<Stimulus>),
     /// Measure the block, and compare it with this.
     Claim(Claim),
+    Bus(BusScript),
 }
 
 /// Something that the user declared, and that one run can test.

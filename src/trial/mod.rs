@@ -1,5 +1,6 @@
 //! Runs that can be repeated from power-up: their traffic, their driver, and shrinking them.
 
+pub mod bus;
 mod client;
 mod context;
 mod finding;

@@ -54,6 +54,13 @@ pub struct Soaked {
     pub edges: u64,
     /// The longest packet that was sent to its end.
     pub longest_packet: u32,
+    /// The transactions that a bus block completed.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub transactions: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// How much a soak does.
@@ -117,6 +124,7 @@ fn run_all(context: &Context, setup: &Setup, effort: Effort) -> (Soaked, Option<
                 runs: 1,
                 edges: run.stimuli.len() as u64,
                 longest_packet: if outcome.is_ok() { first_packet } else { 0 },
+                ..Soaked::default()
             };
             let violation = run.violation(outcome);
             let stimuli = std::mem::take(&mut run.stimuli);
@@ -135,6 +143,7 @@ fn run_all(context: &Context, setup: &Setup, effort: Effort) -> (Soaked, Option<
         runs: total.runs + 1,
         edges: total.edges + run.edges,
         longest_packet: total.longest_packet.max(run.longest_packet),
+        ..total
     });
     (soaked, results.into_iter().filter_map(|result| result?.1).min_by_key(Finding::rank))
 }

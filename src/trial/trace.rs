@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 use stallproof_support::text::list;
 
 use crate::design::hex;
-use crate::interface::{Domains, Id, Interface, Signal, Stream, bits, copy_bits};
+use crate::interface::{Bus, Domains, Id, Interface, Signal, bits, copy_bits};
 use crate::testbench::{Edge, Setup, Stimulus, Violation};
 
 /// How many edges, and how many streams, a report can show.
 const ROWS: usize = 24;
 const STREAMS: usize = 4;
+const CHANNELS: usize = 6;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +25,9 @@ pub struct Trace {
     pub clocks: Vec<String>,
     /// Each stream's name and columns, of which the first two are its valid and ready.
     pub streams: Vec<(String, Vec<String>)>,
+    /// On a bus, a line for each of the last few transactions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub transactions: Vec<String>,
 }
 
 impl Trace {
@@ -79,6 +83,13 @@ impl Recorder {
         });
     }
 
+    /// Drops the last row if it has this number, as each but the last cycle of a reset does.
+    pub fn forget(&mut self, number: u32) {
+        self.0.truncate(
+            self.0.len() - usize::from(self.0.back().is_some_and(|it| it.number == number)),
+        );
+    }
+
     /// Adds to the events of the last edge.
     pub fn remark(&mut self, remark: String) {
         if let Some(last) = self.0.back_mut() {
@@ -106,7 +117,7 @@ impl Recorder {
             interface.other_outputs().filter(|output| mentions(message, &interface.name(*output)));
         let signals: Vec<_> = (resets.chain(stirred).filter(|&signal| self.changes(signal)))
             .chain(interface.selector.as_ref().map(|selector| selector.signal))
-            .chain(streams.iter().flat_map(|(_, stream)| stream.signals()))
+            .chain(streams.iter().flat_map(|(_, signals)| signals.iter().copied()))
             .chain(named)
             .collect();
         let signals: Vec<_> = signals
@@ -138,7 +149,7 @@ impl Recorder {
         };
         let clocks: Vec<_> = domains.iter().map(|&domain| interface.clock_name(domain)).collect();
         let names =
-            |stream: &Stream| stream.signals().map(|signal| interface.name(signal)).collect();
+            |signals: &[Signal]| signals.iter().map(|&signal| interface.name(signal)).collect();
         Trace {
             columns: clocks
                 .iter()
@@ -149,11 +160,12 @@ impl Recorder {
             expected: violation.map(|violation| violation.expected.clone()).unwrap_or_default(),
             streams: streams.iter().map(|(name, stream)| (name.clone(), names(stream))).collect(),
             clocks,
+            transactions: Vec::new(),
         }
     }
 
     /// The streams that the sentence names, and then those whose valid was high most lately.
-    fn streams<'i>(&self, interface: &'i Interface, message: &str) -> Vec<(String, &'i Stream)> {
+    fn streams(&self, interface: &Interface, message: &str) -> Vec<(String, Vec<Signal>)> {
         let label = |side: &str, index: usize, count: usize| {
             if count > 1 { format!("{side} {index}") } else { side.to_owned() }
         };
@@ -165,18 +177,19 @@ impl Recorder {
             .sinks
             .entries()
             .map(|(id, stream)| (label("out", id.index(), interface.sinks.len()), stream));
-        let mut streams: Vec<_> = sources.chain(sinks).enumerate().collect();
-        streams.sort_by_key(|(_, (_, stream))| {
-            let is_named =
-                stream.signals().any(|signal| mentions(message, &interface.name(signal)));
-            let is_valid = |sampled: &Sampled| {
-                (sampled.value(stream.valid.signal)[0] == 1) != stream.valid.inverted
-            };
+        let streams = sources
+            .chain(sinks)
+            .map(|(name, it)| ((name, it.signals().collect()), it.valid.inverted));
+        let channels = interface.buses.iter().flat_map(Bus::groups).map(|group| (group, false));
+        let mut streams: Vec<_> = streams.chain(channels).enumerate().collect();
+        streams.sort_by_key(|(_, ((_, signals), is_inverted))| {
+            let is_named = signals.iter().any(|&signal| mentions(message, &interface.name(signal)));
+            let is_valid = |sampled: &Sampled| (sampled.value(signals[0])[0] == 1) != *is_inverted;
             std::cmp::Reverse((is_named, self.0.iter().rposition(is_valid)))
         });
-        streams.truncate(STREAMS);
+        streams.truncate(if interface.is_bus() { CHANNELS } else { STREAMS });
         streams.sort_by_key(|(order, _)| *order);
-        streams.into_iter().map(|(_, stream)| stream).collect()
+        streams.into_iter().map(|(_, (stream, _))| stream).collect()
     }
 
     fn changes(&self, signal: Signal) -> bool {

@@ -177,6 +177,7 @@ impl StoredTrial {
             repeats: first.repeats,
             script: match script.clone() {
                 Script::Stimuli(stimuli) => StoredScript::Choices(stimuli),
+                Script::Bus(_) => unreachable!("a case stores a bus's script as a `StoredBusRun`"),
                 Script::Claim(Claim::Latency(edges)) => StoredScript::Latency(edges),
                 Script::Claim(Claim::Capacity(items)) => StoredScript::Capacity(items),
                 Script::Claim(Claim::Throughput(rate)) => StoredScript::Throughput(rate),

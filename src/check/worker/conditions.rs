@@ -11,7 +11,7 @@ use crate::interface::{FieldKind, Stated};
 use crate::probe::Measured;
 use crate::protocol::{End, FlowControl, framing};
 use crate::testbench::Setup;
-use crate::trial::{Context, random};
+use crate::trial::{self, Context, random};
 
 /// A stimulus has a bit for each.
 const MAX_STIRRED: usize = 32;
@@ -19,6 +19,9 @@ const MAX_STIRRED: usize = 32;
 /// The behaviours that mean something for this block.
 fn applicable(setup: &Setup, measured: &Measured) -> BTreeSet<Behaviour> {
     let interface = &setup.interface;
+    if interface.is_bus() {
+        return trial::bus::behaviours(setup);
+    }
     let has_keep = interface.sources.iter().any(|source| source.field(FieldKind::Keep).is_some());
     let all = [
         (Behaviour::ShortReset, setup.checks_reset() && setup.environment.reset_cycles > 1),
@@ -234,7 +237,8 @@ fn settle(context: &Context, setup: &Setup, closer: Option<&dyn Engine>, shares:
     if setup.may_lose_items() && !setup.profile().follows_losses() {
         return Settled::Open;
     }
-    if let Some(finding) = random::glance(context, setup) {
+    let glance = if setup.interface.is_bus() { trial::bus::glance } else { random::glance };
+    if let Some(finding) = glance(context, setup) {
         return Settled::Breaks(Box::new(finding));
     }
     closer.map_or(Settled::Open, |engine| engine.settle(context, setup, shares))

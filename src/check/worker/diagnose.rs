@@ -22,7 +22,11 @@ pub fn diagnose(
     trial: &Trial,
     mut violation: Violation,
 ) -> Violation {
-    let Script::Stimuli(stimuli) = &trial.script else { return violation };
+    let stimuli = match &trial.script {
+        Script::Stimuli(stimuli) => stimuli,
+        Script::Claim(_) => return violation,
+        Script::Bus(script) => return super::bus_rerun::diagnose(model, trial, script, violation),
+    };
     let diagnosis = Diagnosis { context: &Context::new(model, plan, client), trial, stimuli };
     let (setup, rule) = (&trial.setup, violation.rule);
     let hint = diagnosis.hint(rule);

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use stallproof_sim::Model;
 use stallproof_support::{Error, IoContext, Result};
 
+use super::bus_rerun;
 use crate::probe::test_claim;
 use crate::testbench::{VerilatorTestbench, Violation};
 use crate::trial::{NetlistRun, Recorder, Run, Script, Tied, Trace, Trial, refuse_bad_start};
@@ -26,7 +27,11 @@ pub fn rerun(model: &Model, trial: &Trial, waveform: Option<&Path>) -> Result<Re
         waveform.iter().try_for_each(|path| std::fs::write(path, &text).cannot("write", path))?;
         return Ok(Replayed { violation, trace });
     }
-    let setup = match trial.script {
+    let setup = match &trial.script {
+        Script::Bus(script) => {
+            let (violation, trace) = bus_rerun::rerun(model, trial, script, waveform);
+            return Ok(Replayed { violation, trace });
+        }
         Script::Stimuli(_) => trial.setup.clone(),
         Script::Claim(_) => trial.setup.judging(&[]),
     };
@@ -37,8 +42,8 @@ pub fn rerun(model: &Model, trial: &Trial, waveform: Option<&Path>) -> Result<Re
     let mut run = Run::new(&mut testbench);
     run.recorder = Some(Recorder::default());
     let outcome = match &trial.script {
-        Script::Stimuli(stimuli) => run.play(stimuli.iter().copied()),
         Script::Claim(claim) => test_claim(&mut run, claim),
+        _ => run.play(trial.stimuli().iter().copied()),
     };
     let violation = run.violation(outcome);
     let trace = run.recorder.take().unwrap_or_default().trace(&setup, violation.as_ref());

@@ -7,12 +7,12 @@ use stallproof_support::{Error, Result};
 
 use super::event::{Challenge, Event};
 use super::rerun::Replayed;
-use super::{conditions, rerun};
+use super::{bus, conditions, rerun};
 use crate::catalogue::Refusable;
 use crate::design::{Behaviour, Rule};
 use crate::engine::{self, ENGINES, Evidence, Settled};
 use crate::probe::measure::{self, Measurement};
-use crate::probe::{learn, survivors};
+use crate::probe::{self, learn, survivors};
 use crate::protocol::Waits;
 use crate::testbench::{Setup, Stimulus};
 use crate::trial::{Client, Context, Finding, Plan, Search, require};
@@ -47,6 +47,9 @@ pub fn search(
 }
 
 fn in_order(context: &Context, tell: &dyn Fn(Event)) -> Refusable<()> {
+    if let Some(interface) = probe::bus::reading(context) {
+        return bus::in_order(context, interface, tell);
+    }
     let Context { plan, client, .. } = context;
     client.progress("measurement".into());
     let Measurement { measured, mut setup, gaps, finding, journal } = set_up(context)?;
@@ -180,12 +183,19 @@ fn rounds_to_resume(context: &Context, finding: &Finding) -> Option<u32> {
 
 /// The setup that a check would use, for a stored case to run under.
 pub fn prepare(model: &Model, plan: &Plan, client: &dyn Client) -> Result<Setup> {
-    Ok(set_up(&Context::new(model, plan, client))?.setup)
+    let context = Context::new(model, plan, client);
+    Ok(match probe::bus::reading(&context) {
+        Some(interface) => probe::bus::as_stated(&context, interface)?,
+        None => set_up(&context)?.setup,
+    })
 }
 
 /// Runs the sweep's first pattern alone, for its table.
 pub fn pattern_zero(model: &Model, plan: &Plan, client: &dyn Client) -> Result<Replayed> {
     let context = Context::new(model, plan, client);
+    if probe::bus::reading(&context).is_some() {
+        return Ok(Replayed { violation: None, trace: Default::default() });
+    }
     let setup = set_up(&context)?.setup;
     rerun::rerun(model, &engine::pattern_zero(&context, setup), None)
 }

@@ -77,6 +77,12 @@ pub struct ContractFlags {
     /// Every status output follows the block's contents within N edges
     #[arg(long, value_name = "N")]
     status_lag: Option<u32>,
+    /// A bus subordinate reads back what was written
+    #[arg(long)]
+    memory: bool,
+    /// Allow a response on the edge that accepts its request, which AXI forbids
+    #[arg(long)]
+    early_response: bool,
     /// Packets with different ids may interleave
     #[arg(long)]
     interleave: bool,
@@ -158,6 +164,8 @@ impl ContractFlags {
             registered: flags.registered,
             fair: flags.fair.then_some(true),
             status_lag: flags.status_lag,
+            memory: flags.memory.then_some(true),
+            early_response: flags.early_response.then_some(true),
             interleave: flags.interleave.then_some(true),
             select_map: flags.select_map,
             lane_order: flags.lane_order,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use stallproof_sim::netlist::{Anonymous, Circuit, Netlist, PortBit};
+use stallproof_sim::netlist::{Anonymous, Circuit, Netlist, PortBit, Site};
 use stallproof_support::text::list;
 
 use crate::catalogue::{Caveat, Condition, Gap};
@@ -40,7 +40,14 @@ fn initial_values(
     let mut testbench = Testbench::new(setup, simulator);
     testbench.start();
     let machine = &testbench.simulator.ports.machine;
-    let unknown = registers.into_iter().filter(|&register| !machine.is_known(register));
+    not_reset(circuit, registers.into_iter().filter(|&register| !machine.is_known(register)))
+}
+
+/// The condition that these registers have their initial values, if there are any.
+pub fn not_reset(
+    circuit: &Circuit,
+    unknown: impl Iterator<Item = Site>,
+) -> Option<Caveat<Condition>> {
     let names: BTreeSet<_> = unknown.map(|site| circuit.netlist().variable(site)).collect();
     let more = if names.len() > NAMED { " and others" } else { "" };
     let named = list(names.iter().take(NAMED));

@@ -66,6 +66,8 @@ pub fn connect(
         sources: sources.iter().map(|source| bare(source.handshake, Side::Source)).collect(),
         sinks: sinks.iter().map(|sink| bare(sink.handshake, Side::Sink)).collect(),
         links: Vec::new(),
+        buses: Vec::new(),
+        as_buses: None,
         lanes: None,
         selector: selector.map(|signal| Selector {
             signal,

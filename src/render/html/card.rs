@@ -16,6 +16,8 @@ pub struct Card {
     pub symptom: String,
     pub is_new: bool,
     pub run: RunView,
+    /// On a bus, a line for each of the last few transactions.
+    pub transactions: Vec<String>,
     pub diagram: Option<Diagram>,
     /// The diagram cut into pieces for printing. Empty if the whole diagram fits the paper.
     pub printed_diagram: Vec<Diagram>,
@@ -60,6 +62,7 @@ impl Card {
             run,
             excerpt,
             time: trace.and_then(|trace| Some(trace.rows.last()?.time)),
+            transactions: trace.map(|trace| trace.transactions.clone()).unwrap_or_default(),
             diagram: trace.and_then(Diagram::whole),
             printed_diagram: trace.map(Diagram::in_pieces).unwrap_or_default(),
             mismatches: trace.map(WrongValue::all).unwrap_or_default(),

@@ -1,5 +1,6 @@
 //! Tables of blocks, each with the result that it must get.
 
+mod bus;
 mod contract;
 mod corners;
 mod flow;
