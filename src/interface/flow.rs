@@ -97,6 +97,14 @@ impl Interface {
         self.sinks.iter().any(|sink| sink.ready.is_some())
     }
 
+    /// Whether the items that it holds under a stall are the most that are ever inside, however it is
+    /// filled. Otherwise more may be in flight, or only a burst may fill it.
+    pub fn has_fixed_capacity(&self) -> bool {
+        !self.can_overflow()
+            && self.sinks.iter().all(|sink| !sink.flow.needs_permission())
+            && self.sources.iter().all(|source| !matches!(source.flow, Flow::ReadyLatency(_)))
+    }
+
     /// Whether a source that cannot be refused may have to wait: for a sink, for another clock, or
     /// for another source.
     pub fn can_overflow(&self) -> bool {

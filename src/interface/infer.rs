@@ -87,7 +87,8 @@ fn streams(
     let mut interface = links::connect(&mut pool, &sources, &sinks, computed)?;
 
     let is_held = |port| interface.controls.iter().any(|control| control.signal.port == port);
-    interface.doubt = handshake::doubt(&pool, &sources, &sinks, is_held);
+    interface.doubt = handshake::doubt(&pool, &sources, &sinks, is_held)
+        .or_else(|| handshake::doubt_of_bare_valid(&pool, &interface));
     flow_keys::apply(&pool, &mut interface)?;
     clocks::assign(&pool, &clocks, &resets, &mut interface)?;
     manifest.ram.iter().try_for_each(|ram| ram::hold_setting(&pool, ram, &mut interface))?;

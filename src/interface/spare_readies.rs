@@ -56,7 +56,7 @@ pub struct SpareReady<'a> {
 }
 
 impl Interface {
-    /// The ports that go against the items of a stream with no ready, are as wide as its valid, and
+    /// The ports that go against the items of a stream with no ready, have one bit or are as wide as its valid, and
     /// have no job that the user gave or that their name shows.
     pub fn spare_readies<'a>(&'a self, stream: &'a Stream) -> impl Iterator<Item = SpareReady<'a>> {
         let name = |signal: Signal| Name::new(self.port_name(signal));
@@ -78,7 +78,7 @@ impl Interface {
                     || name.is_control()
                     || !is_of(&own) && others.iter().any(is_of);
             let is_ready = is_named_ready(&name);
-            let fits = signal.width == self.ports[stream.valid.signal.port].width
+            let fits = [1, self.ports[stream.valid.signal.port].width].contains(&signal.width)
                 && !self.ignored.contains(&signal.port);
             let is_named_so = is_ready || is_of(&own) && !others.contains(&own);
             (fits && (is_ready || !has_job)).then_some(SpareReady { stream, signal, is_named_so })

@@ -53,7 +53,9 @@ pub fn learn(journal: &Journal, setup: &mut Setup) -> Vec<Caveat<Gap>> {
     }
     // A registered flush acts an edge late, and one across clocks reaches the other side later still.
     let crossing = if setup.interface.has_many_clocks() { 2 * setup.sizing.delay + 2 } else { 0 };
-    setup.contract.recovery = 2 * longest + 2 + crossing;
+    // With no back-pressure every item soon leaves anyway, so a wide margin would hide a survivor.
+    let margin = if setup.interface.can_stall() { longest + 2 } else { 1 };
+    setup.contract.recovery = longest + margin + crossing;
     gaps
 }
 
@@ -68,15 +70,21 @@ pub fn load(run: &mut Run, streamed: u32, held: u32) -> Outcome {
     let sizing = run.testbench.setup.sizing;
     run.stream(streamed)?;
     run.drain()?;
+    let interface = &run.testbench.setup.interface;
+    if !interface.can_stall() {
+        // Items stay inside only while they are in flight.
+        return run.stream(held);
+    }
     let first = Sources::first(1);
     run.send(
-        if run.testbench.setup.interface.sources.len() == 1 { Sources::ALL } else { first },
+        if interface.sources.len() == 1 { Sources::ALL } else { first },
         Stimulus::IDLE,
         1.min(held),
     )?;
     // Stop before an offer is refused. It would have to be held, and the source must be idle in a
     // flush.
-    let most = run.accepts + 2 * held;
+    let credits = interface.sinks.iter().filter_map(|sink| sink.flow.credits()).map(|it| it.count);
+    let most = run.accepts + 2 * held + credits.sum::<u32>();
     while run.inside() < held
         && !run.testbench.scoreboard.offering().any()
         && run.last.accepted.any()
@@ -97,7 +105,13 @@ fn probe(run: &mut Run, streamed: u32, held: u32, flushes: bool) -> Outcome<(u32
     let (start, before) = (run.rounds, run.deliveries);
     let mut shown = 0;
     for _ in 0..4 * sizing.delay + sizing.depth + 32 {
-        shown = if run.step(Stimulus::IDLE)?.valid.any() { run.rounds - start } else { shown };
+        // An item that leaves a pipeline after a gap has survived, and is no sign of a slow flush.
+        let counts = run.testbench.setup.interface.can_stall() || shown == run.rounds - start;
+        shown = if run.step(Stimulus::IDLE)?.valid.any() && counts {
+            run.rounds - start
+        } else {
+            shown
+        };
     }
     let shown = if run.last.valid.any() { 0 } else { shown };
     run.hold(Stimulus::DRAIN, (sizing.depth + 8) * (sizing.delay + 2).min(8) + sizing.delay)?;

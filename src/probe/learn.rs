@@ -96,7 +96,9 @@ fn as_stated(context: &Context) -> Setup {
         },
         contract: Contract {
             waived: waive.iter().copied().collect(),
-            capacity: capacity.filter(|_| Profile::of(interface.kind).is_one_queue),
+            capacity: capacity.filter(|_| {
+                Profile::of(interface.kind).is_one_queue && interface.has_fixed_capacity()
+            }),
             is_elastic: *model == Some(CycleModel::Elastic),
             has_registered_read: *read_latency == Some(1),
             is_fair: *fair == Some(true),

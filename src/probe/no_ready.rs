@@ -66,7 +66,6 @@ pub fn assume_room(Setup { interface, environment, .. }: &mut Setup) {
 pub fn measure_room(context: &Context, setup: &mut Setup) {
     let Some(assumed) = setup.environment.room else { return };
     let mut trial = setup.judging(&[Rule::Order, Rule::Occupancy, Rule::Drain]);
-    trial.contract.capacity = None;
     // Returns the most items that were inside, unless one was lost.
     let mut attempt = |room: Room, streams: bool| {
         (trial.environment.room, trial.sizing.depth) = (Some(room), room.items);
@@ -83,7 +82,8 @@ pub fn measure_room(context: &Context, setup: &mut Setup) {
         context.run(&trial, &context.singles(&trial), script).ok()
     };
 
-    let items = setup.contract.capacity.unwrap_or_else(|| {
+    let declared = context.plan.settings.contract.capacity;
+    let items = declared.filter(|_| setup.interface.sources.len() == 1).unwrap_or_else(|| {
         let mut keeps = |items| attempt(Room { items, lag: MOST_LAG }, false) >= Some(items);
         let (mut most, mut too_many) = (assumed.items, 2 * assumed.items);
         while too_many <= 2 * MAX_CAPACITY && keeps(too_many) {

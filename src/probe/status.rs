@@ -46,6 +46,8 @@ pub fn learn(
     let others: Vec<_> = others.collect();
     let is_full = measured.capacity.is_some()
         && seen[0].draining.len() == seen[0].filling.len()
+        // Under a ready latency, the last places are reached only by a burst.
+        && (setup.interface.has_fixed_capacity() || seen[0].filling.len() > items as usize)
         && !packets::holds_more_of_one(journal, setup, items);
     let hidden = hidden_items(setup, &seen);
 

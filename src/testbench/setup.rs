@@ -65,6 +65,23 @@ impl Setup {
         Profile::of(self.interface.kind)
     }
 
+    /// Whether a run starts with a reset sequence. A block with no reset gets one too if it was given
+    /// idle edges, which flush a pipeline of what it powered up with.
+    pub fn has_first_reset(&self) -> bool {
+        let Environment { judges_idle, idle_cycles, .. } = self.environment;
+        !self.interface.resets.is_empty() || !judges_idle && idle_cycles > 0
+    }
+
+    /// The rounds of a reset sequence: in reset, and then idle. With no reset, they add up to the
+    /// idle time.
+    pub fn reset_sequence(&self) -> (u32, u32) {
+        let Environment { reset_cycles, idle_cycles, .. } = self.environment;
+        match self.interface.resets.is_empty() {
+            true => (1, idle_cycles.saturating_sub(1)),
+            false => (reset_cycles, idle_cycles),
+        }
+    }
+
     pub fn checks_reset(&self) -> bool {
         !self.interface.resets.is_empty() && !self.contract.waived.contains(Rule::Reset)
     }

@@ -62,16 +62,13 @@ pub struct Testbench<'a, S> {
 impl<'a, S: Simulator> Testbench<'a, S> {
     /// `simulator` has just powered up, and has seen no reset.
     pub fn new(setup: &'a Setup, simulator: S) -> Self {
-        let Setup { interface, environment, contract, .. } = setup;
+        let Setup { interface, contract, .. } = setup;
         let ends: Vec<_> = interface.streams().map(End::of).collect();
         Self {
             setup,
             simulator,
             scoreboard: Scoreboard::new(interface, contract),
-            sequencer: Sequencer::new(
-                interface.domains(),
-                (environment.reset_cycles, environment.idle_cycles),
-            ),
+            sequencer: Sequencer::new(interface.domains(), setup.reset_sequence()),
             selected: SourceId::FIRST,
             is_select_held: false,
             left_behind: Sources::NONE,
@@ -91,9 +88,7 @@ impl<'a, S: Simulator> Testbench<'a, S> {
     /// Runs the first reset, if the block has one. Edge 0 comes next.
     pub fn start(&mut self) {
         let mut stimulus = Stimulus::RESET;
-        while !self.setup.interface.resets.is_empty()
-            && (stimulus.reset.any() || self.sequencer.is_busy())
-        {
+        while self.setup.has_first_reset() && (stimulus.reset.any() || self.sequencer.is_busy()) {
             // An assertion that trips over power-up junk is no finding.
             let found = self.cycle(std::mem::replace(&mut stimulus, Stimulus::IDLE)).err();
             self.failure = self.failure.take().or(found.filter(|violation| !violation.is_stop));
@@ -206,7 +201,7 @@ impl<'a, S: Simulator> Testbench<'a, S> {
     #[inline]
     fn sequence_reset(&mut self, starting: Domains, ticks: Domains) {
         let interface = &self.setup.interface;
-        if (starting & self.domains).any() && !interface.resets.is_empty() {
+        if (starting & self.domains).any() && self.setup.has_first_reset() {
             let may_be_one_sided = self.setup.environment.has(Behaviour::OneSidedReset);
             self.sequencer.start_reset(if may_be_one_sided { starting } else { self.domains });
             let ends = self.ends.iter_mut().zip(interface.streams());

@@ -200,7 +200,9 @@ fn add_cause(
         }
         (None, Some(Cause::PowerUp(register))) => {
             let advice = match setup.interface.resets.is_empty() {
-                true => "give it an initial value, or name the reset with --port reset=PORT",
+                true => {
+                    "give it an initial value, name the reset with --port reset=PORT, or give --idle-cycles N if so many idle edges flush it"
+                }
                 false if setup.interface.has_many_clocks() => {
                     "the reset leaves it out, or is too short to flush it (see --reset-cycles)"
                 }

@@ -118,11 +118,7 @@ impl<'a> PathFormula<'a> {
         stimuli.drain(..usize::from(is_usual));
         // What goes wrong in the first reset is told on edge 0.
         stimuli.resize(stimuli.len().max(1), Stimulus::IDLE);
-        Scenario {
-            stimuli,
-            traffic,
-            includes_first_reset: !is_usual && !setup.interface.resets.is_empty(),
-        }
+        Scenario { stimuli, traffic, includes_first_reset: !is_usual && setup.has_first_reset() }
     }
 }
 

@@ -59,7 +59,7 @@ impl<'a, U: Unknowns> Walker<'a, U> {
             .subsets()
             .filter(|idle| *idle != all)
             .map(|idle| if idle.any() { all - idle } else { Domains::ALL });
-        let must_reset = self.is_fresh && !interface.resets.is_empty();
+        let must_reset = self.is_fresh && setup.has_first_reset();
         stimuli.clear();
         if !must_reset {
             ticks.clone().for_each(|ticks| self.testbench.choices(ticks, stimuli));

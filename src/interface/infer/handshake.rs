@@ -6,7 +6,7 @@ mod no_ready;
 
 use stallproof_sim::Direction;
 
-pub use self::doubts::doubt;
+pub use self::doubts::{doubt, doubt_of_bare_valid};
 use self::doubts::{refuse_leftovers, unsettled};
 use super::pool::Pool;
 use crate::catalogue::{Refusable, refuse_as};

@@ -1,6 +1,6 @@
 // Three stages with valid and no ready.
-// FAULT 1: the middle stage loads only after an idle edge. 2: its valid is not reset.
-// 3: the fifth item of a burst is dropped.
+// FAULT 1: the middle stage loads only after an idle edge.
+// 2: the fifth item of a burst is dropped. 3: an item survives a flush that follows a burst of three.
 // SPARE names a port that could be a ready: an input that stalls the pipe, or an output.
 module pipe #(parameter FAULT = 0) (
 `ifdef SPARE_INPUT
@@ -9,7 +9,13 @@ module pipe #(parameter FAULT = 0) (
 `ifdef SPARE_OUTPUT
     output logic `SPARE_OUTPUT,
 `endif
-    input  logic       clk, rst,
+`ifdef HAS_FLUSH
+    input  logic       flush,
+`endif
+`ifndef NO_RESET
+    input  logic       rst,
+`endif
+    input  logic       clk,
     input  logic       in_valid,
     input  logic [7:0] in_data,
     output logic       out_valid,
@@ -29,12 +35,16 @@ module pipe #(parameter FAULT = 0) (
   always_ff @(posedge clk) begin
     if (moves) begin
       burst <= in_valid ? burst + 3'(burst != 7) : 0;
-      first_valid <= in_valid && !(FAULT == 3 && burst == 4);
+      first_valid <= in_valid && !(FAULT == 2 && burst == 4);
       {middle_valid, out_valid} <= {first_valid, middle_valid};
       {first, out_data} <= {in_data, middle};
       if (FAULT != 1 || !middle_valid) middle <= first;
     end
-    if (rst) {first_valid, out_valid, burst} <= 0;
-    if (rst && FAULT != 2) middle_valid <= 0;
+`ifndef NO_RESET
+    if (rst) {first_valid, middle_valid, out_valid, burst} <= 0;
+`endif
+`ifdef HAS_FLUSH
+    if (flush) {first_valid, middle_valid, out_valid} <= {1'b0, FAULT == 3 && burst == 3, 1'b0};
+`endif
   end
 endmodule

@@ -4,10 +4,14 @@ super::table! { "flow";
     valid_alone {
         "pipe.sv" => ["proved", "not overflow", "says (no ready)"],
         "pipe.sv -G FAULT=1" => ["order"],
-        "pipe.sv -G FAULT=2 --reset-cycles 1" => ["failed"],
-        "pipe.sv -G FAULT=3" => ["failed"],
-        "pipe.sv -G FAULT=3 --max-rate 4/5" => ["proved", "given max_rate"],
-        "pipe.sv -G FAULT=3 --max-rate 8/10" => ["failed"],
+        "pipe.sv -D NO_RESET" => ["failed", "says --idle-cycles"],
+        "pipe.sv -D NO_RESET --idle-cycles 2" => ["failed"],
+        "pipe.sv -D NO_RESET --idle-cycles 3" => ["proved", "given idle_cycles"],
+        "pipe.sv -D HAS_FLUSH" => ["proved"],
+        "pipe.sv -D HAS_FLUSH -G FAULT=3" => ["flush"],
+        "pipe.sv -G FAULT=2" => ["failed"],
+        "pipe.sv -G FAULT=2 --max-rate 4/5" => ["proved", "given max_rate"],
+        "pipe.sv -G FAULT=2 --max-rate 8/10" => ["failed"],
     }
     a_ready_is_never_overlooked {
         "pipe.sv -D SPARE_OUTPUT=in_redy" => ["refused", "says --port in_ready=in_redy"],
@@ -20,7 +24,7 @@ super::table! { "flow";
         "catcher.sv --tolerate overflow" => ["failed"],
         "catcher.sv --capacity 5" => ["failed"],
         "catcher.sv -G FAULT=1" => ["failed"],
-        "catcher.sv -G STAGES=5" => ["proved", "says throughput\":1.0"],
+        "catcher.sv -G STAGES=5 --capacity 4 --throughput 1" => ["proved"],
         "catcher.sv -G LATE=1" => ["proved", "says left in the last 1 edge"],
     }
     valid_alone_with_other_kinds {
@@ -53,13 +57,13 @@ super::table! { "flow";
         "sender.sv -G HELD=0 --credits 7" => ["proved", "says granted after the reset"],
     }
     credits_with_other_kinds {
-        "retimer.sv --credits 3" => ["proved"],
+        "retimer.sv --credits 3 --capacity 0" => ["proved"],
         "retimer.sv --credits 3 -G FAULT=1" => ["credit"],
         "steering.sv --top credit_router" => ["proved", "kind route"],
         "steering.sv --top credit_router -G FAULT=1 --credits 2" => ["failed"],
     }
     a_ready_latency {
-        "avalon.sv --ready-latency 1" => ["proved"],
+        "avalon.sv --ready-latency 1 --capacity 4" => ["proved"],
         "avalon.sv" => ["failed", "says --ready-latency 1"],
         "avalon.sv --ready-latency in=1,out=2" => ["credit"],
         "avalon.sv --ready-latency 1 -G FAULT=1" => ["failed"],

@@ -8,9 +8,11 @@ use super::{
 };
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::Role;
+use crate::interface::block::Interface;
 use crate::interface::infer::pool::Pool;
 use crate::interface::name::Name;
 use crate::interface::signal::Pin;
+use crate::interface::stream::Stream;
 
 /// What suggests that these are not all of the block's handshakes, or not the right ones.
 pub fn doubt(
@@ -49,6 +51,22 @@ pub fn doubt(
         quote(lone),
         quote(format!("{lone}=0"))
     ))
+}
+
+/// A lone valid that no payload goes with may be a level or an event, and no stream at all.
+pub fn doubt_of_bare_valid(pool: &Pool, interface: &Interface) -> Option<String> {
+    let is_guessed = |it: &&Stream| it.ready.is_none() && pool.valid_alone.is_empty();
+    let has_payload = interface.streams().any(|stream| !stream.fields.is_empty())
+        || !interface.unpaired_inputs.is_empty()
+        || !interface.possible_operands.is_empty();
+    let guessed = interface.streams().filter(is_guessed).filter(|_| !has_payload);
+    let valids: Vec<_> = guessed.map(|stream| interface.port_name(stream.valid.signal)).collect();
+    (!valids.is_empty()).then(|| {
+        format!(
+            "it has no payload, so it may have no stream; if each edge of a valid is an item, pass --valid-alone {}",
+            quote(valids.join(","))
+        )
+    })
 }
 
 /// What was found on a side, and the flags that would settle it.
