@@ -13,6 +13,11 @@ use crate::sandbox::{Sandbox, repo};
 
 fn follow(page: &str) {
     let text = fs::read_to_string(repo(page)).unwrap();
+    run_examples(&text);
+    check_links(page, &text);
+}
+
+fn run_examples(text: &str) {
     let sandbox = Sandbox::new();
     sandbox
         .sh(&format!("cp -r '{}' . && git init -q -b main", repo("examples").display()))
@@ -23,7 +28,7 @@ fn follow(page: &str) {
         Regex::new(r"(?m)\bstallproof [a-z][^\n#]*?(?: -- .*| #.*|$)").unwrap(),
     );
 
-    for block in Regex::new(r"(?ms)^```(\w*)\n(.*?)^```").unwrap().captures_iter(&text) {
+    for block in Regex::new(r"(?ms)^```(\w*)\n(.*?)^```").unwrap().captures_iter(text) {
         let (_, [language, body]) = block.extract();
         if let Some(named) = file.captures(body) {
             sandbox.write(&named[1], body).sh(&format!("chmod +x {}", &named[1])).exits(0);
@@ -42,8 +47,23 @@ fn follow(page: &str) {
             _ => {}
         }
     }
-    for link in Regex::new(r"\]\(([^)#:]+)[)#]").unwrap().captures_iter(&text) {
-        assert!(repo(page).with_file_name(&link[1]).exists(), "{page} links to {}", &link[1]);
+}
+
+/// Each link leads to a file, and to a heading there if it names one.
+fn check_links(page: &str, text: &str) {
+    for link in Regex::new(r"\]\(([^)#:]*)#?([^):]*)\)").unwrap().captures_iter(text) {
+        let (whole, [file, anchor]) = link.extract();
+        let target = if file.is_empty() { repo(page) } else { repo(page).with_file_name(file) };
+        assert!(target.exists(), "{page} links to {file}");
+        let text = fs::read_to_string(target).unwrap_or_default().to_lowercase();
+        let mut headings = text.lines().filter_map(|line| line.split_once("## "));
+        let is_target = |heading: &str| {
+            heading
+                .replace(' ', "-")
+                .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+                == anchor
+        };
+        assert!(anchor.is_empty() || headings.any(|(_, it)| is_target(it)), "{page} has {whole}");
     }
 }
 
@@ -71,4 +91,10 @@ fn every_page_does_what_it_says() {
             follow(&format!("docs/{page}"));
         }
     }
+}
+
+#[test]
+fn the_commands_of_the_0_2_0_manual_still_work() {
+    let manual = fs::read_to_string(repo("tests/stored/0.2.0-manual.md")).unwrap();
+    manual.split("\n## ").for_each(run_examples);
 }

@@ -21,3 +21,13 @@ fn every_stored_case_breaks_the_same_rule_on_the_same_edge() {
         assert_eq!(ran.json()["recorded_rule"], "reset", "{ran}");
     }
 }
+
+#[test]
+fn cases_with_several_sources_or_clocks_replay_too() {
+    let sandbox = Sandbox::stored("0.2.0-shards");
+    for (case, rule) in [("arbiter", "order"), ("crossing", "crossing")] {
+        let ran = sandbox.run(&format!("replay cases/{case}.case.json --json"));
+        assert_eq!(ran.result(), rule, "{ran}");
+        assert_eq!(ran.json()["failure"]["edge"], 1, "{ran}");
+    }
+}

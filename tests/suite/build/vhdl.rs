@@ -83,3 +83,11 @@ fn what_cannot_be_checked_is_refused() {
     sandbox.edit("stage.vhd", "out_valid <= full;", "out_valid <= ful;");
     sandbox.run("check stage.vhd").exits(2).says("stage.vhd:18");
 }
+
+#[test]
+#[ignore = "needs GHDL"]
+fn the_recipe_of_the_0_2_0_manual_still_works() {
+    let ghdl = "ghdl --synth --std=08 --out=verilog -gWIDTH=16 stage.vhd -e stage > stage.v";
+    let ran = project().sh(&format!("{ghdl} && stallproof check stage.v --language 1364-2005"));
+    ran.exits(0).says("in_data[15:0]");
+}

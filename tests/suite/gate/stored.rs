@@ -113,12 +113,14 @@ fn the_regression_is_reported_and_resumed_without_a_run() {
 
 #[test]
 fn the_shards_merge() {
-    let sandbox = Sandbox::stored("0.1.0");
-    sandbox.run("merge shard-1 shard-2 --out night --ledger ledger.db").exits(0).says("8 green");
-    let measured = [results(&sandbox, "shard-1"), results(&sandbox, "shard-2")].concat();
-    for (merged, measured) in results(&sandbox, "night").iter().zip(measured) {
-        for key in ["design", "seed", "class", "verdict", "measured", "sweep", "time"] {
-            assert_keeps(&merged[key], &measured[key], key);
+    for (release, green) in [("0.1.0", "8 green"), ("0.2.0-shards", "6 green")] {
+        let sandbox = Sandbox::stored(release);
+        sandbox.run("merge shard-1 shard-2 --out night --ledger ledger.db").exits(0).says(green);
+        let measured = [results(&sandbox, "shard-1"), results(&sandbox, "shard-2")].concat();
+        for (merged, measured) in results(&sandbox, "night").iter().zip(measured) {
+            for key in ["design", "seed", "class", "verdict", "measured", "sweep", "time"] {
+                assert_keeps(&merged[key], &measured[key], key);
+            }
         }
     }
 }
@@ -167,4 +169,14 @@ fn the_rows_records_case_and_night_of_0_2_0_open_whole() {
     sandbox.run("report night").exits(0);
     let page = sandbox.read("night/report.html");
     assert!(page.contains("All 6 runs are green") && page.contains("the licence server times out"));
+}
+
+#[test]
+fn the_night_of_0_2_0_is_resumed_without_a_run() {
+    let sandbox = Sandbox::stored("0.2.0-shards");
+    let (manifest, lines) = (json(&sandbox, "night/night.json"), results(&sandbox, "night"));
+    sandbox.run("regress -j1 --seeds 2 --ledger ledger.db --out night --resume").exits(0);
+    assert_keeps(&json(&sandbox, "night/night.json"), &manifest, "night.json");
+    assert_keeps(&results(&sandbox, "night").into(), &lines.into(), "results.jsonl");
+    assert_eq!(rows(&sandbox, "run").len(), 6);
 }
