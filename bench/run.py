@@ -153,6 +153,34 @@ def flows() -> None:
             race(f"{name} / plain FIFO, {start} to verdict", "3", ours, plain, 5)
 
 
+def routes() -> None:
+    """Each feature from the command line, the Rust API and pytest. Set PROJECT to a folder with a
+    stallproof.toml to time its designs instead."""
+    if project := os.environ.get("PROJECT"):
+        os.chdir(REPO / project)
+    else:
+        shutil.copy(REPO / "bench" / "features.toml", "stallproof.toml")
+        for folder in ["docs", "examples", "tests"]:
+            Path(folder).symlink_to(REPO / folder)
+    release = Path(STALLPROOF).parent
+    plugin = [f"PYTHONPATH={REPO / 'python'}", f"PATH={release}:{os.environ['PATH']}"]
+    pytest = ["env", *plugin, sys.executable, "-m", "pytest", "-p", "stallproof.pytest_plugin"]
+    rust = str(release / "examples" / "check_config")
+    print("design, verdict: first check; then command line, Rust API, pytest with the build cached")
+    for name in run(STALLPROOF, "check", "--list").output.splitlines():
+        command = [STALLPROOF, "check", "--design", name, "--json"]
+        first = run(*command)
+        verdict = json.loads(first.output)["verdict"]
+        ways = [
+            (command, verdict),
+            ([rust, name], f"\n{verdict}: "),
+            ([*pytest, f"stallproof.toml::{name}"], "1 passed"),
+        ]
+        rounds = [[run(*way, says=says).seconds for way, says in ways] for _ in range(3)]
+        times = ", ".join(f"{statistics.median(each):.2f} s" for each in zip(*rounds, strict=True))
+        print(f"{name}, {verdict}: {first.seconds:.2f} s; {times}")
+
+
 def configure(designs: int) -> None:
     shutil.copy(REPO / "examples" / "fifo.sv", ".")
     widths = list(range(8, 8 + designs))
@@ -241,7 +269,7 @@ def repositories() -> None:
 
 
 def main() -> None:
-    every = [sweeps, proofs, flows, ledgers, nights, repositories]
+    every = [sweeps, proofs, flows, routes, ledgers, nights, repositories]
     sections = {section.__name__: section for section in every}
     print(f"{run(STALLPROOF, '--version').output}{os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:
