@@ -21,7 +21,7 @@ fi
 
 python3 -m venv $tools/python
 $tools/python/bin/pip install --quiet 'cocotb~=2.1.0' 'vunit_hdl~=4.7.0' \
-    'playwright~=1.66' 'ruff~=0.17.8' 'mypy~=2.5.0'
+    'playwright~=1.66' 'ruff~=0.17.8' 'mypy~=2.5.0' 'maturin~=1.17' 'pytest~=9.0' 'edalize~=0.6.8'
 python3 -m venv $tools/cocotb-1.9
 $tools/cocotb-1.9/bin/pip install --quiet 'cocotb~=1.9.2'
 npm install --silent --no-save --no-package-lock --prefix $tools/node typescript@5 oxlint@1.14
@@ -38,4 +38,9 @@ if [ ! -x $tools/yosys/bin/yosys ]; then
 fi
 if ! command -v cargo-nextest >/dev/null && [ ! -x $tools/nextest/bin/cargo-nextest ]; then
     micromamba create --yes --quiet --prefix "$PWD/$tools/nextest" --channel conda-forge cargo-nextest
+fi
+# No distribution packages Bender. Without its slang feature, it builds in a minute.
+if ! command -v bender >/dev/null && [ ! -x $tools/bender/bin/bender ]; then
+    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --no-default-features \
+        --root $tools/bender bender@0.32.1
 fi

@@ -57,10 +57,13 @@ impl NoNetlist {
     }
 }
 
-/// Looks at `YOSYS` and `PATH`, and starts no process.
+/// Looks at `YOSYS`, beside this executable and on `PATH`, and starts no process.
 pub fn find_yosys() -> Result<PathBuf, NoNetlist> {
     let named = std::env::var_os("YOSYS").filter(|name| !name.is_empty());
-    let found = which::which(named.as_deref().unwrap_or("yosys".as_ref())).ok();
+    // The wheel brings a current Yosys, which reads more than a distribution's does.
+    let own = std::env::current_exe().map(|path| path.with_file_name("stallproof-yosys"));
+    let own = own.ok().filter(|path| path.is_file()).map(Into::into);
+    let found = which::which(named.clone().or(own).unwrap_or("yosys".into())).ok();
     found.and_then(|path| std::path::absolute(path).ok()).ok_or_else(|| {
         let place = named.map_or("on PATH".into(), |name| format!("at YOSYS={}", name.display()));
         NoNetlist {

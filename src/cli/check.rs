@@ -4,12 +4,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Args};
+use serde_json::json;
 use stallproof_support::files::{from_here, stem};
 use stallproof_support::text::list;
+use stallproof_support::text::printable;
 use stallproof_support::{Error, Result, output, refuse};
 
 use super::Exit;
-use super::console::Console;
+use super::console::{Console, complain};
 use super::flags::{BuildFlags, ContractFlags, DesignFlags, RunFlags, SearchFlags};
 use super::survey::FolderFlags;
 use crate::check::{self, Compiled, Options, Report};
@@ -26,6 +28,9 @@ type Checks = Vec<(String, Result<Report>)>;
 pub struct CheckCommand {
     #[command(flatten)]
     designs: DesignFlags,
+    /// Print the names of the designs in stallproof.toml, and check none
+    #[arg(long, conflicts_with = "files")]
+    list: bool,
     /// Chooses the power-up state and the random traffic [default: 1]
     #[arg(long)]
     seed: Option<u64>,
@@ -43,6 +48,12 @@ pub struct CheckCommand {
 
 impl CheckCommand {
     pub fn run(&self, console: &Console, matches: &ArgMatches) -> Result<Exit> {
+        if self.list {
+            for Design { name, .. } in Config::find(&console.here)?.select(&self.designs.wanted)? {
+                console.show(json!({"design": name}), printable(name))?;
+            }
+            return Ok(Exit::Success);
+        }
         let mut sources = self.build.sources(matches, &console.here);
         let folders = self.folders.take(console, &mut sources)?;
         if let Some(folder) = &self.run.out {
@@ -105,20 +116,20 @@ impl CheckCommand {
             let (design, name) = (self.with_flags(console, design.clone()), &design.name);
             let check = match compile_stream(&design, &|line| console.progress(name, line)) {
                 Ok(Ok(compiled)) => self.check(console, &design, &compiled, &options),
-                Ok(Err(reason)) if self.designs.wanted.is_empty() => {
-                    let skipped =
-                        serde_json::json!({"design": name, "verdict": null, "skipped": reason});
-                    console.show(
-                        skipped,
-                        stallproof_support::text::printable(&format!(
-                            "{name}: only `gate` runs it, as no stream is checked: {reason}"
-                        )),
-                    )?;
+                Ok(Err(reason)) => {
+                    let text = format!("only `gate` runs it, as no stream is checked: {reason}");
+                    let mut line = json!({"design": name, "verdict": null, "skipped": reason});
+                    if self.designs.wanted.is_empty() {
+                        console.show(line, printable(&format!("{name}: {text}")))?;
+                    } else {
+                        // The user asked for this design by name, so it is an error too.
+                        complain(format!("{name}: {text}"));
+                        line["error"] = text.clone().into();
+                        console.json.then(|| console.print_json(line)).transpose()?;
+                        checks.push((name.clone(), Err(Error::Input(text))));
+                    }
                     continue;
                 }
-                Ok(Err(reason)) => Err(Error::Input(format!(
-                    "only `gate` runs it, as no stream is checked: {reason}"
-                ))),
                 Err(error) => Err(error),
             };
             match &check {

@@ -1,5 +1,7 @@
 //! The crate as others get it: installed, packaged, and as a dev-dependency.
 
+mod wheel;
+
 use crate::sandbox::{Sandbox, repo};
 
 /// A git repository of this work tree, in `$OUTSIDE/source`.
@@ -14,7 +16,7 @@ fn with_source() -> Sandbox {
 const CARGO: &str = "export CARGO_TARGET_DIR=$OUTSIDE/target CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=0";
 
 #[test]
-#[ignore = "builds the crate and its dependencies again"]
+#[ignore = "builds the crate and its dependencies again, and needs maturin"]
 fn an_installed_binary_outlives_its_sources() {
     let sandbox = with_source();
     let cargo = |script: &str| _ = sandbox.sh(&format!("{CARGO}; cd .. && {script}")).exits(0);
@@ -25,6 +27,7 @@ fn an_installed_binary_outlives_its_sources() {
     cargo(
         "cargo install --debug --path crates/stallproof-[0-9]* --root from-crates --config \"patch.crates-io.stallproof-sim.path='$(echo $PWD/crates/stallproof-sim-*)'\" --config \"patch.crates-io.stallproof-support.path='$(echo $PWD/crates/stallproof-support-*)'\"",
     );
+    cargo("cd source && maturin build --strip false --out ../dist");
     // Cargo keeps its own checkout of a git source.
     cargo(
         "for db in ${CARGO_HOME:-~/.cargo}/git/db/source-*; do git -C $db cat-file -e $(git -C source rev-parse HEAD) && rm -rf $db $db/../../checkouts/${db##*/}; done; rm -rf source crates target",
@@ -38,6 +41,7 @@ fn an_installed_binary_outlives_its_sources() {
         installed("demo").exits(0).says("class: pass");
         installed("check ring.sv").exits(0).says("proved");
     }
+    wheel::works_without_rust(&sandbox.outside("dist"));
 }
 
 #[test]
