@@ -1,0 +1,264 @@
+//! Settles which loose ports of a transform travel with its items, and sees that it gives any.
+
+use std::collections::HashSet;
+
+use stallproof_support::text::list;
+
+use crate::catalogue::{Caveat, Gap, Refusable, refuse_as};
+use crate::design::{Rule, Value};
+use crate::interface::{Belongs, FieldKind, Signal, SinkId, SourceId, Stream};
+use crate::protocol::Room;
+use crate::testbench::{Environment, Outputs, Reference, Setup, Stimulus};
+use crate::trial::{Context, disturbed, reference, vectors};
+
+/// The runs and the items of a try, and of the search for any output.
+const TRY: (u32, u32) = (16, 256);
+const SEARCH: (u32, u32) = (64, 1024);
+/// A flag is taken for a part of the result only if one item in this many has its rarer value.
+const RAREST: u32 = 16;
+/// The most items that a source with no ready is tried with.
+const MOST_ROOM: u32 = 32;
+
+pub fn learn(context: &Context, setup: &mut Setup) -> Refusable<()> {
+    learn_switches(context, setup);
+    learn_room(context, setup);
+    learn_payload(context, setup);
+    match &context.plan.references.module {
+        Some((_, binding)) => binding.refuse_mismatch(&setup.interface),
+        None => {
+            let controls = setup.interface.controls.iter_mut();
+            controls.for_each(|it| it.is_setting &= context.hints().is_used(it.signal.port));
+            Ok(())
+        }
+    }
+}
+
+/// Finds how far a source with no ready may get ahead of the sink, with nothing lost.
+fn learn_room(context: &Context, setup: &mut Setup) {
+    let Some(assumed) = setup.environment.room else { return };
+    let is_enough = |room: &Room| {
+        let environment = Environment { room: Some(*room), ..setup.environment.clone() };
+        holds(context, &Setup { environment, ..setup.clone() })
+    };
+    let rooms = (1..=MOST_ROOM).map(|items| Room { items, lag: assumed.lag.max(1) });
+    setup.environment.room = rooms.take_while(is_enough).last().or(Some(assumed));
+}
+
+fn learn_payload(context: &Context, setup: &mut Setup) {
+    let netlist = context.dut.netlist().ok();
+    let loose = std::mem::take(&mut setup.interface.possible_operands);
+    let loose: Vec<_> = loose.into_iter().filter(|it| is_setting(setup, *it)).collect();
+    // With no payload that is named as such, the widest input is payload, and any other may be.
+    let has_data = setup.interface.sources.iter().any(|source| source.data().is_some());
+    let widest = loose.iter().rev().max_by_key(|it| it.width).filter(|_| !has_data).copied();
+    widest.into_iter().for_each(|signal| promote(setup, signal, FieldKind::Data));
+
+    let has_result = setup.interface.sinks.iter().any(|sink| sink.data().is_some());
+    let mut doubtful = Vec::new();
+    for (sink, output, belongs) in std::mem::take(&mut setup.interface.unpaired_outputs) {
+        let payload = setup.interface.sources.iter().flat_map(|it| &it.fields).map(|it| it.signal);
+        let inputs: Vec<_> = payload.chain(loose.iter().copied()).flat_map(Signal::bits).collect();
+        let bits: Vec<_> = output.bits().collect();
+        let behind = netlist.map(|netlist| match belongs {
+            Belongs::AsState => netlist.data_inputs_behind(&bits),
+            _ => netlist.inputs_behind(&bits),
+        });
+        let is_reached = behind.map(|behind| inputs.iter().any(|bit| behind.contains(bit)));
+        let is_sure = belongs != Belongs::AsState && (!has_result || is_bare(setup, sink))
+            || is_reached == Some(true) && output.width > 1 && is_bare(setup, sink);
+        match is_reached {
+            Some(false) => {}
+            _ if is_sure && (output.width > 1 || netlist.is_some() && !has_result) => {
+                let kind = if setup.interface.sinks[sink].data().is_none() {
+                    FieldKind::Data
+                } else {
+                    FieldKind::Sideband
+                };
+                setup.interface.sinks[sink].add(output, kind);
+            }
+            _ => doubtful.push((sink, output)),
+        }
+    }
+
+    let may_travel = |it: &&Signal| {
+        Some(**it) != widest
+            && (!has_data || is_bare_source(setup) || !context.hints().steers(it.port))
+    };
+    let inputs: Vec<_> = loose.iter().filter(may_travel).copied().collect();
+    if inputs.is_empty() && doubtful.is_empty() || !holds(context, setup) {
+        return;
+    }
+    let mut all = setup.clone();
+    inputs.iter().for_each(|&input| promote(&mut all, input, FieldKind::Sideband));
+    let have_all = inputs.len() > 1 && holds(context, &all);
+    for &input in &inputs {
+        let mut with = setup.clone();
+        promote(&mut with, input, FieldKind::Sideband);
+        let travels = have_all || holds(context, &with);
+        explain!(
+            context,
+            "drove {} with each item; that leaves the output the same under any timing: {travels}",
+            setup.interface.name(input)
+        );
+        if travels {
+            *setup = with;
+        }
+    }
+    for (sink, output) in doubtful {
+        let mut with = setup.clone();
+        let field = with.interface.sinks[sink].add(output, FieldKind::Sideband);
+        let belongs = varies(context, &with, sink, field) && holds(context, &with);
+        explain!(
+            context,
+            "compared {} with each item; it varies, and not with the timing: {belongs}",
+            setup.interface.name(output)
+        );
+        if belongs {
+            *setup = with;
+        }
+    }
+}
+
+fn is_setting(setup: &Setup, input: Signal) -> bool {
+    setup.interface.controls.iter().any(|control| control.signal == input && control.is_setting)
+}
+
+/// Whether none of the sink's payload has its stem, so that its names set nothing apart.
+fn is_bare(setup: &Setup, sink: SinkId) -> bool {
+    !setup.interface.has_stem(&setup.interface.sinks[sink])
+}
+
+fn is_bare_source(setup: &Setup) -> bool {
+    !setup.interface.has_stem(&setup.interface.sources[SourceId::FIRST])
+}
+
+fn promote(setup: &mut Setup, input: Signal, kind: FieldKind) {
+    setup.interface.controls.retain(|control| control.signal != input);
+    setup.interface.sources[SourceId::FIRST].add(input, kind);
+}
+
+fn holds(context: &Context, setup: &Setup) -> bool {
+    let setup = setup.judging(&[Rule::Invariance, Rule::Hold]);
+    disturbed::search(context, &setup, &[Reference::Undisturbed], TRY, u64::MAX).finding.is_none()
+}
+
+/// A one-bit input at whose other value the block stands still is an enable, and no setting.
+fn learn_switches(context: &Context, setup: &mut Setup) {
+    for index in 0..setup.interface.controls.len() {
+        let control = &setup.interface.controls[index];
+        if control.is_setting
+            && control.signal.width == 1
+            && context.hints().steers(control.signal.port)
+        {
+            let mut other = setup.judging(&[Rule::Progress]);
+            other.interface.controls[index].rest =
+                u128::from(control.rest == Value::default()).into();
+            let stops = context.run(&other, &context.singles(&other), |run| {
+                run.hold(Stimulus::STREAM, 2 * other.sizing.patience).is_err()
+                    && run.deliveries == 0
+            });
+            setup.interface.controls[index].is_setting = !stops;
+        }
+    }
+}
+
+/// What each sink gives in some undisturbed runs, one run after another.
+fn samples(
+    context: &Context,
+    setup: &Setup,
+    (runs, items): (u32, u32),
+) -> impl Iterator<Item = Vec<Outputs>> {
+    let random = (0..runs).map(move |number| disturbed::draw(context, setup, 4 * number, items));
+    let given = vectors::openings(context, setup).into_iter();
+    given.chain(random.map(|(setup, traffic, _)| (setup, traffic))).flat_map(|(setup, traffic)| {
+        let traffic = reference::expect(context, &setup, traffic, &Reference::Undisturbed);
+        traffic.expected.as_ref().map(|expected| expected.sinks.to_vec())
+    })
+}
+
+/// A field's value in each item, with its absent bytes as 0.
+fn values(sink: &Stream, field: usize, outputs: &Outputs) -> Vec<Vec<u64>> {
+    let words = &sink.fields[field].words;
+    let items = (0..).map_while(|item| outputs.get(item));
+    items.map(|(row, mask)| words.clone().map(|word| row[word] & mask[word]).collect()).collect()
+}
+
+/// A short try would not see a rare flag move at all.
+fn varies(context: &Context, setup: &Setup, sink: SinkId, field: usize) -> bool {
+    let (stream, at) = (&setup.interface.sinks[sink], crate::interface::Id::index(sink));
+    let values: Vec<_> =
+        samples(context, setup, (4, TRY.1)).flat_map(|it| values(stream, field, &it[at])).collect();
+    let changes = values.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    changes > 0 && changes * RAREST as usize >= values.len()
+}
+
+/// Refuses a block that gives nothing at all, unless it is stuck. Returns a gap for the sinks that
+/// gave nothing, or always the same data.
+pub fn require_output(context: &Context, setup: &Setup) -> Refusable<Option<Caveat<Gap>>> {
+    let interface = &setup.interface;
+    let mut seen = vec![HashSet::new(); interface.sinks.len()];
+    let is_shown =
+        |sink: &Stream, seen: &HashSet<_>| seen.len() > usize::from(sink.data().is_some());
+    for sinks in samples(context, setup, SEARCH) {
+        for ((sink, outputs), seen) in interface.sinks.iter().zip(&sinks).zip(&mut seen) {
+            match sink.fields.iter().position(|field| field.kind == FieldKind::Data) {
+                Some(data) => seen.extend(values(sink, data, outputs)),
+                None => seen.extend((outputs.len() > 0).then(Vec::new)),
+            }
+        }
+        if interface.sinks.iter().zip(&seen).all(|(sink, seen)| is_shown(sink, seen)) {
+            return Ok(None);
+        }
+    }
+    let advice = "give items that it acts on with --vectors FILE, or narrow an input with --range PORT=LOW..HIGH";
+    let is_stuck = || disturbed::search(context, setup, &[], TRY, u64::MAX).finding.is_some();
+    if seen.iter().all(HashSet::is_empty) && !is_stuck() {
+        refuse_as!(
+            NoOutput,
+            "{} gave no output for any random input, so nothing was compared; {advice}",
+            interface.top
+        );
+    }
+    let silent = interface.sinks.iter().zip(&seen).filter(|(sink, seen)| !is_shown(sink, seen));
+    let silent = silent.map(|(sink, seen)| match sink.data().filter(|_| !seen.is_empty()) {
+        Some(data) => format!("{} never changed", interface.name(data.signal)),
+        None => format!("nothing came out on {}", interface.name(sink.valid.signal)),
+    });
+    Ok(Some(Caveat::new(Gap::UnreachedOutput, format!("{}; {advice}", list(silent)))))
+}
+
+/// Whether most bits of some output copy an input, or its inverse, as those of a faulty buffer do.
+/// Each run repeats one item, so that it does not matter which of them comes out.
+pub fn copies_an_input(context: &Context, setup: &Setup) -> bool {
+    let (trial, interface) = (setup.judging(&[]), &setup.interface);
+    let runs = (0..u64::BITS).filter_map(|seed| {
+        let traffic = context.generator(&trial).distinct(1, &[1], seed.into());
+        context.run(&trial, &traffic, |run| {
+            run.testbench.simulator.sampled = Some(Vec::new());
+            let mut left = trial.sizing.patience;
+            let is_done = |run: &crate::trial::Run| {
+                left -= 1;
+                run.last.valid.any() || left == 0
+            };
+            run.until(Stimulus::STREAM, trial.sizing.patience, is_done).ok()?;
+            run.testbench.simulator.sampled.take().filter(|_| run.last.valid.any())
+        })
+    });
+    let runs: Vec<_> = runs.collect();
+    let signatures = |signal: Signal| -> Vec<u64> {
+        let signature = |at: stallproof_sim::netlist::PortBit| {
+            let bit =
+                |ports: &Vec<Vec<u64>>| ports[at.port][at.bit as usize / 64] >> (at.bit % 64) & 1;
+            runs.iter().fold(0, |so_far, ports| so_far << 1 | bit(ports) ^ bit(&runs[0]))
+        };
+        signal.bits().map(signature).collect()
+    };
+    let fields = |streams: &[Stream]| -> Vec<_> {
+        streams.iter().flat_map(|it| &it.fields).map(|it| it.signal).collect()
+    };
+    let inputs: HashSet<_> =
+        fields(&interface.sources).into_iter().flat_map(signatures).filter(|it| *it != 0).collect();
+    fields(&interface.sinks).into_iter().map(signatures).any(|bits| {
+        2 * bits.iter().filter(|signature| inputs.contains(signature)).count() > bits.len()
+    })
+}
