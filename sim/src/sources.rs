@@ -25,6 +25,9 @@ pub struct Sources {
     pub undefines: BTreeSet<String>,
     /// `PORT.NAME` sets a parameter of an interface port.
     pub parameters: BTreeMap<String, String>,
+    /// Those of the parameters that are left out if the top module lacks them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub optional_parameters: BTreeSet<String>,
     /// Inferred if absent.
     pub top: Option<String>,
     pub timescale: Option<String>,

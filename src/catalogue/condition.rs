@@ -70,6 +70,10 @@ pub enum Condition {
     NullBeats,
     /// Example: `catalogue/example.sv --tie in_user=0`
     Tie,
+    /// Example: `transforms/scaler.sv --kind transform`
+    HeldSetting,
+    /// Example: `transforms/scaler.sv --kind transform --range gain=1..9`
+    Range,
     /// Example: `catalogue/example.sv --ignore user`
     Ignore,
     /// Example: `catalogue/example.sv --waive hold`

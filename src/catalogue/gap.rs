@@ -34,9 +34,9 @@ pub enum Gap {
     HiddenState,
     /// Example: `ring.sv -G WIDTH=1 -G DEPTH=4 --only explore`
     NarrowPayload,
-    /// Example: `fn a_stage_that_computes_gets_all_three_searches`
+    /// Example: `fn a_function_is_compared_for_sampled_data`
     ComputedOutput,
-    /// Example: `payload/tagged_sum.sv`
+    /// Example: `payload/monitored.sv --ignore poison,bad`
     UncomparedOutput,
     /// Example: `catalogue -D NO_USER`
     ConstantSideband,

@@ -41,6 +41,10 @@ pub enum Refusal {
     NeedsParameters,
     /// Example: `catalogue/example.sv -D LOADS`
     MissingFile,
+    /// Example: `transforms/scaler.sv --kind transform --against transforms/mac_model.sv`
+    BadReference,
+    /// Example: `transforms/unlocker.sv --kind transform`
+    NoOutput,
 }
 
 impl fmt::Display for Refusal {
@@ -56,11 +60,22 @@ pub struct Refused {
     pub message: String,
     /// The ports that would settle it if they were ignored.
     pub ports: Vec<String>,
+    /// The design would pass with `--kind transform`.
+    pub changes_data: bool,
 }
 
 impl Refused {
     pub fn new(reason: Refusal, message: String) -> Self {
-        Self { reason, message, ports: Vec::new() }
+        Self { reason, message, ports: Vec::new(), changes_data: false }
+    }
+
+    /// Whether a block might be refused so because it computes or reframes.
+    pub fn is_about_payload(&self) -> bool {
+        use Refusal::*;
+        matches!(
+            self.reason,
+            UnpairedPayload | AmbiguousPayload | UncomparedCopy | AmbiguousKind | Unsupported
+        )
     }
 }
 

@@ -4,6 +4,7 @@
 //! what version 1 did.
 
 mod stored_bus;
+mod stored_reference;
 mod stored_trial;
 
 use std::collections::BTreeMap;

@@ -1,18 +1,19 @@
 //! A design that is ready to run.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use stallproof_sim::{Build, Cache, Drive, Manifest, PortReader, compile_if};
+use stallproof_sim::{Build, Cache, Drive, Manifest, PortReader, Sources, compile_if};
 use stallproof_support::{IoContext, Result, digest_file};
 
+use super::against::{self, ReferenceSources};
 use super::options::Options;
 use super::worker::{BUNDLED, Event, Halt, Reply, Request, Worker};
 use crate::catalogue::{Refusable, Refusal};
 use crate::design::{self, Design, Item};
 use crate::interface::{Interface, SinkId, SourceId, addition};
-use crate::trial::Plan;
+use crate::trial::{Plan, References};
 
 pub struct Compiled {
     pub manifest: Manifest,
@@ -20,6 +21,16 @@ pub struct Compiled {
     pub files: BTreeMap<PathBuf, String>,
     /// `None` for the design that is linked in.
     build: Option<Build>,
+    /// The module that `--against` names.
+    pub reference: Option<Box<Against>>,
+}
+
+pub struct Against {
+    build: Build,
+    /// Its RTL and file lists, with their digests.
+    pub files: BTreeMap<PathBuf, String>,
+    /// Its top module, with what sets it apart from the design.
+    name: String,
 }
 
 impl Compiled {
@@ -30,7 +41,9 @@ impl Compiled {
             Err(refused) if refused.reason == Refusal::TooLarge => Err(refused.into()),
             addition => Ok(addition.unwrap_or_default()),
         };
-        Self::read_by(design, announce, &accept)
+        let compiled = Self::read_by(design, announce, &accept)?;
+        let reference = Against::new(design, &compiled, announce, &accept)?.map(Box::new);
+        Ok(Self { reference, ..compiled })
     }
 
     /// The design with the ports that it declares: no struct is opened, and no RAM attached.
@@ -46,37 +59,53 @@ impl Compiled {
         if build.is_from_vhdl() && build.manifest.ram.is_some() {
             // GHDL's simulation has no RAM, so it is compared with a build that has none.
             Self::as_declared(design)?;
-        } else if build.is_from_vhdl()
-            && let Ok(interface) = infer(&build.manifest, design)
-        {
-            build.compare_with_vhdl(&drives(&interface), &cache)?;
+        } else {
+            compare_with_vhdl(&build, design, &cache)?;
         }
-        let mut files = build.manifest.files.clone();
-        for list in lists {
-            files.insert(list.clone(), digest_file(&design.root.join(&list)).cannot_read(&list)?);
-        }
-        Ok(Self { manifest: build.manifest.clone(), files, build: Some(build) })
+        let files = with_lists(&build, &design.root, lists)?;
+        Ok(Self { manifest: build.manifest.clone(), files, build: Some(build), reference: None })
     }
 
     /// The buffer in `rtl/`, which the build script compiled.
     #[cfg(feature = "cli")]
     pub fn bundled() -> Self {
         let manifest = bundled_model().manifest().clone();
-        Self { files: manifest.files.clone(), manifest, build: None }
+        Self { files: manifest.files.clone(), manifest, build: None, reference: None }
     }
 
     pub fn is_bundled(&self) -> bool {
         self.build.is_none()
     }
 
-    #[cfg(feature = "cli")]
     pub fn interface(&self, design: &Design) -> Result<Interface> {
-        Ok(infer(&self.manifest, design)?)
+        let plain = infer(&self.manifest, &design.as_plain());
+        let transform = || infer(&self.manifest, &design.as_transform());
+        Ok(match plain {
+            _ if design.is_transform() => transform(),
+            // A block in which nothing pairs computes all that it gives.
+            Err(refused) if design.settings.ports.kind.is_none() && refused.is_about_payload() => {
+                transform().ok().filter(|it| !it.has_named_pairs).ok_or(refused)
+            }
+            plain => plain,
+        }?)
     }
 
     pub(super) fn plan(&self, design: &Design, options: &Options) -> Refusable<Plan> {
+        let interface = infer(&self.manifest, design)?;
+        let mut references = References::default();
+        if design.is_transform() {
+            if let Some(Against { build, name, .. }) = self.reference.as_deref() {
+                let binding = interface.bind(&build.manifest, name.clone())?;
+                references.module = Some((build.directory().to_owned(), binding));
+            }
+            let vectors = design.settings.reference.vectors.as_ref();
+            references.vectors =
+                vectors.map(|file| (design.root.join(file), file.display().to_string()));
+            references.functions = design.functions.keys().cloned().collect();
+        }
         Ok(Plan {
-            interface: infer(&self.manifest, design)?,
+            interface,
+            references,
             settings: design.settings.clone(),
             seed: design.seed,
             jobs: options.jobs,
@@ -118,6 +147,61 @@ impl Compiled {
             };
         }
     }
+}
+
+impl Against {
+    /// Compiles the reference of a design that has been compiled, if it has one.
+    fn new(
+        design: &Design,
+        dut: &Compiled,
+        announce: &dyn Fn(&str),
+        accept: PortReader,
+    ) -> Result<Option<Self>> {
+        let found = against::reference_sources(design, &dut.manifest.top, dut.files.keys())?;
+        let Some(ReferenceSources { sources, lists, revision }) = found else { return Ok(None) };
+        let cache = Cache::from_env()?;
+        let compile = |sources: &Sources| compile_if(sources, &cache, announce, accept);
+        // Among several modules, the one with the design's own name is meant.
+        let namesake = || Sources { top: Some(dut.manifest.top.clone()), ..sources.clone() };
+        let build = compile(&sources).or_else(|error| match sources.top {
+            None if error.is_input() => compile(&namesake()).map_err(|_| error),
+            _ => Err(error),
+        });
+        let build = build.map_err(|error| against::explain(revision.as_ref(), error))?;
+        compare_with_vhdl(&build, design, &cache)?;
+        let files = with_lists(&build, &sources.root, lists)?;
+        revision.iter().try_for_each(|revision| revision.require_own(files.keys()))?;
+        let stated = &design.settings.reference;
+        let parameters =
+            stated.against_parameter.iter().map(|(name, value)| format!(" {name}={value}"));
+        let at = stated.revision().map(|revision| format!(" at {revision}"));
+        let name = [build.manifest.top.clone()].into_iter().chain(parameters).chain(at).collect();
+        Ok(Some(Self { build, files, name }))
+    }
+}
+
+/// Checks that GHDL's Verilog is the VHDL, for a design that will get a verdict.
+fn compare_with_vhdl(build: &Build, design: &Design, cache: &Cache) -> Result<()> {
+    let interface = || {
+        infer(&build.manifest, design).or_else(|_| infer(&build.manifest, &design.as_transform()))
+    };
+    match build.is_from_vhdl().then(interface) {
+        Some(Ok(interface)) => build.compare_with_vhdl(&drives(&interface), cache),
+        _ => Ok(()),
+    }
+}
+
+/// The files that a build read, and the lists that named them, with their digests.
+fn with_lists(
+    build: &Build,
+    root: &Path,
+    lists: Vec<PathBuf>,
+) -> Result<BTreeMap<PathBuf, String>> {
+    let mut files = build.manifest.files.clone();
+    for list in lists {
+        files.insert(list.clone(), digest_file(&root.join(&list)).cannot_read(&list)?);
+    }
+    Ok(files)
 }
 
 fn infer(manifest: &Manifest, design: &Design) -> Refusable<Interface> {

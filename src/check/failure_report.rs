@@ -35,9 +35,14 @@ impl Writer<'_> {
     /// `unmet` has a sentence for each declared figure that was not met.
     pub fn report_failure(
         &mut self,
-        Finding { search, trial, violation }: &Finding,
+        finding @ Finding { search, trial, violation }: &Finding,
         unmet: &[String],
     ) -> Result<Failure> {
+        if !finding.can_replay() {
+            let failure =
+                Failure::untraced(violation.rule, Some(violation.edge), violation.message.clone());
+            return Ok(self.save(Failure { search: *search, ..failure }, None));
+        }
         (self.options.progress)("writing the waveform");
         let waveform = self.options.path(&self.design.name, "vcd");
         let replayed = self
@@ -127,7 +132,7 @@ impl Writer<'_> {
                 violation,
             };
             // Trying other wirings may hang the design, and the violation then stands as it is.
-            if let (Ok(Reply::Diagnosed(diagnosed)), _) = self.compiled.run(
+            if let (Ok(Reply::Diagnosed(diagnosed, reference)), _) = self.compiled.run(
                 self.design,
                 &trial.setup.interface,
                 self.options,
@@ -135,6 +140,7 @@ impl Writer<'_> {
                 drop,
             )? {
                 replayed.violation = Some(diagnosed);
+                reference.into_iter().for_each(|trace| replayed.trace.add_reference(trace));
             }
         }
         Ok(Ok((replayed, waveform)))

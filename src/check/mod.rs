@@ -1,11 +1,13 @@
 //! One check, from a design to its [`Report`]: compile, infer, search, conclude, and write up.
 
+mod against;
 mod case;
 mod compiled;
 mod failure_report;
 mod options;
 #[cfg(feature = "cli")]
 mod parallel;
+mod passes;
 #[cfg(feature = "cli")]
 mod replay;
 mod report;

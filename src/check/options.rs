@@ -19,6 +19,8 @@ pub struct Options<'a> {
     pub only: Option<Search>,
     /// The check is one of a whole folder's, so a constant sideband is a gap and not a question.
     pub is_survey: bool,
+    /// `--kind transform` is for a whole folder, and so only for the blocks that change their data.
+    pub is_folder: bool,
     /// What the printed commands call this program.
     pub program: String,
     /// Where the design runs, if not in its own folder.
@@ -36,6 +38,7 @@ impl Options<'_> {
             jobs,
             only: None,
             is_survey: false,
+            is_folder: false,
             program: "stallproof".into(),
             directory: None,
             progress: &|_| (),

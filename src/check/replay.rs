@@ -14,6 +14,8 @@ use super::options::Options;
 use super::report::{Failure, Verdict};
 use super::worker::{Halt, Reply, Request};
 use crate::design::{Design, Rule};
+use crate::testbench::Reference;
+use crate::trial::{Plan, Trial};
 
 #[derive(Serialize)]
 pub struct Replay {
@@ -36,7 +38,7 @@ pub fn replay(path: &Path, here: &Path, options: &Options) -> Result<Replay> {
     design.settings.validate().map_err(|error| error.context(path.display()))?;
     for output in &case.computed {
         // The function is not in the file, but its values are.
-        design = design.expect(output, |_| 0);
+        design = design.expect(output, |_| 0).as_transform();
     }
     let compiled =
         if case.bundled { Compiled::bundled() } else { Compiled::new(&design, options.progress)? };
@@ -91,6 +93,12 @@ pub fn replay(path: &Path, here: &Path, options: &Options) -> Result<Replay> {
                     };
                     let trial = trial
                         .map_err(|error| Error::Input(format!("{} {error}", path.display())))?;
+                    let trial = match trial.traffic.expected.as_ref().map(|it| &it.reference) {
+                        Some(Reference::Undisturbed | Reference::Module(_)) => {
+                            with_reference(&compiled, &design, options, &plan, trial)?
+                        }
+                        _ => trial,
+                    };
                     let mut writer = Writer {
                         compiled: &compiled,
                         design: &design,
@@ -124,6 +132,24 @@ pub fn replay(path: &Path, here: &Path, options: &Options) -> Result<Replay> {
         changed,
         recorded_rule: case.rule,
     })
+}
+
+/// The trial with what its reference gives now. One that hangs leaves nothing to compare.
+fn with_reference(
+    compiled: &Compiled,
+    design: &Design,
+    options: &Options,
+    plan: &Plan,
+    trial: Trial,
+) -> Result<Trial> {
+    let request = Request::Expect { plan: plan.clone().into(), trial: trial.into() };
+    match compiled.run(design, &plan.interface, options, &request, drop)?.0 {
+        Ok(Reply::Expected(trial)) => Ok(*trial),
+        Ok(reply) => Err(reply.into_error()),
+        Err(Halt(cause)) => {
+            refuse!("in the run that this case is compared with, {cause}; run the check again")
+        }
+    }
 }
 
 fn find_root(case: &Case, path: &Path, here: &Path) -> Result<PathBuf> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::worker::Replayed;
 use crate::catalogue::Caveat;
-use crate::design::{Kind, Rule, Settings};
+use crate::design::{Design, Kind, Rule, Settings};
 use crate::engine::{Explored, Proved, Swept};
 use crate::probe::Measured;
 use crate::trial::{Search, Soaked, Trace};
@@ -44,6 +44,9 @@ pub struct Report {
     #[serde(skip)]
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) as_measured: Settings,
+    /// The design as it was judged against a reference run, if it was.
+    #[serde(skip)]
+    pub(crate) as_transform: Option<Box<Design>>,
 }
 
 impl Report {
@@ -121,6 +124,12 @@ pub struct Results {
     pub prove: Option<Proved>,
     /// What was inferred, as labelled lines.
     pub ports: Vec<(String, String)>,
+    /// The references that the user gave, as labelled lines.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub compared_with: Vec<(String, String)>,
+    /// It failed, and would pass with `--kind transform`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub changes_data: bool,
     /// How many of the RTL's assertions were compiled in.
     pub assertions: Option<usize>,
     /// The longest packet that was sent.

@@ -1,20 +1,59 @@
 //! Runs the searches in a worker, and makes a report of what they tell.
 
 use stallproof_sim::Direction;
-use stallproof_support::{Error, Result, output};
+use stallproof_support::{Result, output};
 
 use super::compiled::Compiled;
 use super::failure_report::Writer;
 use super::options::Options;
 use super::report::{Report, Results};
 use super::verdict::{Gathered, conclude, unchecked};
-use super::worker::{Event, Reply, Request};
+use super::worker::{Event, Halt, Reply, Request};
 use crate::catalogue::{Refusable, Refusal};
 use crate::design::{Design, PerSide, Settings};
 use crate::engine::Coverage;
-use crate::interface::Stream;
+use crate::interface::{Interface, Stream};
+use crate::trial::Plan;
+
+/// What the searches of one design told, before anything is written.
+pub struct Searched {
+    design: Design,
+    plan: Plan,
+    pub gathered: Gathered,
+    halt: Option<Halt>,
+    printed: String,
+    /// The end of the failure's sentence, for a block that would pass as a transform.
+    advice: Option<String>,
+}
+
+impl Searched {
+    /// As the probes left it.
+    pub fn interface(&self) -> &Interface {
+        self.gathered.setup.as_ref().map_or(&self.plan.interface, |setup| &setup.interface)
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.gathered.finding.is_none() && self.halt.is_none()
+    }
+
+    pub fn advise(&mut self, advice: String) {
+        self.advice = Some(advice);
+    }
+}
 
 impl Compiled {
+    /// What a transform gives with no gaps and no stalls, as the text of a file of vectors.
+    #[cfg(feature = "cli")]
+    pub fn record(&self, design: &Design, options: &Options) -> Result<Option<String>> {
+        let plan = self.plan(design, options)?;
+        let request = Request::Record(plan.clone().into());
+        match self.run(design, &plan.interface, options, &request, drop)?.0 {
+            Ok(Reply::Recorded(text)) => Ok(text),
+            Ok(reply) => Err(reply.into_error()),
+            Err(_) => Ok(None),
+        }
+    }
+
     /// The edges of the sweep's first pattern.
     #[cfg(feature = "cli")]
     pub fn pattern_zero(&self, design: &Design, options: &Options) -> Result<crate::trial::Trace> {
@@ -36,33 +75,27 @@ impl Compiled {
         }
     }
 
-    pub fn check(&self, design: &Design, options: &Options) -> Result<Report> {
-        Ok(self.judge(design, options)??)
-    }
-
-    /// As [`check`](Self::check), with a refusal kept apart from other errors.
-    pub fn judge(&self, design: &Design, options: &Options) -> Result<Refusable<Report>> {
-        if design.settings.contract.require_proof == Some(true) {
-            stallproof_sim::find_yosys().map_err(|missing| {
-                Error::Machine(format!("a proof is required, and {}", missing.reason))
-            })?;
-        }
-        self.check_without(design, options, Vec::new())
+    pub(super) fn search(&self, design: &Design, options: &Options) -> Result<Refusable<Searched>> {
+        self.search_without(design, options, Vec::new())
     }
 
     /// In a folder's check, a constant sideband is ignored and reported as a gap. `constant` has
     /// those that were found so far.
-    fn check_without(
+    fn search_without(
         &self,
         design: &Design,
         options: &Options,
         constant: Vec<String>,
-    ) -> Result<Refusable<Report>> {
+    ) -> Result<Refusable<Searched>> {
         let plan = match self.plan(design, options) {
             Ok(plan) => plan,
             Err(refused) => return Ok(Err(refused)),
         };
-        let mut gathered = Gathered { constant, ..Gathered::default() };
+        let mut gathered = Gathered {
+            constant,
+            has_functions: !design.functions.is_empty(),
+            ..Gathered::default()
+        };
         let (ending, printed) = self.run(
             design,
             &plan.interface,
@@ -82,7 +115,7 @@ impl Compiled {
             {
                 let mut design = design.clone();
                 design.settings.ports.ignore.extend_from_slice(&refused.ports);
-                return self.check_without(
+                return self.search_without(
                     &design,
                     options,
                     [gathered.constant, refused.ports].concat(),
@@ -94,6 +127,13 @@ impl Compiled {
         };
         gathered.has_halted = halt.is_some();
 
+        Ok(Ok(Searched { design: design.clone(), plan, gathered, halt, printed, advice: None }))
+    }
+
+    /// Writes the case, the waveform and the log, and makes the report.
+    pub(super) fn write_up(&self, searched: Searched, options: &Options) -> Result<Report> {
+        let Searched { design, plan, gathered, halt, printed, advice } = searched;
+        let design = &design;
         let mut writer =
             Writer { compiled: self, design, options, plan: &plan, printed, unsaved: None };
         // A broken property is reported in preference to a later crash.
@@ -101,11 +141,14 @@ impl Compiled {
             .finding
             .as_ref()
             .filter(|finding| halt.is_none() || finding.violation.rule.is_property());
-        let failure = match (finding, halt) {
+        let mut failure = match (finding, halt) {
             (Some(finding), _) => Some(writer.report_failure(finding, &gathered.measured.unmet)?),
             (None, Some(halt)) => Some(writer.report_halt(halt, &gathered.stage)),
             (None, None) => None,
         };
+        if let Some((failure, advice)) = failure.as_mut().zip(advice.as_ref()) {
+            failure.message += &format!("; {advice}");
+        }
         let conclusion = conclude(&gathered, &design.settings, options.only);
 
         let interface = gathered.setup.as_ref().map_or(&plan.interface, |setup| &setup.interface);
@@ -119,6 +162,8 @@ impl Compiled {
             measured: gathered.measured.clone(),
 
             ports: interface.describe(),
+            compared_with: plan.references.describe(),
+            changes_data: advice.is_some(),
             assertions: Some(self.manifest.assertions),
 
             waived: design.settings.contract.waive.clone(),
@@ -150,14 +195,15 @@ impl Compiled {
             .then(|| writer.attempt(output::write(&path, log).map(|()| path)))
             .flatten();
         results.unsaved = writer.unsaved;
-        Ok(Ok(Report {
+        Ok(Report {
+            as_transform: design.is_transform().then(|| design.clone().into()),
             design: design.name.clone(),
             seed: design.seed,
             verilator: self.manifest.verilator.clone(),
             results,
             as_measured: as_measured(&gathered, &design.settings),
             loaded: gathered.loaded,
-        }))
+        })
     }
 }
 

@@ -45,6 +45,8 @@ pub enum Status {
     Proved,
     Passed,
     Failed,
+    /// It does not hand its items on, and would pass with `--kind transform`.
+    ChangesData,
     DoesNotBuild,
     NeedsParameters,
     NotSupported,
@@ -59,6 +61,7 @@ impl Status {
             Ok(report) => match report.verdict() {
                 Verdict::Proved => Self::Proved,
                 Verdict::Passed => Self::Passed,
+                Verdict::Failed if report.results.changes_data => Self::ChangesData,
                 Verdict::Failed => Self::Failed,
             },
             Err(error @ Error::Input(_)) if is_about_parameters(error) => Self::NeedsParameters,
@@ -78,7 +81,10 @@ impl Survey {
     ) -> Result<SurveyReport> {
         Toolchain::find()?;
         let checked = in_parallel(options.jobs, &self.candidates, |candidate, jobs| {
-            let row = check(candidate, &Options { jobs, is_survey: true, ..options.clone() });
+            let row = check(
+                candidate,
+                &Options { jobs, is_survey: true, is_folder: true, ..options.clone() },
+            );
             hear(row.as_ref()).map(|()| row)
         })?;
         let (mut rows, mut passed_over) = (Vec::new(), self.passed_over);
@@ -103,16 +109,21 @@ fn check(candidate: &StreamModule, options: &Options) -> Option<ModuleRow> {
         Ok(built) if *are_ports_hidden && !has_handshake(&built.manifest, &design.settings) => {
             return None;
         }
-        Ok(built) => built.interface(design).and_then(|interface| {
-            let report =
-                built.judge(design, &Options { progress: &progress, ..options.clone() })?;
-            if report.as_ref().is_err_and(|refused| refused.reason == Refusal::NeedsParameters) {
-                otherwise = Status::NeedsParameters;
-            }
-            let report = report?;
-            trivial = triviality(&interface, &report, vectors);
-            Ok(report)
-        }),
+        Ok(built) => built
+            .judge(design, &Options { progress: &progress, ..options.clone() })
+            .and_then(|report| {
+                match &report {
+                    Err(refused) if refused.reason == Refusal::NeedsParameters => {
+                        otherwise = Status::NeedsParameters
+                    }
+                    Err(refused) if refused.changes_data => otherwise = Status::ChangesData,
+                    _ => {}
+                }
+                let report = report?;
+                let interface = built.interface(&design.as_plain()).ok();
+                trivial = interface.and_then(|interface| triviality(&interface, &report, vectors));
+                Ok(report)
+            }),
         Err(error) => Err(error),
     };
     let status = Status::of(&outcome, otherwise);

@@ -7,6 +7,9 @@ use crate::interface::{Id, Interface, Signal, Stated, Stream};
 use crate::protocol::{Room, framing};
 use crate::testbench::Setup;
 
+pub const UNSTEADY: &str =
+    "nothing was judged of what depends on the data and may move under back-pressure";
+
 pub fn conditions(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
     let interface = &setup.interface;
     let resets = setup.ties_resets_together().then(|| {
@@ -29,7 +32,20 @@ pub fn conditions(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
         )
     });
     let others = [null_beats, (!interface.has_plain_selects()).then(map), select_ranges(interface)];
-    resets.into_iter().chain(others.into_iter().flatten())
+    resets.into_iter().chain(others.into_iter().flatten()).chain(of_transform(setup))
+}
+
+/// The inputs of a transform that do not move with its items.
+fn of_transform(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
+    let interface = &setup.interface;
+    let settings = interface.controls.iter().filter(|control| control.is_setting);
+    let settings = list(settings.map(|control| interface.name(control.signal)));
+    let message = format!("no run has a change in {settings}");
+    let flushes =
+        interface.controls.iter().filter(|it| it.is_flush && setup.profile().has_reference());
+    let flushes = flushes.map(|it| format!("{} = {}", interface.name(it.signal), it.rest));
+    let settings = (!settings.is_empty()).then(|| Caveat::new(Condition::HeldSetting, message));
+    settings.into_iter().chain(flushes.map(|held| Caveat::new(Condition::HeldInput, held)))
 }
 
 /// The payload that pairs with no input and is no tag, so that its value was never judged.
@@ -41,21 +57,13 @@ pub fn uncompared_payload(interface: &Interface) -> Option<Caveat<Gap>> {
     };
     let held = ports(interface.sinks.iter().flat_map(Stream::uncompared).collect());
     let unsteady = ports(interface.unsteady_outputs.clone());
-    let sentences = [
-        (&held, "only hold was judged of what pairs with no input"),
-        (
-            &unsteady,
-            "nothing was judged of what depends on the data and may move under back-pressure",
-        ),
-    ];
+    let sentences =
+        [(&held, "only hold was judged of what pairs with no input"), (&unsteady, UNSTEADY)];
     let sentences = sentences.iter().filter(|(names, _)| !names.is_empty());
     let said: Vec<_> =
         sentences.map(|(names, what)| format!("{what} ({})", list(*names))).collect();
     let flag = quote([held, unsteady].concat().join(","));
-    let message = format!(
-        "{}; give the function with `expect` in a Rust test, or --ignore {flag}",
-        said.join(", and ")
-    );
+    let message = format!("{}; if that is no payload, pass --ignore {flag}", said.join(", and "));
     (!said.is_empty()).then(|| Caveat::new(Gap::UncomparedOutput, message))
 }
 

@@ -33,6 +33,8 @@ pub struct Gathered {
     pub stage: String,
     /// The simulation crashed, hung or ran out of time.
     pub has_halted: bool,
+    /// Rust functions give some outputs.
+    pub has_functions: bool,
 }
 
 impl Gathered {
@@ -317,7 +319,11 @@ fn stated(
         ),
         (Condition::Drops, drops.map(|_| "whole packets may vanish".into())),
     ];
-    ties.chain(others)
+    let ranges = settings.reference.range.iter();
+    let ranges =
+        ranges.map(|(port, range)| (Condition::Range, Some(format!("{port} is in {range}"))));
+    ties.chain(ranges)
+        .chain(others)
         .filter_map(|(key, message)| Some(Caveat::new(key, message? + " (stated)")))
         .collect()
 }
@@ -348,7 +354,7 @@ fn uncovered(gathered: &Gathered, setup: &Setup, only: Option<Search>) -> Vec<Ca
     gaps.extend(gathered.gaps.iter().cloned());
     gaps.extend(unvaried::unreached_sinks(interface));
     gaps.extend(unvaried::uncompared_payload(interface));
-    if interface.is_computed() {
+    if gathered.has_functions {
         gaps.push(Caveat::new(
             Gap::ComputedOutput,
             "an output that a function gives was compared for sampled data only",

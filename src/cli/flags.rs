@@ -3,6 +3,7 @@
 mod assignment;
 mod build;
 mod contract;
+mod reference;
 mod run;
 mod triage;
 

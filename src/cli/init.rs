@@ -1,6 +1,7 @@
 //! `init`.
 
 mod text;
+mod transforms;
 
 use std::fs;
 use std::io::Write;
@@ -17,7 +18,7 @@ use super::flags::{BuildFlags, ContractFlags, RunFlags};
 use super::survey::FolderFlags;
 use crate::check::survey::ModuleRow;
 use crate::check::{Compiled, Options, Report};
-use crate::design::{CONFIG_FILE, Config, Design, Settings};
+use crate::design::{CONFIG_FILE, Config, Design, Kind, Settings};
 use crate::render::survey::SurveyTable;
 use crate::triage::out::require_free_for;
 
@@ -57,8 +58,12 @@ impl InitCommand {
         } else if self.design.is_some() {
             refuse!("--design names one design, and those of a folder take their modules' names");
         } else {
-            let shared = draft.design(&own);
-            let rows = self.folders.survey(console, &shared, &folders, options, &|_| Ok(()))?.rows;
+            let mut shared = draft.design(&own);
+            // Each module that changes its data gets the key, and is listed for review.
+            shared.settings.ports.kind.get_or_insert(Kind::Transform);
+            own.ports.kind.take_if(|kind| kind.changes_data());
+            let rows =
+                self.folders.survey(console, &shared, &folders, options.clone(), &|_| Ok(()))?.rows;
             console.say(SurveyTable(&rows))?;
             let mut errors = rows.iter().filter_map(|row| row.outcome.as_ref().err());
             if let Some(error) = errors.find(|error| !error.is_input()) {
@@ -68,14 +73,16 @@ impl InitCommand {
                 rows.iter().filter(|row| row.outcome.is_ok() && !draft.has(&row.design.name));
             let entry = |row: &ModuleRow| {
                 let own = with_found(&own, &shared.settings, &row.design.settings);
-                draft.entry(&row.design.name, own, row.outcome.as_ref())
+                draft.entry(&row.design.name, own, row.outcome.as_ref(), &options)
             };
-            checked.map(entry).collect()
+            checked.map(entry).collect::<Result<_>>()?
         };
         if entries.is_empty() && old.is_none() {
             refuse!("no module got a verdict, so {CONFIG_FILE} is not written");
         }
+        transforms::write_vectors(&console.here, &entries)?;
         if old.is_some() { append(&path, &entries) } else { create(&path, &entries) }?;
+        transforms::list_for_review(console, &entries)?;
         report(console, &path, &entries, old.is_none()).map(|()| Exit::Success)
     }
 
@@ -103,7 +110,7 @@ impl InitCommand {
             Err(error) if !error.is_input() => Err(error),
             outcome => Ok(DesignTable {
                 ports: interface.describe(),
-                ..draft.entry(&design.name, own, outcome.as_ref())
+                ..draft.entry(&design.name, own, outcome.as_ref(), options)?
             }),
         }
     }
@@ -135,8 +142,19 @@ impl ConfigDraft<'_> {
         Design::with(String::new(), self.root.to_owned(), settings)
     }
 
-    fn entry(&self, name: &str, own: Settings, outcome: Result<&Report, &Error>) -> DesignTable {
+    fn entry(
+        &self,
+        name: &str,
+        mut own: Settings,
+        outcome: Result<&Report, &Error>,
+        options: &Options,
+    ) -> Result<DesignTable> {
         let stated = self.with_defaults(&own);
+        let vectors = outcome
+            .ok()
+            .map(|report| transforms::pin(name, report, &stated, &mut own, options))
+            .transpose()?
+            .flatten();
         let measured = match outcome.map(|report| (report, report.failure())) {
             Err(error) => Err(error.to_string()),
             Ok((_, Some(failure))) => Err(format!("it fails: {failure}")),
@@ -144,7 +162,7 @@ impl ConfigDraft<'_> {
             Ok((report, None)) => Ok(report.as_measured.clone()),
         };
         let ports = outcome.map(|report| report.results.ports.clone()).unwrap_or_default();
-        DesignTable::new(name, own, &stated, measured, ports)
+        Ok(DesignTable { vectors, ..DesignTable::new(name, own, &stated, measured, ports) })
     }
 }
 

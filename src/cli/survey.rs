@@ -100,7 +100,10 @@ fn exit(rows: &[ModuleRow]) -> Result<Exit> {
     let unbuilt = rows.iter().filter(|row| row.status == Status::DoesNotBuild);
     if rows.iter().any(|row| row.status == Status::Error) {
         Ok(Exit::Machine)
-    } else if rows.iter().any(|row| row.outcome.as_ref().is_ok_and(|report| !report.is_ok())) {
+    } else if rows
+        .iter()
+        .any(|row| row.outcome.as_ref().map_or(row.status == Status::ChangesData, |it| !it.is_ok()))
+    {
         Ok(Exit::Finding)
     } else if let Some(names) = some_of(unbuilt.map(|row| &row.design.name)) {
         refuse!(

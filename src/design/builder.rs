@@ -12,7 +12,7 @@ use super::flow::{FirstCredits, MaxRate, PerSide, RamCollision};
 use super::formula::Formula;
 use super::{
     Behaviour, Clocks, Config, CycleModel, DEFAULT_SEED, Drops, First, Function, Item, Kind, Rate,
-    Role, Rule, Scalar, Settings, Sideband, Value,
+    Role, Rule, Scalar, Settings, Sideband, Value, ValueRange,
 };
 
 /// A block to check: its files, its parameters and what it is held to.
@@ -84,6 +84,26 @@ impl Design {
             self.formulas.iter().try_for_each(|formula| formula.apply(&mut self.settings));
         self.error = self.error.or(applied.err());
         self
+    }
+
+    pub(crate) fn is_transform(&self) -> bool {
+        self.settings.ports.kind == Some(Kind::Transform)
+    }
+
+    pub(crate) fn as_transform(&self) -> Self {
+        self.clone().kind(Kind::Transform)
+    }
+
+    /// The design as one that hands its items on, apart from the outputs that functions give.
+    pub(crate) fn as_plain(&self) -> Self {
+        let mut plain = self.clone();
+        let (computed, ports) = (std::mem::take(&mut plain.functions), &mut plain.settings.ports);
+        ports.kind.take_if(|kind| {
+            *kind == Kind::Transform || *kind == Kind::Buffer && !computed.is_empty()
+        });
+        ports.roles.values_mut().for_each(|names| names.0.retain(|it| !computed.contains_key(it)));
+        ports.ignore.extend(computed.into_keys());
+        plain
     }
 
     fn without_formula(mut self, key: &str) -> Self {
@@ -324,6 +344,35 @@ impl Design {
     /// Chooses the power-up state and the random traffic. The default is 1.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Demands the same output as another module gives, at any latency. `source` is one of its
+    /// files, a file list, or `"git:REV"` for this design at a revision.
+    pub fn against(self, source: impl AsRef<Path>) -> Self {
+        self.set(|it| it.reference.against.push(source.as_ref().to_string_lossy().into()))
+    }
+
+    /// Names the top module of the reference.
+    pub fn against_top(self, top: &str) -> Self {
+        self.set(|settings| settings.reference.against_top = Some(top.into()))
+    }
+
+    /// Sets a parameter of the reference alone. It also takes each of the design's that it has.
+    pub fn against_parameter(self, name: &str, value: impl Display) -> Self {
+        self.set(|it| {
+            it.reference.against_parameter.extend([(name.into(), Scalar(value.to_string()))])
+        })
+    }
+
+    /// Sends the input items of a file of JSON lines, and demands its output items.
+    pub fn vectors(self, path: impl Into<PathBuf>) -> Self {
+        self.set(|settings| settings.reference.vectors = Some(path.into()))
+    }
+
+    /// Limits an input of a transform to these values.
+    pub fn range(self, port: &str, values: std::ops::RangeInclusive<u128>) -> Self {
+        let range = ValueRange { low: (*values.start()).into(), high: (*values.end()).into() };
+        self.set(|settings| settings.reference.range.extend([(port.into(), range)]))
     }
 
     /// Gives an output as a function of the item that went in, for a stage that computes.

@@ -27,8 +27,17 @@ pub enum Kind {
     Resize,
     /// It is in one of several independent buffers.
     Channels,
+    /// It is computed with or reframed, and what comes out does not depend on timing.
+    Transform,
     /// It is a request on AXI4, AXI4-Lite or APB, and gets a response.
     Bus,
+}
+
+impl Kind {
+    /// Whether what leaves is not what went in, so that only a reference can judge it.
+    pub(crate) fn changes_data(self) -> bool {
+        self == Self::Transform
+    }
 }
 
 impl fmt::Display for Kind {

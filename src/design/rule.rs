@@ -26,8 +26,10 @@ pub enum Rule {
     Response,
     /// Each byte that is written on a bus arrives once, and each read and each error comes back.
     Readback,
-    /// What comes out does not depend on stalls or gaps.
+    /// What comes out does not depend on gaps, stalls, idle junk or power-up state.
     Invariance,
+    /// The output is that of the reference, the vectors or the function that the user gave.
+    Equivalence,
     /// A level or a flag agrees with what is inside.
     Status,
     /// A flush leaves the block empty and working.
@@ -50,7 +52,7 @@ impl Rule {
         use Rule::*;
         match self {
             Hold | Order | Occupancy | Drain | Progress | Credit | Status => true,
-            Response | Readback | Invariance => true,
+            Response | Readback | Invariance | Equivalence => true,
             Flush | Crossing | Reset | Assertion => true,
             Timing | Halt => false,
         }
@@ -62,7 +64,7 @@ impl Rule {
         use Rule::*;
         match self {
             Hold | Order | Occupancy | Drain | Progress | Credit | Status => true,
-            Response | Readback | Invariance => true,
+            Response | Readback | Invariance | Equivalence => true,
             Flush | Crossing | Reset | Assertion | Timing | Halt => false,
         }
     }

@@ -10,7 +10,7 @@ use super::ci::{Regression, RtlRole, validate_timeout};
 use super::flow::{FirstCredits, MAX_CREDITS, MAX_READY_LATENCY, MaxRate, PerSide, RamCollision};
 use super::keys::keys;
 use super::scalar::{Names, Scalar};
-use super::{Behaviour, Kind, Rate, Role, Rule, Value};
+use super::{Behaviour, Kind, Rate, Role, Rule, Value, ValueRange};
 
 pub const MAX_STALL_EDGES: u32 = 24;
 /// Deeper blocks are checked, but not filled.
@@ -71,6 +71,16 @@ keys! {
         "early_response" => early_response: Option<bool>,
         "drops" => drops: Option<Drops>,
         "require_proof" => require_proof: Option<bool>,
+    }
+
+    /// What the output is compared with, and for which inputs.
+    reference: Compared {
+        /// Files and file lists, or one `git:REV`.
+        "against" => against: Vec<String>,
+        "against_top" => against_top: Option<String>,
+        "against_parameter" => against_parameter: BTreeMap<String, Scalar>,
+        "vectors" => vectors: Option<PathBuf>,
+        "range" => range: BTreeMap<String, ValueRange>,
     }
 
     /// How much the searches do.
@@ -159,9 +169,41 @@ pub enum Drops {
 }
 
 impl Declared {
+    /// Only what says how the block is driven and what is not judged, with no figure of its own.
+    pub fn surroundings(self) -> Self {
+        Self {
+            model: None,
+            capacity: None,
+            latency: None,
+            throughput: None,
+            registered: Vec::new(),
+            fair: None,
+            status_lag: None,
+            select_map: None,
+            lane_order: None,
+            sideband: BTreeMap::new(),
+            ..self
+        }
+    }
+
     /// The cycles in reset, and the idle ones after them.
     pub fn reset_sequence(&self) -> (u32, u32) {
         (self.reset_cycles.unwrap_or(4), self.idle_cycles.unwrap_or(1))
+    }
+}
+
+impl Compared {
+    /// Whether it names a module to compare with. With no sources, that has the design's own.
+    pub fn has_module(&self) -> bool {
+        !self.against.is_empty() || self.against_top.is_some() || !self.against_parameter.is_empty()
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.has_module() || self.vectors.is_some()
+    }
+
+    pub fn revision(&self) -> Option<&str> {
+        self.against.iter().find_map(|source| source.strip_prefix("git:"))
     }
 }
 
@@ -209,6 +251,11 @@ impl Settings {
             refuse!("throughput must be above 0, and at most one item an edge");
         }
         validate_timeout(budget.timeout)?;
+        if self.reference.revision().is_some() && self.reference.against.len() > 1 {
+            refuse!(
+                "against (--against) names a revision, which stands for all of the design's files; give it alone"
+            );
+        }
         if contract.waive.contains(&Rule::Halt) {
             refuse!(
                 "`halt` cannot be waived: a simulation that does not finish has checked nothing"

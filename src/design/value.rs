@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// An unsigned number: `255`, `0xff`, `0b1010` or `8'hff`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Value(BigUint);
 
 impl Value {
@@ -25,10 +25,24 @@ impl Value {
         self.0.bits() <= width.into()
     }
 
+    pub fn decimal(&self) -> String {
+        self.0.to_string()
+    }
+
+    /// The value from `low` to `high` that is a multiple of their span away from this one.
+    pub fn wrapped(&self, low: &Self, high: &Self) -> Self {
+        let span = &high.0 - &low.0 + 1_u8;
+        Self((&self.0 + &span - &low.0 % &span) % span + &low.0)
+    }
+
     /// The low `width` bits as 64-bit words, lowest first.
     pub fn words(&self, width: u32) -> Vec<u64> {
-        let mut words = (&self.0 & Self::ones(width).0).to_u64_digits();
+        let mut words = self.0.to_u64_digits();
         words.resize(width.div_ceil(64) as usize, 0);
+        words
+            .last_mut()
+            .into_iter()
+            .for_each(|top| *top &= u64::MAX >> (width.wrapping_neg() % 64));
         words
     }
 }

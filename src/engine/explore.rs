@@ -37,6 +37,11 @@ impl Engine for Explore {
         Search::Explore
     }
 
+    /// A transform's reference is run on a finite list of items, so no state ever recurs.
+    fn applies(&self, setup: &Setup) -> bool {
+        !setup.profile().has_reference()
+    }
+
     fn search(&self, context: &Context, setup: &Setup, earlier: &[Evidence]) -> Evidence {
         // A small budget is enough where the proof has answered, or was too large to. Assertions
         // are not in the netlist, so a proof leaves those to this engine.

@@ -10,6 +10,7 @@ mod pool;
 mod prove;
 mod soak;
 mod sweep;
+mod terms;
 
 pub use evidence::{Coverage, Evidence, Explored, Proved, Settled, Swept, Unclosed};
 pub use prove::{blames_a_capture, only_on_verilator};
@@ -25,6 +26,11 @@ pub const ENGINES: [&dyn Engine; 4] =
 pub trait Engine {
     /// Its name, as `--only` takes it.
     fn name(&self) -> Search;
+
+    /// Whether it can search such a block at all.
+    fn applies(&self, _setup: &Setup) -> bool {
+        true
+    }
 
     /// Searches the base setup. `earlier` has the evidence of the engines that have run.
     fn search(&self, context: &Context, setup: &Setup, earlier: &[Evidence]) -> Evidence;

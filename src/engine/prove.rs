@@ -25,7 +25,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use stallproof_sim::netlist::{Circuit, Netlist};
 
 use super::evidence::{Coverage, Evidence, Proved, Settled};
-use super::{Engine, explore};
+use super::{Engine, explore, terms};
 use crate::catalogue::{Caveat, Gap};
 use crate::design::Rule;
 use crate::testbench::{Setup, domain_ports};
@@ -76,7 +76,8 @@ impl Engine for Prove {
     fn settle(&self, context: &Context, setup: &Setup, shares: u32) -> Settled {
         let mut evidence = with_share(context, setup, shares);
         // The RTL's assertions are not in the netlist, so Verilator has to look for one that fails.
-        let has_assertions = context.dut.manifest().assertions > 0;
+        let has_assertions =
+            context.dut.manifest().assertions > 0 && explore::Explore.applies(setup);
         let assertion = || {
             has_assertions.then(|| explore::close_with_share(context, setup, shares).1).flatten()
         };
@@ -112,6 +113,9 @@ fn with_share(context: &Context, setup: &Setup, shares: u32) -> Evidence {
             return not_run(context, Caveat::new(Gap::NoNetlist, missing.reason.clone()));
         }
     };
+    if setup.profile().has_reference() {
+        return terms::search(context, setup, netlist, shares);
+    }
     let mut evidence = search(context, setup, netlist, shares, true);
     let mut finding = evidence.finding.take();
     // Metastability may only have shortened the way to a plain fault, which is then the better report.

@@ -15,7 +15,7 @@ use crate::design::Value;
 use crate::interface::SourceId;
 use crate::model::Payloads;
 use crate::testbench::{Outcome, Setup, Stimulus, Traffic, VerilatorTestbench, Violation};
-use crate::trial::{Context, Finding, Script, Search, Trial};
+use crate::trial::{Context, Finding, Script, Search, Trial, reference};
 
 const DEFAULT_STALL_EDGES: u32 = 10;
 const DEFAULT_PAYLOAD: [u128; 4] = [0, 9, 255, 12];
@@ -95,10 +95,12 @@ fn traffic(context: &Context, setup: &Setup) -> Arc<Traffic> {
     // With several streams, short packets give the turns and the routes more to do.
     let packet =
         if setup.interface.has_many_streams() { 2 } else { PACKET.max(setup.sizing.depth / 2) };
-    generator.listed(
-        &payload.unwrap_or_else(|| DEFAULT_PAYLOAD.map(Value::from).into()),
-        generator.packet_of(packet),
-    )
+    let payload = payload.unwrap_or_else(|| DEFAULT_PAYLOAD.map(Value::from).into());
+    let traffic = generator.listed(&payload, generator.packet_of(packet));
+    match reference::all(context, setup).pop().filter(|_| setup.profile().has_reference()) {
+        Some(compared) => reference::expect(context, setup, traffic, &compared),
+        None => traffic,
+    }
 }
 
 /// Every source offers, and every sink follows the pattern.

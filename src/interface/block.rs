@@ -8,7 +8,7 @@ use super::ids::{DomainId, Domains, Id, List, SinkId, SourceId};
 use super::name::{ID, Name};
 use super::signal::{Pin, Signal};
 use super::stream::{Link, Stream};
-use crate::design::{First, Kind, RamCollision, Value};
+use crate::design::{First, Kind, RamCollision, Value, ValueRange};
 
 /// Inference fills this in from names, and measurement then settles what names cannot tell.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -57,6 +57,10 @@ pub struct Interface {
     pub unsteady_outputs: Vec<Signal>,
     /// The RAM that is attached to a FIFO controller.
     pub ram: Option<OutsideRam>,
+    /// The values that some inputs of a transform are limited to, by port.
+    pub ranges: Vec<(usize, ValueRange)>,
+    /// Some payload output of a transform is named like a payload input.
+    pub has_named_pairs: bool,
     /// Why the ports may have been misread, as a question for the user if the block then fails.
     pub doubt: Option<String>,
 }
@@ -136,6 +140,8 @@ pub struct Control {
     /// It is a flush. Names suggest this, and measurement confirms it.
     pub is_flush: bool,
     pub is_named_flush: bool,
+    /// It configures a transform: it keeps one value through a run, and may have any.
+    pub is_setting: bool,
     pub domain: DomainId,
 }
 
@@ -281,8 +287,30 @@ impl Interface {
         self.sources.iter().any(Stream::has_packets)
     }
 
-    pub fn is_computed(&self) -> bool {
-        self.links.iter().any(|link| !link.computed.is_empty())
+    /// How `keep` is laid out, where the stimulus follows the convention of width converters for it.
+    #[inline]
+    pub fn framed_lanes(&self) -> Option<Lanes> {
+        let whole = Lanes { from: 1, to: 1, is_high_first: false };
+        self.lanes.or((self.kind == Kind::Transform).then_some(whole))
+    }
+
+    #[inline]
+    pub fn range_of(&self, port: usize) -> Option<&ValueRange> {
+        self.ranges.iter().find(|(own, _)| *own == port).map(|(_, range)| range)
+    }
+
+    /// The value, or one that the input may take in its place.
+    pub fn in_range(&self, input: Signal, value: Value) -> Value {
+        match self.range_of(input.port) {
+            Some(range) => range.wrap(value),
+            None => value,
+        }
+    }
+
+    /// Whether any of a stream's payload starts with the same word as its valid.
+    pub fn has_stem(&self, stream: &Stream) -> bool {
+        let name = |signal| Name::new(self.port_name(signal));
+        stream.fields.iter().any(|it| name(it.signal).shared_words(&name(stream.valid.signal)) > 0)
     }
 
     pub fn has_many_streams(&self) -> bool {

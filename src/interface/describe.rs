@@ -39,7 +39,11 @@ impl Interface {
         lines.extend([
             ("flush", controls(&|control| control.is_flush, false)),
             ("free", controls(&is_free, false)),
-            ("at rest", controls(&|control| control.stated.is_none() && !control.is_flush, true)),
+            ("settings", controls(&|control| control.is_setting, false)),
+            (
+                "at rest",
+                controls(&|it| it.stated.is_none() && !it.is_flush && !it.is_setting, true),
+            ),
         ]);
         let lines = lines.into_iter().filter(|(_, text)| !text.is_empty());
         lines.map(|(label, text)| (label.to_owned(), text)).collect()
@@ -52,6 +56,7 @@ impl Interface {
                 let first = if lanes.is_high_first { "high" } else { "low" };
                 format!("resize, {} to {} lanes, {first} lane first", lanes.from, lanes.to)
             }
+            (Kind::Transform, _) if !self.has_many_streams() => "transform".to_owned(),
             (kind @ (Kind::Buffer | Kind::Bus), _) => kind.to_string(),
             (Kind::Fork, _) if self.splits() => format!("fork, 1 to {sinks}, a part to each"),
             (Kind::Channels, _) => format!("channels, {sources} of them"),

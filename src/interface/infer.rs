@@ -13,8 +13,10 @@ mod others;
 mod payload;
 mod pool;
 mod ram;
+mod ranges;
 mod strays;
 mod struct_names;
+mod transform;
 mod unpaired;
 
 use crate::catalogue::{Refusable, Refusal};
@@ -90,6 +92,7 @@ fn streams(
     interface.doubt = handshake::doubt(&pool, &sources, &sinks, is_held)
         .or_else(|| handshake::doubt_of_bare_valid(&pool, &interface));
     flow_keys::apply(&pool, &mut interface)?;
+    ranges::apply(&pool, &mut interface)?;
     clocks::assign(&pool, &clocks, &resets, &mut interface)?;
     manifest.ram.iter().try_for_each(|ram| ram::hold_setting(&pool, ram, &mut interface))?;
     let ram = ram_ports.map(|ports| ports.ram(&interface)).transpose()?;

@@ -9,6 +9,7 @@ mod infer;
 mod name;
 mod ram;
 mod readings;
+mod rebind;
 mod signal;
 mod spare_readies;
 mod stream;
@@ -21,6 +22,7 @@ pub use ids::{DomainId, Domains, Id, List, SinkId, Sinks, SourceId, Sources};
 pub use infer::has_handshake;
 pub use infer::{Clocking, addition, clocking, infer};
 pub use readings::Question;
+pub use rebind::Binding;
 pub use signal::{Pin, Signal, bits, copy_bits};
 pub use spare_readies::SpareReady;
 #[cfg(test)]

@@ -67,6 +67,7 @@ pub const SIDES: &[&str] = &[
 pub const DATA: &[&str] = &["data", "dat", "d", "q", "payload", "bits", "msg", "word"];
 pub const ID: &[&str] = &["id", "tid", "idx", "index", "src", "source"];
 pub const LAST: &[&str] = &["last", "eop", "eof", "endofpacket"];
+pub const START: &[&str] = &["sop", "startofpacket", "first"];
 pub const CLEAR: &[&str] = &["clear", "clr", "aclr", "sclr"];
 pub const SELECT: &[&str] = &["sel", "select", "selector", "selectors"];
 /// An input with one of these in its name steers the block, and is neither payload nor handshake.
@@ -118,6 +119,13 @@ impl Name {
     pub fn head(&self) -> &str {
         let mut words = self.0.iter().map(String::as_str);
         words.rfind(|word| !AFFIXES.contains(word) && *word != "n").unwrap_or("")
+    }
+
+    /// How many words both names start with, as `s udp` in `s_udp_length` and `s_udp_hdr_valid`. A
+    /// mere direction does not count.
+    pub fn shared_words(&self, other: &Self) -> usize {
+        let shared = self.0.iter().zip(&other.0).take_while(|(a, b)| a == b);
+        shared.filter(|(word, _)| !["i", "o", "io"].contains(&word.as_str())).count()
     }
 
     pub fn is_control(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::block::Interface;
+use super::block::{Control, Interface};
 use super::ids::{Id, List, SinkId, SourceId};
 use super::name::{LAST, Name};
 use super::signal::Signal;
@@ -133,6 +133,24 @@ impl Interface {
             self.controls.retain(|control| control.signal.port != input.port);
             self.sources[source].add(input, FieldKind::Unpaired);
         }
+    }
+
+    /// Takes an input out of a transform's payload, and makes it a setting.
+    pub fn hold_input(&mut self, id: SourceId, signal: Signal) {
+        let source = &mut self.sources[id];
+        for field in take(&mut source.fields).into_iter().filter(|field| field.signal != signal) {
+            source.add(field.signal, field.kind);
+        }
+        let (domain, rest) = (source.domain, self.in_range(signal, Default::default()));
+        self.controls.push(Control {
+            signal,
+            rest,
+            stated: None,
+            is_flush: false,
+            is_named_flush: false,
+            is_setting: true,
+            domain,
+        });
     }
 
     /// The same fork with a part of its shared data bus for each output, if it has such a bus.

@@ -197,8 +197,7 @@ pub struct Link {
     pub source: SourceId,
     pub sink: SinkId,
     pub pairs: Vec<Pair>,
-    /// The sink's fields whose values the user's functions give.
-    pub computed: Vec<usize>,
+
     /// The outputs that have one value for every item of this link, such as the source's number.
     pub tags: Vec<(Signal, u32)>,
 }

@@ -43,6 +43,14 @@ pub enum Breach {
     /// A multiplexer took an item from a source that its select does not pick.
     Unselected(SourceId),
     Phantom(SinkId),
+    /// A transform shows another item than its reference gave, or one past the last.
+    Differs(SinkId, Rule),
+    Surplus(SinkId, Rule),
+    /// It does not show an item that its reference gave. `is_ready` says that no sink stalls.
+    Missing {
+        sink: SinkId,
+        is_ready: bool,
+    },
     /// Valid is high in the idle time after a reset.
     ValidAfterReset(SinkId),
     /// An AXI valid is still high at the end of a reset.
@@ -131,8 +139,9 @@ impl Breach {
             | Overfull { .. }
             | NotOneSlot { .. } => Rule::Occupancy,
             Unreturned(_) => Rule::Credit,
-            Undrained { .. } => Rule::Drain,
-            Unaccepted(_) | Unshown { .. } => Rule::Progress,
+            Differs(_, rule) | Surplus(_, rule) => rule,
+            Undrained { .. } | Missing { is_ready: true, .. } => Rule::Drain,
+            Missing { .. } | Unaccepted(_) | Unshown { .. } => Rule::Progress,
             WrongStatus { .. } | LateStatus { .. } | StatusTooHigh { .. } | StatusTurned { .. } => {
                 Rule::Status
             }
@@ -147,6 +156,7 @@ impl Breach {
         matches!(
             self,
             Self::Undrained { .. }
+                | Self::Missing { .. }
                 | Self::Unaccepted(_)
                 | Self::Unreturned(_)
                 | Self::Unshown { .. }

@@ -12,6 +12,8 @@ pub enum Compares {
     Parts,
     /// It has the next lanes, which may come from several items or from a part of one.
     Lanes,
+    /// It is the next item that a reference gave on that sink.
+    Reference,
 }
 
 /// Which transfers a throughput counts.
@@ -66,6 +68,7 @@ impl Profile {
             Kind::Fork => {
                 Self { paces: Paces::SlowestSink, serves_early: true, may_drop: false, ..SEVERAL }
             }
+            Kind::Transform => Self { compares: Compares::Reference, may_drop: false, ..SEVERAL },
             Kind::Join => Self { compares: Compares::Parts, may_drop: false, ..SEVERAL },
             Kind::Resize => {
                 Self { compares: Compares::Lanes, serves_early: true, may_drop: false, ..STEERED }
@@ -78,9 +81,15 @@ impl Profile {
         self.compares == Compares::Items
     }
 
-    /// Whether nothing comes out until every source has an item.
+    /// Whether nothing may come out until every source has an item.
     #[inline]
     pub fn needs_every_source(self) -> bool {
-        self.compares == Compares::Parts
+        matches!(self.compares, Compares::Parts | Compares::Reference)
+    }
+
+    /// Whether its outputs are compared with a reference's, and not with its own inputs.
+    #[inline]
+    pub fn has_reference(self) -> bool {
+        self.compares == Compares::Reference
     }
 }

@@ -15,6 +15,6 @@ mod status;
 pub use breach::Breach;
 pub use contract::{Contract, Expectation, StatusCheck, Tracking, View};
 pub use kinds::{Paces, Profile};
-pub use payloads::Payloads;
+pub use payloads::{Comparison, Payloads};
 pub use rate::{most_shortfall, shortfall};
 pub use scoreboard::Scoreboard;

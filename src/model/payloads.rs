@@ -2,7 +2,19 @@
 
 use std::ops::Range;
 
+use crate::design::Rule;
 use crate::interface::{Link, Pair, Signal, SinkId, SourceId};
+
+/// How the item on a transform's sink compares with its reference, and which rule that breaks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Same,
+    Differs(Rule),
+    /// The reference gave no more items.
+    Surplus(Rule),
+    /// There is no reference, or it was not run this far.
+    Unknown,
+}
 
 /// The items that are *live*: on offer or inside the block. One is named by its source and its
 /// rank, which is 0 for the oldest. Methods take `&mut self` so that a symbolic simulator can
@@ -34,6 +46,24 @@ pub trait Payloads {
     }
     /// The value of an output of at most 32 bits, unless it is unknown.
     fn output(&mut self, signal: Signal) -> Option<u32>;
+
+    /// In a transform, whether the source is known to have sent its last item.
+    fn has_ended(&self, source: SourceId) -> bool {
+        !self.has_more(source)
+    }
+    /// In a transform, whether the reference gave an item that the sink has yet to deliver.
+    fn is_owed(&mut self, _: SinkId) -> bool {
+        false
+    }
+    /// The same without running the reference any further.
+    fn is_known_to_owe(&self, _: SinkId) -> bool {
+        false
+    }
+    fn compare(&mut self, _: SinkId) -> Comparison {
+        Comparison::Unknown
+    }
+    /// In a transform, the sink has taken the item that it shows.
+    fn deliver(&mut self, _: SinkId) {}
 
     /// In a converter, whether this lane of the item is present.
     fn is_kept(&mut self, source: SourceId, rank: u32, lane: u32) -> bool;

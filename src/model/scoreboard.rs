@@ -4,6 +4,7 @@
 //! list of stimuli. A buffer is the smallest case: one source, whose items are due on one sink.
 
 mod lanes;
+mod reference;
 mod sinks;
 mod sources;
 mod waits;
@@ -11,7 +12,7 @@ mod waits;
 use super::breach::Breach;
 use super::contract::Contract;
 use super::fairness::Wait;
-use super::kinds::Profile;
+use super::kinds::{Compares, Profile};
 use super::payloads::Payloads;
 use super::queue::{Fate, Queue};
 use super::status::{Activity, Statuses};
@@ -32,6 +33,8 @@ struct Source {
     packet: (Sinks, Fate),
     /// In a converter, the lanes of the oldest item that have come out.
     lanes_out: u32,
+    /// In a transform, the items that it has sent beyond those that the first sink has delivered.
+    lead: u32,
     wait: Wait,
 }
 
@@ -64,6 +67,8 @@ struct Shape {
     picks_sinks: bool,
     has_rivals: bool,
     may_serve_early: bool,
+    /// A transform's `Source::lead` limits the stimulus. Otherwise only probes read it.
+    needs_lead: bool,
     /// The most that `Source::sent` counts to.
     most_sent: u32,
 }
@@ -85,6 +90,8 @@ pub struct Scoreboard<'a> {
     /// How far each sink has fallen behind the declared throughput since anything last stalled.
     shortfalls: Vec<u32>,
     statuses: Statuses,
+    /// A transform's reference gave an item that has yet to come out.
+    is_owing: bool,
     /// The first deviation in timing since this was last taken. Judging goes on past it.
     pub deviation: Option<Breach>,
 }
@@ -120,6 +127,7 @@ impl<'a> Scoreboard<'a> {
                 picks_sinks: interface.picks_sinks(),
                 has_rivals: interface.has_rivals(),
                 may_serve_early: interface.may_acknowledge_late || profile.serves_early,
+                needs_lead: profile.has_reference() && interface.can_overflow(),
                 most_sent: limit.unwrap_or(1),
             },
             recovering: 0,
@@ -127,6 +135,7 @@ impl<'a> Scoreboard<'a> {
             refused: 0,
             shortfalls: Vec::new(),
             statuses: Statuses::default(),
+            is_owing: false,
             deviation: None,
         }
     }
@@ -150,7 +159,7 @@ impl<'a> Scoreboard<'a> {
 
     /// The sources that must send more before all that is inside can come out.
     pub fn unfinished(&self) -> Sources {
-        match self.shape.profile.needs_every_source() && self.busy().any() {
+        match self.shape.profile.compares == Compares::Parts && self.busy().any() {
             true => self.interface.sources.all() - self.busy(),
             false => self.in_packet(),
         }
@@ -177,6 +186,9 @@ impl<'a> Scoreboard<'a> {
 
     /// Whether everything that must come out has done so, and has been compared.
     pub fn is_drained(&self) -> bool {
+        if self.shape.profile.has_reference() {
+            return !self.is_owing;
+        }
         let is_reading = self.sinks.iter().any(|sink| sink.is_reading);
         !(self.offering() | self.unfinished() | self.owed()).any()
             && !is_reading
@@ -209,6 +221,7 @@ impl<'a> Scoreboard<'a> {
             contract,
             interface: _,
             shape: _,
+            is_owing: _,
             deviation: _,
         } = self;
         for source in sources.iter_mut() {
@@ -230,6 +243,9 @@ impl<'a> Scoreboard<'a> {
         sample: &Sample,
         payloads: &mut impl Payloads,
     ) -> Result<Waits, Breach> {
+        if self.shape.profile.has_reference() {
+            return self.judge_transform(sample, payloads);
+        }
         let has_statuses = !self.contract.statuses.is_empty();
         let held_before = if self.contract.is_elastic || has_statuses { self.inside() } else { 0 };
         if self.contract.has_registered_read {
@@ -327,6 +343,7 @@ impl<'a> Scoreboard<'a> {
             contract,
             interface,
             shape,
+            is_owing: _,
             deviation: _,
         } = self;
         for (id, source) in sources.ids().zip(sources.iter_mut()) {
@@ -337,6 +354,7 @@ impl<'a> Scoreboard<'a> {
                 sent,
                 packet: (due, fate),
                 lanes_out,
+                lead,
                 wait,
             } = source;
             queue.code(codec);
@@ -347,6 +365,9 @@ impl<'a> Scoreboard<'a> {
             }
             if interface.lanes.is_some() {
                 codec.number(lanes_out);
+            }
+            if shape.needs_lead {
+                codec.number(lead);
             }
             if contract.is_fair {
                 wait.code(codec);
@@ -380,7 +401,7 @@ impl Source {
     /// The live items that have been accepted.
     #[inline]
     fn inside(&self) -> u32 {
-        self.queue.len() - u32::from(self.is_offering)
+        self.queue.len() - u32::from(self.is_offering) + self.lead
     }
 }
 

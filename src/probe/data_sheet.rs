@@ -39,6 +39,9 @@ pub struct Measured {
     pub statuses: Vec<(String, String)>,
     /// The edges that each of those took to follow a transfer.
     pub status_lags: Vec<(String, u32)>,
+    /// Most bits of some output of a transform copy an input, although no names pair them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub copies_an_input: bool,
     /// A sentence for each declared figure that is not met.
     pub unmet: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,14 +4,14 @@
 use super::measure::pace;
 use super::{
     conventions, copies, credits, domains, layout, no_ready, payload, qualifiers, ram, rests,
-    routing, sidebands,
+    routing, sidebands, transform,
 };
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::{CycleModel, Declared, Drops};
 use crate::interface::SourceId;
 use crate::model::{Contract, Profile};
 use crate::testbench::{Environment, Setup, Sizing};
-use crate::trial::{Context, refuse_bad_start};
+use crate::trial::{Context, refuse_bad_start, vectors};
 use stallproof_sim::Direction;
 use stallproof_support::nearest;
 
@@ -37,6 +37,11 @@ pub fn learn(context: &Context) -> Refusable<Setup> {
     refuse_unsupported(context, &setup)?;
     if let Some(values) = &context.plan.settings.contract.select_map {
         setup.interface.declare_select_map(values);
+    }
+    if setup.profile().has_reference() {
+        transform::learn(context, &mut setup)?;
+        vectors::load(context, &setup)?;
+        return Ok(setup);
     }
     sidebands::refuse_constant(context, &setup)?;
     layout::learn(context, &mut setup)?;

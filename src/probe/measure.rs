@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::data_sheet::Measured;
 use super::journal::Journal;
-use super::{drops, flush, packets, paths, status, timing};
+use super::{drops, flush, packets, paths, status, timing, transform};
 use crate::catalogue::{Caveat, Gap, Refusable, refuse_as};
 use crate::design::{MAX_CAPACITY, Rate, Rule};
 use crate::testbench::{Outcome, Setup, Sizing, Stimulus, Traffic, Violation};
@@ -21,6 +21,8 @@ const GUESSED_DEPTH: u32 = 16;
 const RATE_TOLERANCE: f64 = 0.999;
 /// How many first packets are tried, since a block may rightly drop some for what they carry.
 const FIRST_PACKETS: u64 = 8;
+/// How many items a transform's latency is measured with, if they steer its handshakes.
+const LATENCIES: u64 = 24;
 
 pub struct Measurement<'a> {
     pub measured: Measured,
@@ -55,7 +57,9 @@ pub fn pace(context: &Context, setup: &mut Setup) {
 
 pub fn measure<'a>(context: &'a Context<'a>, mut setup: Setup) -> Refusable<Measurement<'a>> {
     let (stated, journal) = (&context.plan.settings.contract, Journal::new(context));
-    if setup.interface.has_many_streams() {
+    if setup.profile().has_reference() {
+        return of_transform(journal, setup);
+    } else if setup.interface.has_many_streams() {
         // Only now is it known how to steer an item through.
         pace(context, &mut setup);
     }
@@ -145,6 +149,34 @@ pub fn measure<'a>(context: &'a Context<'a>, mut setup: Setup) -> Refusable<Meas
     setup.contract.throughput =
         stated.throughput.filter(|_| !setup.contract.waived.contains(Rule::Timing));
     Ok(Measurement { measured, setup, gaps, finding: unreset.or(misreported).or(unmet), journal })
+}
+
+/// A transform's timing may follow its data, so a figure is steady only if other items give it too.
+fn of_transform(journal: Journal, mut setup: Setup) -> Refusable<Measurement> {
+    let context = journal.context;
+    setup.sizing.depth = GUESSED_DEPTH;
+    let gaps = transform::require_output(context, &setup)?.into_iter().collect();
+    let (trial, mut measured) = (setup.judging(&[]), Measured::default());
+    let singles = context.singles(&trial);
+    measured.latency = journal.run(&trial, &singles, timing::latency).ok().flatten();
+    measured.rate = journal.run(&trial, &singles, timing::throughput).ok().flatten();
+    measured.throughput = measured.rate.map(|rate| rate.per_edge());
+    let mut payload = setup.interface.sources.iter().flat_map(|source| &source.fields);
+    if payload.any(|field| context.hints().steers(field.signal.port)) {
+        let latency = |seed| {
+            let traffic = context.generator(&trial).random(1, |_| 1, &mut random_numbers(seed, 6));
+            context.run(&trial, &traffic, timing::latency).ok().flatten()
+        };
+        measured.latency_varies = measured.latency.is_some()
+            && (0..LATENCIES).any(|seed| latency(seed) != measured.latency);
+        measured.throughput_varies = true;
+    }
+    measured.paths =
+        journal.run(&trial, &singles, |run| paths::find(run, None)).unwrap_or_default();
+    measured.copies_an_input =
+        !setup.interface.has_named_pairs && transform::copies_an_input(context, &setup);
+    let finding = test_claims(context, &setup, &singles, &mut measured);
+    Ok(Measurement { measured, setup, gaps, finding, journal })
 }
 
 /// Whether random packets to random destinations pass more slowly than `rate`.

@@ -37,6 +37,7 @@ mod sidebands;
 mod status;
 pub mod survivors;
 mod timing;
+mod transform;
 
 pub use data_sheet::{CutThrough, Figures, Measured, Region};
 pub use measure::test_claim;

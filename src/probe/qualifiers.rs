@@ -94,7 +94,7 @@ fn drops_null_beat(context: &Context, setup: &Setup) -> bool {
     let mut rows = [items.row(0), items.row(items.len() - 1)].concat();
     let masks = [keep].into_iter().chain(source.field(FieldKind::Strobe));
     masks.for_each(|mask| rows[mask.words.clone()].fill(0));
-    traffic.sources[SourceId::FIRST] = Items::new(source, 2, rows, Vec::new(), false);
+    traffic.sources[SourceId::FIRST] = Items::new(source, 2, rows, false);
     context.run(&trial, &traffic.into(), |run| {
         let first = Sources::only(SourceId::FIRST);
         let drain = Stimulus::DRAIN;

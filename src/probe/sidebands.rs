@@ -55,13 +55,7 @@ pub fn refuse_constant(context: &Context, setup: &Setup) -> Refusable<()> {
                     .for_each(|keep| row[keep.words.clone()].fill(u64::MAX));
                 stream.trim(row);
             }
-            Items::new(
-                stream,
-                items.len(),
-                rows,
-                (0..items.len()).flat_map(|item| items.computed(item)).copied().collect(),
-                true,
-            )
+            Items::new(stream, items.len(), rows, true)
         });
         constant.extend(context.run(
             setup,

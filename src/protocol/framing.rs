@@ -110,12 +110,12 @@ pub fn frame(
         let is_own = |held: &&Field| stream.fields.iter().any(|field| field.signal == held.signal);
         held_sidebands(interface).filter(is_own).for_each(|field| item.repeat(field));
     }
-    let Some(lanes) = interface.lanes else { return };
+    let Some(lanes) = interface.framed_lanes() else { return };
     for field in ored_sidebands(interface) {
         (0..field.signal.width).for_each(|bit| item.choose_bit(field, bit));
     }
     let is_sparse = allowed.contains(&Behaviour::SparseKeep);
-    // Into a converter, `keep` is all ones or, on a last beat, a run from the first lane.
+    // Into a converter or a transform, `keep` is all ones or, on a last beat, a run from the first lane.
     if let Some(keep) = stream.field(FieldKind::Keep) {
         let is_short = place.is_last && stream.has_packets() && !is_sparse;
         let (width, absent) =

@@ -3,7 +3,7 @@
 use stallproof_support::text::{count, list};
 
 use crate::check::{Results, Verdict};
-use crate::design::Kind;
+use crate::design::{Kind, Rule};
 use crate::engine::Unclosed;
 use crate::probe::CutThrough;
 
@@ -20,7 +20,13 @@ fn labelled<const N: usize>(
 impl Results {
     /// Labelled lines: what was inferred and measured, and what each search did.
     pub fn facts(&self) -> Vec<(String, String)> {
-        self.ports.iter().cloned().chain(self.data_sheet()).chain(self.searches()).collect()
+        self.ports
+            .iter()
+            .chain(&self.compared_with)
+            .cloned()
+            .chain(self.data_sheet())
+            .chain(self.searches())
+            .collect()
     }
 
     pub fn data_sheet(&self) -> impl Iterator<Item = (String, String)> {
@@ -28,10 +34,12 @@ impl Results {
         let known = |figure: Option<String>| figure.unwrap_or_else(|| "unknown".into());
         let range = measured.capacity_range.map(|(least, most)| format!("{least} to {most}"));
         let figures = [
-            Some(format!(
-                "capacity {}",
-                known(range.or(measured.capacity.map(|items| items.to_string())))
-            )),
+            (self.kind != Some(Kind::Transform)).then(|| {
+                format!(
+                    "capacity {}",
+                    known(range.or(measured.capacity.map(|items| items.to_string())))
+                )
+            }),
             Some(format!("latency {}", known(measured.latency.map(|edges| edges.to_string())))),
             measured.rate.map(|rate| match measured.throughput_varies {
                 true => format!("throughput {rate} or less"),
@@ -164,6 +172,15 @@ impl Results {
             }
             (None, Some(Verdict::Proved)) if self.kind == Some(Kind::Bus) => {
                 "the protocol holds for all handshakes, addresses, data, power-up states and resets; what reads return was only simulated".into()
+            }
+            (None, Some(Verdict::Proved)) if self.compared_with.iter().any(|it| it.0 == "against") => {
+                "its output equals the reference's, for all handshakes, data, power-up states and resets".into()
+            }
+            (None, Some(Verdict::Proved)) if self.waived.contains(&Rule::Invariance) => {
+                "only its handshakes, for all timings, data, power-up states and resets".into()
+            }
+            (None, Some(Verdict::Proved)) if self.kind == Some(Kind::Transform) => {
+                "its output does not depend on timing, for all data, power-up states and resets".into()
             }
             (None, Some(Verdict::Proved)) => {
                 "for all handshakes, data, power-up states and resets".into()

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anstyle::Style;
 use serde::Serialize;
-use stallproof_support::text::{count, list, printable};
+use stallproof_support::text::{count, list, printable, some_of};
 
 use super::terminal::{BAD, BOLD, GOOD, cut, fact, paint};
 use crate::check::Report;
@@ -22,6 +22,7 @@ impl Display for Status {
             Self::Proved => "proved",
             Self::Passed => "passed",
             Self::Failed => "failed",
+            Self::ChangesData => "changes data",
             Self::DoesNotBuild => "does not build",
             Self::NeedsParameters => "needs parameters",
             Self::NotSupported => "not supported",
@@ -42,7 +43,7 @@ impl Display for SurveyTable<'_> {
         for row in &rows {
             let style = match row.status {
                 Status::Proved | Status::Passed => GOOD,
-                Status::Failed | Status::DoesNotBuild | Status::Error => BAD,
+                Status::Failed | Status::ChangesData | Status::DoesNotBuild | Status::Error => BAD,
                 Status::NeedsParameters | Status::NotSupported => Style::new(),
             };
             let status = paint(f, style, format!("{:results$}", row.status));
@@ -53,7 +54,8 @@ impl Display for SurveyTable<'_> {
         }
 
         for row in &rows {
-            if let Some(failure) = row.outcome.as_ref().ok().and_then(Report::failure) {
+            let failure = row.outcome.as_ref().ok().and_then(Report::failure);
+            if let Some(failure) = failure.filter(|_| row.status != Status::ChangesData) {
                 let name = paint(f, BAD, &row.design.name);
                 writeln!(f, "\n{name}: {}", printable(&failure.to_string()))?;
                 if !failure.replay.is_empty() {
@@ -62,11 +64,28 @@ impl Display for SurveyTable<'_> {
             }
         }
 
+        let changing = rows.iter().filter(|row| row.status == Status::ChangesData);
+        if let Some(names) = some_of(changing.map(|row| printable(&row.design.name))) {
+            writeln!(
+                f,
+                "\nWhat comes out of {names} is not what went in, and does not depend on timing. If each is meant to compute or reframe, pass --kind transform."
+            )?;
+        }
+
         use Status::*;
-        let all = [Proved, Passed, Failed, NeedsParameters, NotSupported, DoesNotBuild, Error];
+        let all = [
+            Proved,
+            Passed,
+            Failed,
+            ChangesData,
+            NeedsParameters,
+            NotSupported,
+            DoesNotBuild,
+            Error,
+        ];
         let tallies = all.into_iter().filter_map(|status| {
             let number = rows.iter().filter(|row| row.status == status).count();
-            let is_rare = matches!(status, DoesNotBuild | Error);
+            let is_rare = matches!(status, ChangesData | DoesNotBuild | Error);
             (number > 0 || !is_rare).then(|| format!("{number} {status}"))
         });
         writeln!(f, "\n{}: {}", count(rows.len(), "module"), list(tallies))

@@ -7,6 +7,7 @@ use stallproof_support::files::from_here;
 use stallproof_support::text::{count, elide, printable};
 
 use crate::check::{Failure, Report, Results, Trace, Verdict};
+use crate::trial::REFERENCE;
 
 pub const BOLD: Style = Style::new().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -156,10 +157,11 @@ fn columns_that_fit(trace: &Trace, widths: &[usize]) -> Vec<usize> {
         let found =
             streams.find_map(|ports| Some((ports, ports.iter().position(|it| it == name)?)));
         let place = found.map_or(0, |(_, place)| place).max(1);
-        trace
-            .expected_of(name)
-            .is_none()
-            .then(|| (found.map_or(0, |(ports, _)| remoteness(trace, ports)), place))
+        let remoteness = found.map_or(0, |(ports, _)| remoteness(trace, ports));
+        // A reference's wrong port is kept too, with its edge. The rest of its run comes last.
+        let own = name.strip_prefix(REFERENCE);
+        let is_kept = own == Some("edge") || trace.expected_of(own.unwrap_or(name)).is_some();
+        (!is_kept).then_some((own.is_some(), remoteness, place))
     };
     let mut columns: Vec<_> = (0..widths.len()).collect();
     columns.sort_by_key(|&column| rank(column));

@@ -7,14 +7,16 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use stallproof_sim::Fault;
 
+use super::expected::Outputs;
 use super::sequencer::Instant;
-use super::simulator::{Mismatch, Simulator};
+use super::simulator::{Difference, Mismatch, Simulator};
 use super::traffic::{Items, Traffic};
 use crate::design::Sideband;
 use crate::interface::{
-    DomainId, FieldKind, Interface, Link, List, Pair, Signal, SinkId, SourceId, bits, copy_bits,
+    DomainId, FieldKind, Interface, Link, List, Pair, Signal, SinkId, SourceId, Stream, bits,
+    copy_bits,
 };
-use crate::model::Payloads;
+use crate::model::{Comparison, Payloads};
 use crate::protocol::{Codec, PlainBeat, Wires, framing};
 
 /// The ports of a design that runs on plain values, as 64-bit words with the lowest first.
@@ -33,6 +35,15 @@ pub trait Ports {
 
     fn value(&self, signal: Signal) -> Vec<u64> {
         (0..signal.words()).map(|index| self.read(signal, index)).collect()
+    }
+
+    /// The item on a stream's ports.
+    fn row(&self, stream: &Stream) -> Vec<u64> {
+        let words = stream
+            .fields
+            .iter()
+            .flat_map(|it| (0..it.words.len()).map(|index| self.read(it.signal, index)));
+        words.collect()
     }
 }
 
@@ -56,6 +67,10 @@ pub struct Concrete<'a, P> {
     steps: u32,
     /// If set, it gets every port's value each time that they are sampled.
     pub sampled: Option<Vec<Vec<u64>>>,
+    /// In a transform, the expected item that each sink shows next.
+    delivered: List<SinkId, u32>,
+    /// If set, it gets each item that a transform delivers.
+    pub recorded: Option<List<SinkId, Outputs>>,
 }
 
 impl<'a, P: Ports> Concrete<'a, P> {
@@ -66,7 +81,18 @@ impl<'a, P: Ports> Concrete<'a, P> {
             .iter()
             .map(|control| control.rest.words(control.signal.width))
             .collect();
-        Self { ports, interface, traffic, cursors, rests, steps: 0, sampled: None }
+        let delivered = interface.sinks.ids().map(|_| 0).collect();
+        Self {
+            ports,
+            interface,
+            traffic,
+            cursors,
+            rests,
+            steps: 0,
+            sampled: None,
+            delivered,
+            recorded: None,
+        }
     }
 
     pub fn traffic(&self) -> &Arc<Traffic> {
@@ -78,8 +104,27 @@ impl<'a, P: Ports> Concrete<'a, P> {
         self.cursors[source].next
     }
 
+    /// How many items a transform's sink has delivered since the last reset.
+    #[inline]
+    pub fn delivered(&self, sink: SinkId) -> u32 {
+        self.delivered[sink]
+    }
+
+    /// Goes on with traffic that starts at each stream's next item.
+    pub fn go_on_with(&mut self, traffic: Arc<Traffic>) {
+        for Cursor { next, live } in self.cursors.iter_mut() {
+            *next = 0;
+            live.iter_mut().for_each(|(first, _)| *first = 0);
+        }
+        self.delivered.fill(0);
+        self.traffic = traffic;
+    }
+
     #[inline]
     pub fn code(&mut self, codec: &mut impl Codec) {
+        if self.traffic.expected.is_some() {
+            self.delivered.iter_mut().for_each(|count| codec.number(count));
+        }
         for cursor in self.cursors.iter_mut() {
             codec.number(&mut cursor.next);
             codec.length(&mut cursor.live);
@@ -109,9 +154,7 @@ impl<'a, P: Ports> Concrete<'a, P> {
             (&self.interface.sources[link.source], &self.interface.sinks[link.sink].fields[to]);
         let ((items, item), mut due) =
             (self.item(link.source, rank), self.ports.value(field.signal));
-        if link.computed.contains(&to) {
-            return items.computed(item)[field.words.clone()].to_vec();
-        }
+
         for pair in link.pairs.iter().filter(|pair| {
             pair.to == to && pair.is_by_lane == lanes.is_some() && pair.policy == Sideband::Every
         }) {
@@ -198,6 +241,55 @@ impl<P: Ports> Payloads for Concrete<'_, P> {
             *next += u32::from(is_offering && self.traffic.skips_withdrawn);
             live.clear();
         }
+        match &self.traffic.expected {
+            Some(expected) if expected.is_per_item && self.cursors.len() == 1 => {
+                self.delivered.fill(self.cursors[SourceId::FIRST].next)
+            }
+            Some(_) => {
+                self.cursors.fill(Cursor::default());
+                self.delivered.fill(0);
+            }
+            None => {}
+        }
+    }
+
+    #[inline]
+    fn is_known_to_owe(&self, sink: SinkId) -> bool {
+        let outputs = self.traffic.expected.as_ref().map(|expected| &expected.sinks[sink]);
+        outputs.is_some_and(|it| it.is_complete && self.delivered[sink] < it.len())
+    }
+
+    fn is_owed(&mut self, sink: SinkId) -> bool {
+        self.is_known_to_owe(sink)
+    }
+
+    #[inline]
+    fn compare(&mut self, sink: SinkId) -> Comparison {
+        let Some(expected) = &self.traffic.expected else { return Comparison::Unknown };
+        let (outputs, rule) = (&expected.sinks[sink], expected.reference.rule());
+        let Some((row, mask)) = outputs.get(self.delivered[sink]) else {
+            return if outputs.is_complete {
+                Comparison::Surplus(rule)
+            } else {
+                Comparison::Unknown
+            };
+        };
+        let is_same = self.interface.sinks[sink].fields.iter().all(|field| {
+            let mut words = field.words.clone().enumerate();
+            words.all(|(index, word)| {
+                (self.ports.read(field.signal, index) ^ row[word]) & mask[word] == 0
+            })
+        });
+        if is_same { Comparison::Same } else { Comparison::Differs(rule) }
+    }
+
+    #[inline]
+    fn deliver(&mut self, sink: SinkId) {
+        self.delivered[sink] += 1;
+        if let Some(recorded) = &mut self.recorded {
+            let stream = &self.interface.sinks[sink];
+            recorded[sink].push(stream, &self.ports.row(stream), |_| true);
+        }
     }
 
     #[inline]
@@ -233,9 +325,6 @@ impl<P: Ports> Payloads for Concrete<'_, P> {
                     || may_be_excused && is(to, &self.due(link, rank, pair.to, None))
             },
         ) && link.tags.iter().all(|&(tag, value)| is(tag, &[value.into()]))
-            && link.computed.iter().all(|&to| {
-                is(sink.fields[to].signal, &items.computed(item)[sink.fields[to].words.clone()])
-            })
     }
 
     fn digest(&mut self, sink: SinkId) -> u32 {
@@ -344,6 +433,24 @@ impl<P: Ports> Simulator for Concrete<'_, P> {
     #[inline]
     fn take_fault(&mut self) -> Option<Box<Fault>> {
         self.ports.take_fault()
+    }
+
+    fn difference(&mut self, sink: SinkId) -> Option<Difference> {
+        let (expected, item) = (self.traffic.expected.as_ref()?, self.delivered[sink]);
+        let fields = expected.sinks[sink].get(item).into_iter().flat_map(|(row, mask)| {
+            let ports = &self.ports;
+            self.interface.sinks[sink].fields.iter().map(move |field| {
+                let shown = ports.value(field.signal);
+                let due = field
+                    .words
+                    .clone()
+                    .zip(&shown)
+                    .map(|(word, own)| row[word] & mask[word] | own & !mask[word]);
+                Mismatch { signal: field.signal, due: due.collect(), shown }
+            })
+        });
+        let mismatches = fields.filter(|field| field.shown != field.due).collect();
+        Some(Difference { reference: expected.reference.clone(), item, mismatches })
     }
 
     fn mismatches(&mut self, link: &Link, rank: u32, lanes: Option<(u32, u32)>) -> Vec<Mismatch> {

@@ -3,6 +3,7 @@
 mod bus;
 mod choices;
 mod concrete;
+mod expected;
 mod gates;
 mod heartbeat;
 mod netlist_pins;
@@ -18,6 +19,7 @@ mod violation;
 
 pub use bus::{BusEdge, BusTestbench};
 pub use concrete::{Concrete, Ports};
+pub use expected::{Expected, Outputs, Reference};
 pub use gates::Gates;
 pub use heartbeat::{Heartbeat, any_is_stuck};
 pub use netlist_pins::{control_bits, domain_ports, ties};
@@ -26,7 +28,7 @@ pub use setup::{Environment, Setup, Sizing};
 pub use simulator::{Mismatch, Simulator};
 pub use step::{Edge, Outcome, Testbench};
 pub use stimulus::{Stimulus, spelling};
-pub use traffic::{IdleBus, Items, Traffic};
+pub use traffic::{IdleBus, Items, Junk, Traffic};
 pub use verilated::{Verilated, VerilatorTestbench};
 
 pub use violation::{Violation, describe_fault, rejection};

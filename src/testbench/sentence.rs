@@ -2,11 +2,12 @@
 
 use stallproof_support::text::{count, quote};
 
+use super::expected::Reference;
 use super::setup::Setup;
-use super::simulator::{Mismatch, Simulator};
+use super::simulator::{Difference, Mismatch, Simulator};
 use super::violation::Violation;
-use crate::design::{Sideband, hex};
-use crate::interface::{FieldKind, Interface, Pin, SinkId, SourceId, Stream};
+use crate::design::{Rule, Sideband, hex};
+use crate::interface::{FieldKind, Id, Interface, Pin, SinkId, SourceId, Stream};
 use crate::model::Breach;
 use crate::protocol::Misstep;
 
@@ -42,7 +43,14 @@ pub fn explain(
         None => format!("{the_sink} ready"),
     };
 
+    let mut output = None;
     let message = match breach {
+        Breach::Differs(sink, _) | Breach::Surplus(sink, _) | Breach::Missing { sink, .. } => {
+            simulator.difference(sink).map_or_else(String::new, |difference| {
+                output = Some((sink, difference.item));
+                words.difference(breach, sink, difference, &waited)
+            })
+        }
         Breach::Protocol(Misstep { pin, should_be_active, why, .. }) => {
             format!("{}: {why}", words.flag(pin, should_be_active))
         }
@@ -239,6 +247,7 @@ pub fn explain(
     Violation {
         expected: words.expected,
         is_timeout: breach.is_timeout(),
+        output,
         ..Violation::new(breach.rule(), edge, message)
     }
 }
@@ -261,6 +270,45 @@ impl Words<'_> {
         match source.ready {
             Some(ready) => self.flag(ready, should_be_active),
             None => format!("on {}", self.interface.name(source.valid.signal)),
+        }
+    }
+
+    /// How a transform's sink differs from its reference.
+    fn difference(
+        &mut self,
+        breach: Breach,
+        sink: SinkId,
+        difference: Difference,
+        waited: &str,
+    ) -> String {
+        let Difference { reference, item, mismatches } = difference;
+        let before =
+            if let Reference::Vectors(_, before) = &reference { before[sink.index()] } else { 0 };
+        let (valid, item, reference) =
+            (self.interface.sinks[sink].valid, before + u64::from(item), reference.name());
+        let nth = format!("output item {}", item + 1);
+        match breach {
+            Breach::Differs(_, Rule::Hold) => {
+                format!("{}: a stalled item changed", self.payload(mismatches))
+            }
+            Breach::Differs(..) => {
+                format!("{}: {nth} differs from that of {reference}", self.payload(mismatches))
+            }
+            Breach::Missing { is_ready: true, .. } => {
+                format!(
+                    "{}: {reference} gives {nth}, and here it did not come for {waited}",
+                    self.flag(valid, true)
+                )
+            }
+            Breach::Missing { .. } => format!(
+                "{}: with a sink stalled, {nth} was not shown for {waited}; valid must not wait for ready",
+                self.flag(valid, true)
+            ),
+            _ => format!(
+                "{}: {reference} gives only {}",
+                self.flag(valid, false),
+                count(item, "output item")
+            ),
         }
     }
 

@@ -2,8 +2,9 @@
 
 use stallproof_sim::Fault;
 
+use super::expected::Reference;
 use super::sequencer::Instant;
-use crate::interface::{DomainId, Link, Signal, SourceId};
+use crate::interface::{DomainId, Link, Signal, SinkId, SourceId};
 use crate::model::Payloads;
 use crate::protocol::Wires;
 
@@ -24,12 +25,23 @@ pub trait Simulator: Payloads + Wires {
     /// The fields of the link's sink that do not show this item, for a sentence. For a converter,
     /// `lanes` has the item's lane and the sink's.
     fn mismatches(&mut self, link: &Link, rank: u32, lanes: Option<(u32, u32)>) -> Vec<Mismatch>;
+    /// How a transform's sink differs from its reference, for a sentence.
+    fn difference(&mut self, _: SinkId) -> Option<Difference> {
+        None
+    }
     /// False if [`unsteadiness`](Self::unsteadiness) is sure to find nothing.
     fn has_unsteady_outputs(&self) -> bool {
         Self::MODELS_METASTABILITY
     }
     /// Why an output could be caught changing on the edge of its domain that has just been, if it could.
     fn unsteadiness(&mut self, signal: Signal, domain: DomainId) -> Option<String>;
+}
+
+pub struct Difference {
+    pub reference: Reference,
+    /// The number of the item that is due, from 0.
+    pub item: u32,
+    pub mismatches: Vec<Mismatch>,
 }
 
 pub struct Mismatch {

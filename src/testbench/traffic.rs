@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::expected::Expected;
 use crate::design::Value;
 use crate::interface::{FieldKind, List, SourceId, Stream};
 
@@ -16,6 +17,16 @@ pub struct Traffic {
     pub skips_withdrawn: bool,
     /// In order. On other steps an idle bus carries the usual junk.
     pub idle: Vec<IdleBus>,
+    /// For a transform, what must come out.
+    pub expected: Option<Expected>,
+}
+
+/// What an idle bus carries in place of junk.
+#[derive(Clone, Copy)]
+pub enum Junk {
+    Previous,
+    Next,
+    Zero,
 }
 
 /// What a source's idle bus carries on one step, counted from power-up.
@@ -34,7 +45,22 @@ impl Traffic {
             realigns: true,
             skips_withdrawn: false,
             idle: Vec::new(),
+            expected: None,
         }
+    }
+
+    /// The same items, with quiet idle buses.
+    pub fn with_junk(&self, junk: Junk) -> Self {
+        let mut traffic = Self { idle: Vec::new(), ..self.clone() };
+        for items in traffic.sources.iter_mut() {
+            let (rows, nothing) = (&items.rows[..], &vec![0; items.words][..]);
+            items.junk = match junk {
+                Junk::Previous => [nothing, rows].concat(),
+                Junk::Next => [rows, nothing].concat(),
+                Junk::Zero => vec![0; items.junk.len()],
+            };
+        }
+        traffic
     }
 
     #[inline]
@@ -55,23 +81,15 @@ pub struct Items {
     rows: Vec<u64>,
     /// What the idle bus carries while each item, and then the end, is next.
     junk: Vec<u64>,
-    /// For each item, a row of the sink in which the user's functions have filled their fields.
-    computed: Vec<u64>,
+
     /// Whether the first item follows the last. Otherwise the source is then done.
     pub repeats: bool,
 }
 
 impl Items {
-    pub fn new(
-        stream: &Stream,
-        len: u32,
-        rows: Vec<u64>,
-        computed: Vec<u64>,
-        repeats: bool,
-    ) -> Self {
+    pub fn new(stream: &Stream, len: u32, rows: Vec<u64>, repeats: bool) -> Self {
         let words = stream.words();
-        let mut items =
-            Self { len, words, rows, junk: Vec::new(), computed, repeats: repeats && len > 0 };
+        let mut items = Self { len, words, rows, junk: Vec::new(), repeats: repeats && len > 0 };
         let mut junk = Vec::with_capacity(items.rows.len() + words);
         let nothing = vec![0; words];
         let row = |item: Option<u32>| {
@@ -94,8 +112,8 @@ impl Items {
     /// These items only, once.
     pub fn select(&self, stream: &Stream, items: &[u32]) -> Self {
         let rows = items.iter().flat_map(|&item| self.row(item)).copied().collect();
-        let computed = items.iter().flat_map(|&item| self.computed(item)).copied().collect();
-        Self::new(stream, items.len() as u32, rows, computed, false)
+
+        Self::new(stream, items.len() as u32, rows, false)
     }
 
     #[inline]
@@ -115,11 +133,6 @@ impl Items {
     #[inline]
     pub fn row(&self, item: u32) -> &[u64] {
         &self.rows[item as usize * self.words..][..self.words]
-    }
-
-    pub fn computed(&self, item: u32) -> &[u64] {
-        let words = self.computed.len() / self.len as usize;
-        &self.computed[item as usize * words..][..words]
     }
 
     #[inline]
@@ -197,7 +210,7 @@ mod tests {
         let ports =
             format!("clk in_valid in_data:{width} out_ready > in_ready out_valid out_data:{width}");
         let stream = &Interface::of(&ports, "").unwrap().sources[SourceId::FIRST];
-        Items::new(stream, data.len() as u32, data.to_vec(), Vec::new(), repeats)
+        Items::new(stream, data.len() as u32, data.to_vec(), repeats)
     }
 
     #[test]

@@ -12,7 +12,7 @@ use super::setup::Setup;
 use super::step::Testbench;
 use super::traffic::Traffic;
 use super::violation::Violation;
-use crate::interface::{Pin, Signal, bits, copy_bits};
+use crate::interface::{Interface, Pin, Signal, Stream, bits, copy_bits};
 use crate::protocol::{Pack, Unpack, Wires};
 
 pub type VerilatorTestbench<'a> = Testbench<'a, Concrete<'a, Verilated<'a>>>;
@@ -42,7 +42,34 @@ impl<'a> Verilated<'a> {
         power_up: PowerUp,
         waveform: Option<&Path>,
     ) -> Self {
-        let (interface, heartbeat) = (&setup.interface, Heartbeat::new());
+        let requests = setup.interface.handshake_inputs().collect();
+        Self::start(model, &setup.interface, requests, power_up, waveform)
+    }
+
+    /// A module with no clock and no handshake, for [`Self::evaluate`].
+    pub fn combinational(model: &'a Model, interface: &Interface) -> Self {
+        Self::start(model, interface, Vec::new(), PowerUp::Zeros, None)
+    }
+
+    /// Puts an item on each of these sources, and lets logic settle.
+    pub fn evaluate<'i>(&mut self, items: impl Iterator<Item = (&'i Stream, &'i [u64])>) {
+        for (source, row) in items {
+            source
+                .fields
+                .iter()
+                .for_each(|field| self.write(field.signal, &row[field.words.clone()]));
+        }
+        self.settle(Instant::Rise);
+    }
+
+    fn start(
+        model: &'a Model,
+        interface: &Interface,
+        requests: Vec<Pin>,
+        power_up: PowerUp,
+        waveform: Option<&Path>,
+    ) -> Self {
+        let heartbeat = Heartbeat::new();
 
         // Power-ups take turns, so the watchdog starts only in this callback.
         let (instance, first_fault) = model.power_up(power_up, waveform, |instance| {
@@ -50,7 +77,7 @@ impl<'a> Verilated<'a> {
             // The reset starts inactive, so that an asynchronous one sees an edge.
             interface
                 .clocks_and_resets()
-                .chain(interface.handshake_inputs())
+                .chain(requests.iter().copied())
                 .for_each(|pin| write(instance, model, pin.signal, &[pin.inverted.into()]));
             for control in &interface.controls {
                 write(instance, model, control.signal, &control.rest.words(control.signal.width));
@@ -67,7 +94,7 @@ impl<'a> Verilated<'a> {
             is_dead,
             first_fault,
             heartbeat,
-            requests: interface.handshake_inputs().collect(),
+            requests,
             packed: Vec::new(),
         }
     }

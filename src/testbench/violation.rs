@@ -7,6 +7,7 @@ use stallproof_support::text::printable;
 
 use crate::catalogue::{Refusal, Refused};
 use crate::design::Rule;
+use crate::interface::SinkId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Violation {
@@ -19,11 +20,21 @@ pub struct Violation {
     pub is_timeout: bool,
     /// An assertion failed, and the simulation can go on.
     pub is_stop: bool,
+    /// The sink of a transform that is wrong, with the number of the item that was due on it.
+    pub output: Option<(SinkId, u32)>,
 }
 
 impl Violation {
     pub fn new(rule: Rule, edge: u32, message: String) -> Self {
-        Self { rule, edge, message, expected: Vec::new(), is_timeout: false, is_stop: false }
+        Self {
+            rule,
+            edge,
+            message,
+            expected: Vec::new(),
+            is_timeout: false,
+            is_stop: false,
+            output: None,
+        }
     }
 
     pub fn of_fault(edge: u32, fault: &Fault) -> Self {

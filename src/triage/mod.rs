@@ -6,7 +6,6 @@ pub mod command;
 #[cfg(feature = "cli")]
 pub mod gate;
 #[cfg(feature = "cli")]
-mod hook;
 #[cfg(feature = "cli")]
 pub mod ledger;
 #[cfg(feature = "cli")]

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::client::Client;
 use super::finding::Search;
 use super::generator::Generator;
+use super::hints::Hints;
+use super::references::References;
 use super::run::Run;
+use super::spool::Spool;
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::Settings;
 use crate::interface::Interface;
@@ -20,6 +23,7 @@ use stallproof_sim::{Model, PowerUp};
 pub struct Plan {
     pub interface: Interface,
     pub settings: Settings,
+    pub references: References,
     pub seed: u64,
     pub jobs: usize,
     pub only: Option<Search>,
@@ -37,15 +41,39 @@ pub struct Context<'a> {
     pub plan: &'a Plan,
     pub client: &'a dyn Client,
     loaded: Mutex<BTreeSet<PathBuf>>,
+    reference: OnceLock<Model>,
+    hints: OnceLock<Hints>,
+    /// The user's vectors, once they have been read.
+    pub(super) vectors: OnceLock<Spool>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(dut: &'a Model, plan: &'a Plan, client: &'a dyn Client) -> Self {
-        Self { dut, plan, client, loaded: Mutex::default() }
+        Self {
+            dut,
+            plan,
+            client,
+            loaded: Mutex::default(),
+            reference: OnceLock::new(),
+            hints: OnceLock::new(),
+            vectors: OnceLock::new(),
+        }
     }
 
-    pub fn generator<'s>(&'s self, setup: &'s Setup) -> Generator<'s> {
-        Generator::new(setup, self.client)
+    /// The module that `--against` names.
+    pub fn reference_model(&self) -> &Model {
+        self.reference.get_or_init(|| {
+            let (directory, _) = self.plan.references.module.as_ref().expect("there is one");
+            Model::load(directory).unwrap_or_else(|error| panic!("{error}"))
+        })
+    }
+
+    pub fn hints(&self) -> &Hints {
+        self.hints.get_or_init(|| Hints::new(self.dut, &self.plan.interface))
+    }
+
+    pub fn generator<'s>(&self, setup: &'s Setup) -> Generator<'s> {
+        Generator::new(setup)
     }
 
     /// Sixteen different items from each source, each a packet of its own.

@@ -136,6 +136,11 @@ impl Finding {
         }
     }
 
+    /// Whether its trial has the whole run. One that is far into a file of vectors has none of it.
+    pub fn can_replay(&self) -> bool {
+        !matches!(&self.trial.script, Script::Stimuli(stimuli) if stimuli.is_empty())
+    }
+
     /// The finding that ranks lowest is the one shown.
     pub fn rank(&self) -> (bool, u32) {
         self.violation.rank()

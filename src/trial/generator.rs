@@ -1,5 +1,6 @@
 //! Makes the traffic for each search. Values are drawn here, and then made legal.
 
+mod biased;
 mod identity;
 
 use std::collections::HashSet;
@@ -9,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use self::identity::Identity;
-use super::client::Client;
+
 use crate::design::{Behaviour, Value};
 use crate::interface::{Field, FieldKind, Id, SourceId, Stream};
 use crate::protocol::PlainBeat;
@@ -28,7 +29,6 @@ pub fn random_numbers(seed: u64, purpose: u64) -> ChaCha8Rng {
 
 pub struct Generator<'a> {
     setup: &'a Setup,
-    client: &'a dyn Client,
     identity: Identity,
 }
 
@@ -42,8 +42,8 @@ struct Batch {
 }
 
 impl<'a> Generator<'a> {
-    pub fn new(setup: &'a Setup, client: &'a dyn Client) -> Self {
-        Self { setup, client, identity: Identity::new(setup) }
+    pub fn new(setup: &'a Setup) -> Self {
+        Self { setup, identity: Identity::new(setup) }
     }
 
     /// For a run that judges nothing, and so need not tell items apart.
@@ -161,29 +161,10 @@ impl<'a> Generator<'a> {
 
     /// For each item, the values by which a sink can tell it from the others.
     pub fn looks(&self, stream: &Stream, rows: &[Vec<u64>]) -> Vec<Vec<u64>> {
-        let interface = &self.setup.interface;
-        let is_handed_on = |index: &usize| {
-            !interface.is_computed()
-                || interface.links[0].pairs.iter().any(|pair| pair.from == *index)
-        };
-        let fields =
-            || (0..stream.fields.len()).filter(is_handed_on).map(|index| &stream.fields[index]);
-        let own = |row: &Vec<u64>| {
-            let words = fields()
-                .filter(|field| is_shown(field))
-                .flat_map(|field| &row[field.words.clone()]);
-            words.copied().collect::<Vec<_>>()
-        };
-        let computed = self.compute(&rows.concat());
-        let words = computed.len() / rows.len().max(1);
-        rows.iter()
-            .enumerate()
-            .map(|(index, row)| [&own(row)[..], &computed[index * words..][..words]].concat())
-            .collect()
-    }
-
-    fn compute(&self, rows: &[u64]) -> Vec<u64> {
-        if self.setup.interface.is_computed() { self.client.compute(rows) } else { Vec::new() }
+        let shown = || stream.fields.iter().filter(|field| is_shown(field));
+        let look =
+            |row: &Vec<u64>| shown().flat_map(|it| &row[it.words.clone()]).copied().collect();
+        rows.iter().map(look).collect()
     }
 
     /// A route to each sink in turn. Pairs of sources start at different sinks, so there is both
@@ -210,8 +191,7 @@ impl<'a> Generator<'a> {
             self.identity.make_alike_if_narrow(stream, &mut batch);
             frame(self.setup, stream, &mut batch);
             self.identity.stamp(id, stream, salt, &mut batch.rows);
-            let rows = batch.rows.concat();
-            Items::new(stream, batch.rows.len() as u32, rows.clone(), self.compute(&rows), repeats)
+            Items::new(stream, batch.rows.len() as u32, batch.rows.concat(), repeats)
         });
         let mut traffic = Traffic::new(sources.collect());
         traffic.stirs = vec![Vec::new(); interface.controls.len()];
@@ -253,6 +233,13 @@ fn frame(Setup { interface, environment, .. }: &Setup, stream: &Stream, batch: &
             framing::frame(&mut item, interface, stream, place, &environment.behaviours);
             stream.trim(item.words);
             framing::qualify(&mut item, stream);
+            for field in
+                stream.fields.iter().filter(|it| interface.range_of(it.signal.port).is_some())
+            {
+                let words = &mut row[field.words.clone()];
+                let value = interface.in_range(field.signal, Value::from_words(words));
+                words.copy_from_slice(&value.words(field.signal.width));
+            }
             previous = row;
         }
     }

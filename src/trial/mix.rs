@@ -83,7 +83,7 @@ impl Mix {
                 rows[select] = values[turn % values.len()].0;
                 turn += usize::from(items.ends_packet(stream, item));
             }
-            *items = Items::new(stream, items.len(), rows, Vec::new(), items.repeats);
+            *items = Items::new(stream, items.len(), rows, items.repeats);
         }
         traffic
     }

@@ -3,14 +3,22 @@
 pub mod bus;
 mod client;
 mod context;
+mod dice;
+pub mod disturbed;
 mod finding;
 mod generator;
+mod hints;
 mod mix;
 mod on_netlist;
 pub mod random;
+pub mod reference;
+mod references;
 mod run;
 pub mod shrink;
+mod spool;
 mod trace;
+pub mod vectors;
+mod weather;
 
 pub use client::Client;
 pub use context::{Context, Plan, refuse_bad_start, require};
@@ -18,7 +26,8 @@ pub use finding::{Cause, Claim, Finding, OnNetlist, Script, Search, Trial};
 pub use generator::random_numbers;
 pub use on_netlist::{NetlistRun, Tied};
 pub use random::Soaked;
+pub use references::References;
 pub use run::Run;
 #[cfg(feature = "cli")]
 pub use trace::Row;
-pub use trace::{Recorder, Trace};
+pub use trace::{REFERENCE, Recorder, Trace};

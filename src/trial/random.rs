@@ -4,20 +4,22 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rand::RngExt;
-use rand::seq::IndexedRandom;
+
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use stallproof_sim::PowerUp;
 
 use super::context::Context;
+use super::dice::{Dice, reset};
+use super::disturbed;
 use super::finding::{Finding, Search};
 use super::generator::random_numbers;
 use super::mix::Mix;
 use super::run::{Oscillators, Run};
-use super::shrink;
+use super::{reference, shrink, vectors};
 use crate::design::Behaviour;
-use crate::interface::{Domains, Id, Sinks, SourceId, Sources};
+use crate::interface::{SourceId, Sources};
 use crate::testbench::{Outcome, Setup, Stimulus, Traffic};
 
 const RUNS: u32 = 64;
@@ -57,6 +59,9 @@ pub struct Soaked {
     /// The transactions that a bus block completed.
     #[serde(skip_serializing_if = "is_zero")]
     pub transactions: u64,
+    /// The items that a transform gave.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub deliveries: u64,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -95,6 +100,9 @@ fn affordable_runs(Setup { sizing, .. }: &Setup, work: u32, edges: u32) -> u32 {
 }
 
 fn run_all(context: &Context, setup: &Setup, effort: Effort) -> (Soaked, Option<Finding>) {
+    if setup.profile().has_reference() {
+        return of_transform(context, setup, effort);
+    }
     // Without room for IDs, the scoreboard could not tell which items were lost.
     if setup.may_lose_items() && !context.generator(setup).tells_items_apart() {
         let mut lossless = setup.clone();
@@ -146,6 +154,19 @@ fn run_all(context: &Context, setup: &Setup, effort: Effort) -> (Soaked, Option<
         ..total
     });
     (soaked, results.into_iter().filter_map(|result| result?.1).min_by_key(Finding::rank))
+}
+
+/// A transform's runs are finite, and most are short, so it gets several for each of a buffer's.
+fn of_transform(context: &Context, setup: &Setup, effort: Effort) -> (Soaked, Option<Finding>) {
+    let (runs, references) = (effort.runs.max(8), reference::all(context, setup));
+    let most_edges = 4 * u64::from(runs) * u64::from(effort.edges);
+    let size = (if effort.is_thorough { 4 * runs } else { 2 * runs }, effort.edges / 4);
+    let mut tally = disturbed::search(context, setup, &references, size, most_edges);
+    if effort.is_thorough {
+        tally.add(vectors::search(context, setup));
+    }
+    let disturbed::Tally { runs, edges, deliveries, longest_packet, finding } = tally;
+    (Soaked { runs, edges, deliveries, longest_packet, ..Soaked::default() }, finding)
 }
 
 /// The run's items. Some runs start with a packet that is as long as can be, and that is its length.
@@ -274,79 +295,4 @@ fn climb(run: &mut Run, random: &mut ChaCha8Rng) -> Outcome {
     run.drain()?;
     run.fill()?;
     stairs(run, Stimulus::DRAIN)
-}
-
-fn reset(run: &mut Run, random: &mut ChaCha8Rng) -> Outcome {
-    let setup = run.testbench.setup;
-    let environment = &setup.environment;
-    let mut stimulus = Stimulus::RESET;
-    if environment.has(Behaviour::TrafficInReset) {
-        stimulus = Stimulus {
-            reset: Domains::ALL,
-            is_stepped: true,
-            ..Dice::new(setup, false, random).roll(setup, random)
-        };
-    }
-    if environment.has(Behaviour::OneSidedReset) && random.random_ratio(3, 4) {
-        let sides: Vec<_> = setup.resettable().iter().map(Domains::only).collect();
-        stimulus.reset = sides.choose(random).copied().unwrap_or(Domains::ALL);
-    }
-    // A reset that may be short may be longer too.
-    if environment.has(Behaviour::ShortReset) {
-        run.play(
-            (0..random.random_range(0..8) / 3).map(|_| Stimulus { is_stepped: true, ..stimulus }),
-        )?;
-    }
-    run.play([stimulus])
-}
-
-/// The odds of each stream and control over a stretch of edges.
-struct Dice {
-    streams: Vec<f64>,
-    stirs: Vec<f64>,
-    may_misbehave: bool,
-}
-
-impl Dice {
-    fn new(setup: &Setup, flushes: bool, random: &mut ChaCha8Rng) -> Self {
-        let streams = setup
-            .interface
-            .streams()
-            .map(|_| [0.1, 0.5, 0.5, 0.9, 1.0][random.random_range(0..5)])
-            .collect();
-        let stirs = setup.environment.stirred.iter().map(|&index| {
-            match setup.interface.controls[index].is_flush {
-                true if flushes => [0.0, 0.0, 0.05, 0.3][random.random_range(0..4)],
-                true => 0.0,
-                false => [0.0, 0.1, 0.5, 1.0][random.random_range(0..4)],
-            }
-        });
-        Self { streams, stirs: stirs.collect(), may_misbehave: setup.may_misbehave() }
-    }
-
-    fn roll(&self, setup: &Setup, random: &mut ChaCha8Rng) -> Stimulus {
-        let interface = &setup.interface;
-        let mut bits = |odds: &[f64]| {
-            odds.iter()
-                .enumerate()
-                .map(|(bit, odds)| u32::from(random.random_bool(*odds)) << bit)
-                .sum::<u32>()
-        };
-        let (sources, sinks) = self.streams.split_at(interface.sources.len());
-        let (offer, ready, stirs) =
-            (Sources::from_bits(bits(sources)), Sinks::from_bits(bits(sinks)), bits(&self.stirs));
-
-        Stimulus {
-            offer: if offer == interface.sources.all() { Sources::ALL } else { offer },
-            ready: if ready == interface.sinks.all() { Sinks::ALL } else { ready },
-            select: interface
-                .selector
-                .as_ref()
-                .map(|_| SourceId::new(random.random_range(0..sources.len()))),
-            stirs,
-            pick: if stirs == 0 { 0 } else { random.random::<u8>().into() },
-            forces: self.may_misbehave && random.random(),
-            ..Stimulus::IDLE
-        }
-    }
 }

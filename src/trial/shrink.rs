@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::finding::{Finding, Script, Trial};
-use crate::interface::{List, SourceId};
-use crate::testbench::{Stimulus, Traffic, Violation};
+use super::reference;
+use crate::interface::{List, Sinks, SourceId, Sources};
+use crate::testbench::{Reference, Stimulus, Traffic, Violation};
 
 /// The work that shrinking may take, in edges of a small design. A condition's case gets less.
 const BUDGET: u64 = 2 << 20;
@@ -52,24 +53,14 @@ fn within(budget: u64, context: &Context, finding: Finding) -> Finding {
     if let Some(reset) = best.stimuli.iter().rposition(|stimulus| stimulus.reset.any()) {
         best = shrinker.without(&best, 0..reset + 1, true).unwrap_or(best);
     }
-    let mut span = best.stimuli.len().div_ceil(2);
-    while shrinker.left > 0 {
-        let before = best.stimuli.len();
-        let mut start = 0;
-        while start < best.stimuli.len() && shrinker.left > 0 {
-            let cut = start..best.stimuli.len().min(start + span);
-            match shrinker
-                .without(&best, cut.clone(), true)
-                .or_else(|| shrinker.without(&best, cut, false))
-            {
-                Some(shorter) => best = shorter,
-                None => start += span,
-            }
-        }
-        if span == 1 && best.stimuli.len() == before {
-            break;
-        }
-        span = span.div_ceil(2);
+    let cut = |shrinker: &mut Shrinker, best: &Candidate, edges: Range<usize>| {
+        shrinker.without(best, edges.clone(), true).or_else(|| shrinker.without(best, edges, false))
+    };
+    best = shrinker.by_halves(best, cut);
+    if finding.trial.setup.profile().has_reference() {
+        // What is left of the gaps and stalls is then what the failure needs.
+        best = shrinker.by_halves(best, Shrinker::calmed);
+        best = shrinker.by_halves(best, cut);
     }
     // The report would blame a flush or a free input that plays no part, so try without them.
     let unstirred: Vec<_> = best.stimuli.iter().map(|stimulus| stimulus.unstirred()).collect();
@@ -82,6 +73,40 @@ fn within(budget: u64, context: &Context, finding: Finding) -> Finding {
 }
 
 impl Shrinker<'_> {
+    /// Makes a change to ever shorter stretches of edges, wherever the run then still fails.
+    fn by_halves(
+        &mut self,
+        mut best: Candidate,
+        change: impl Fn(&mut Self, &Candidate, Range<usize>) -> Option<Candidate>,
+    ) -> Candidate {
+        let mut span = best.stimuli.len().div_ceil(2);
+        while self.left > 0 {
+            let (before, mut start) = (best.stimuli.len(), 0);
+            while start < best.stimuli.len() && self.left > 0 {
+                match change(self, &best, start..best.stimuli.len().min(start + span)) {
+                    Some(better) => best = better,
+                    None => start += span,
+                }
+            }
+            if span <= 1 && best.stimuli.len() == before {
+                break;
+            }
+            span = span.div_ceil(2);
+        }
+        best
+    }
+
+    /// The run with no gap, or else with no stall, on these edges.
+    fn calmed(&mut self, best: &Candidate, edges: Range<usize>) -> Option<Candidate> {
+        let changes: [fn(&mut Stimulus); 2] =
+            [|it| it.offer = Sources::ALL, |it| it.ready = Sinks::ALL];
+        changes.into_iter().find_map(|change| {
+            let mut stimuli = best.stimuli.clone();
+            stimuli[edges.clone()].iter_mut().filter(|it| !it.reset.any()).for_each(change);
+            (stimuli != best.stimuli).then(|| self.attempt(&stimuli, Arc::clone(&best.traffic)))?
+        })
+    }
+
     /// The run without these edges, and with or without the items that went in on them.
     fn without(
         &mut self,
@@ -94,6 +119,12 @@ impl Shrinker<'_> {
             return None;
         }
         let setup = &self.finding.trial.setup;
+        let stimuli = [&best.stimuli[..cut.start], &best.stimuli[cut.end..]].concat();
+        let compared = best.traffic.expected.as_ref().map(|expected| &expected.reference);
+        // Nothing says what other items than those of the vectors should give.
+        if let Some(Reference::Vectors(..)) = compared {
+            return drops_items.then(|| self.attempt(&stimuli, Arc::clone(&best.traffic)))?;
+        }
         let sources = setup.interface.sources.entries().map(|(id, stream)| {
             let kept = best.offered[id].iter().filter(|offered| !drops_items || !is_cut(offered));
             let items = best.traffic.sources[id]
@@ -108,10 +139,12 @@ impl Shrinker<'_> {
         let sources = sources.collect::<Option<_>>();
         self.left = self.left.saturating_sub(best.stimuli.len() as u64 / 4 + 1);
         let traffic = Traffic { stirs: best.traffic.stirs.clone(), ..Traffic::new(sources?) };
-        self.attempt(
-            &[&best.stimuli[..cut.start], &best.stimuli[cut.end..]].concat(),
-            Arc::new(traffic),
-        )
+        let mut traffic = Arc::new(traffic);
+        if let Some(compared) = compared {
+            traffic = reference::expect(self.context, setup, traffic, compared);
+            self.left = self.left.saturating_sub(POWER_UP + best.stimuli.len() as u64);
+        }
+        self.attempt(&stimuli, traffic)
     }
 
     fn attempt(&mut self, stimuli: &[Stimulus], traffic: Arc<Traffic>) -> Option<Candidate> {

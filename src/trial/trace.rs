@@ -13,6 +13,8 @@ use crate::testbench::{Edge, Setup, Stimulus, Violation};
 const ROWS: usize = 24;
 const STREAMS: usize = 4;
 const CHANNELS: usize = 6;
+/// What the columns of a reference's run start with.
+pub const REFERENCE: &str = "ref:";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,6 +33,26 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// Adds the streams of a reference's run, with the last edges of both in the same row.
+    pub fn add_reference(&mut self, reference: Self) {
+        let renamed = |name: &String| format!("{REFERENCE}{name}");
+        let added = [&"edge".to_owned()]
+            .into_iter()
+            .chain(&reference.columns)
+            .map(renamed)
+            .collect::<Vec<_>>();
+        let rows = reference.rows.iter().rev().map(Some).chain(std::iter::repeat(None));
+        for (row, other) in self.rows.iter_mut().rev().zip(rows) {
+            let values = other.map(|it| [&[it.edge.to_string()], &it.values[..]].concat());
+            row.values.extend(values.unwrap_or_else(|| vec![String::new(); added.len()]));
+        }
+        self.columns.extend(added);
+        let streams = reference.streams.iter();
+        self.streams.extend(streams.map(|(name, ports)| {
+            (format!("reference {name}"), ports.iter().map(renamed).collect())
+        }));
+    }
+
     pub fn expected_of(&self, column: &str) -> Option<&str> {
         self.expected.iter().find(|(name, _)| name == column).map(|(_, value)| value.as_str())
     }

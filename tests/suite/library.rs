@@ -60,7 +60,7 @@ fn a_mistake_is_an_error() {
 }
 
 #[test]
-fn a_stage_that_computes_gets_all_three_searches() {
+fn a_function_is_compared_for_sampled_data() {
     let report = adder().expect("out_sum", |item| item.get("in_a") + item.get("in_b")).assert_ok();
     assert_eq!((report.verdict(), report.gaps()[0].name()), (Verdict::Passed, "computed_output"));
 
@@ -70,7 +70,7 @@ fn a_stage_that_computes_gets_all_three_searches() {
     });
     let report = wrong.check().unwrap();
     let failure = report.failure().unwrap();
-    assert_eq!((failure.rule(), failure.edge()), (Rule::Order, Some(1)));
+    assert_eq!((failure.rule(), failure.edge()), (Rule::Equivalence, Some(1)));
     Sandbox::new()
         .run(&format!("replay '{}'", failure.case().display()))
         .exits(1)

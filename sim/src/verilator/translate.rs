@@ -60,7 +60,7 @@ fn translate_once(
     let verilator = &Verilator { runtime, sources: plain, aliases };
     let outline = &Outline::read(plain, |files| verilator.preprocess(files, "-P"))?;
     let top = outline.top();
-    let overrides = &Overrides::sort(outline, &sources.parameters)?;
+    let overrides = &Overrides::sort(outline, sources)?;
 
     let mut elaboration = Elaboration {
         sources: plain.clone(),

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use stallproof_sim::PowerUp;
 use stallproof_sim::netlist::Witness;
 
+use super::stored_reference::{self, StoredReference};
 use crate::design::{Behaviour, Rate, Rule, Settings, Value};
-use crate::interface::{Field, SinkId, SourceId};
+use crate::interface::{Field, SourceId};
 use crate::testbench::{Setup, Stimulus, spelling};
 use crate::trial::{Cause, Claim, Script, Trial};
 #[cfg(feature = "cli")]
@@ -25,7 +26,13 @@ pub struct StoredTrial {
     terms: Terms,
     power_up: StoredPowerUp,
     inputs: Columns,
-    computed: Columns,
+    computed: stored_reference::Columns,
+    /// Release 0.2.0 had none, and filled `computed` from a function.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reference: Option<StoredReference>,
+    /// The value of each of a transform's settings.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    settings: BTreeMap<String, Value>,
     repeats: bool,
     script: StoredScript,
     /// How many items each source has, which a source with no data has no column to show.
@@ -135,10 +142,12 @@ impl StoredTrial {
                 .iter()
                 .map(move |field| column(field, &mut (0..items.len()).map(|item| items.row(item))))
         });
-        let (first, sink) = (&traffic.sources[SourceId::FIRST], &interface.sinks[SinkId::FIRST]);
-        let computed = interface.links[0].computed.iter().map(|&field| {
-            column(&sink.fields[field], &mut (0..first.len()).map(|item| first.computed(item)))
-        });
+        let expected = traffic.expected.as_ref();
+        let (reference, computed) = expected.map(|it| StoredReference::new(interface, it)).unzip();
+        let held = interface
+            .controls
+            .iter()
+            .filter(|it| setup.profile().has_reference() && it.stated.is_none());
         let stirs = environment.stirred.iter().map(|&index| {
             (
                 interface.name(interface.controls[index].signal),
@@ -173,8 +182,10 @@ impl StoredTrial {
                 PowerUp::Random(seed) => StoredPowerUp::Random(seed),
             },
             inputs: inputs.collect(),
-            computed: computed.collect(),
-            repeats: first.repeats,
+            computed: computed.unwrap_or_default(),
+            reference,
+            settings: held.map(|it| (interface.name(it.signal), it.rest.clone())).collect(),
+            repeats: traffic.sources[SourceId::FIRST].repeats,
             script: match script.clone() {
                 Script::Stimuli(stimuli) => StoredScript::Choices(stimuli),
                 Script::Bus(_) => unreachable!("a case stores a bus's script as a `StoredBusRun`"),
@@ -219,7 +230,9 @@ impl StoredTrial {
     const LIMIT: u32 = 1 << 27;
 
     /// The trial, on the block as it is now. An error is the end of a sentence about the file.
-    pub fn trial(self, mut setup: Setup) -> Result<Trial> {
+    pub fn trial(mut self, mut setup: Setup) -> Result<Trial> {
+        self.unroll_function();
+        self.hold_settings(&mut setup);
         let Terms {
             contract: stored,
             reset_cycles,
@@ -248,6 +261,8 @@ impl StoredTrial {
         (traffic.realigns, traffic.stirs) =
             (self.realigns, vec![Vec::new(); setup.interface.controls.len()]);
 
+        traffic.expected =
+            self.reference.take().map(|it| it.expected(&setup.interface, &self.computed));
         traffic.skips_withdrawn = self.skips_withdrawn && !self.repeats;
         for (step, values) in &self.idle {
             traffic.idle.extend(setup.interface.sources.entries().filter_map(
@@ -322,6 +337,42 @@ impl StoredTrial {
         Ok(Trial { setup, power_up, traffic: traffic.into(), script, on_netlist })
     }
 
+    /// Up to release 0.2.0, the items beside a function's values could repeat. They are listed as
+    /// often as the script could send them.
+    fn unroll_function(&mut self) {
+        if self.reference.is_some() || self.computed.is_empty() {
+            return;
+        }
+        self.reference = Some(StoredReference::Function);
+        if let (StoredScript::Choices(stimuli), true) = (&self.script, self.repeats) {
+            let count = stimuli.len() + 1;
+            self.inputs
+                .values_mut()
+                .for_each(|it| *it = it.iter().cycle().take(count).cloned().collect());
+            self.computed
+                .values_mut()
+                .for_each(|it| *it = it.iter().cycle().take(count).cloned().collect());
+            (self.counts, self.repeats) = (vec![count as u32], false);
+        }
+    }
+
+    /// Holds each input that was a setting, although a fix may have let it travel with the items.
+    fn hold_settings(&self, Setup { interface, .. }: &mut Setup) {
+        let fields = interface
+            .sources
+            .entries()
+            .flat_map(|(id, it)| it.fields.iter().map(move |field| (id, field.signal)));
+        let held: Vec<_> = fields
+            .filter(|(_, signal)| self.settings.contains_key(&interface.name(*signal)))
+            .collect();
+        held.into_iter().for_each(|(id, signal)| interface.hold_input(id, signal));
+        for control in &mut interface.controls {
+            if let Some(value) = self.settings.get(&control.signal.name(&interface.ports)) {
+                control.rest = value.clone();
+            }
+        }
+    }
+
     fn items(&self, setup: &Setup, id: SourceId) -> Result<Items> {
         use crate::interface::{FieldKind, Id};
         let (interface, source) = (&setup.interface, &setup.interface.sources[id]);
@@ -356,12 +407,7 @@ impl StoredTrial {
         };
         let mut inputs = rows(source.words(), source.fields.iter().collect(), &self.inputs)?;
         inputs.chunks_mut(source.words().max(1)).for_each(|row| source.trim(row));
-        let sink = &interface.sinks[SinkId::FIRST];
-        let computed = rows(
-            sink.words(),
-            interface.links[0].computed.iter().map(|&field| &sink.fields[field]).collect(),
-            &self.computed,
-        )?;
-        Ok(Items::new(source, count as u32, inputs, computed, self.repeats))
+
+        Ok(Items::new(source, count as u32, inputs, self.repeats))
     }
 }

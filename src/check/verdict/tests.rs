@@ -121,9 +121,8 @@ fn each_gap_denies_a_proof() {
     let constant = Gathered { constant: vec!["out_user".into()], ..proved_and([]) };
     assert_only_gap(&lines(&constant, "", None), "gap constant_sideband: out_user never changed");
 
-    let mut computed = setup(PORTS, "");
-    computed.interface.links[0].computed.push(0);
-    assert_only_gap(&after([measured(computed)]), "gap computed_output:");
+    let computed = Gathered { has_functions: true, ..proved_and([]) };
+    assert_only_gap(&lines(&computed, "", None), "gap computed_output:");
 
     let routed = |values: u64, is_sampled| {
         let mut setup = setup(PORTS, "");

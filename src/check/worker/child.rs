@@ -16,7 +16,7 @@ use super::event::Event;
 use super::messages::{BUNDLED, Reply, Request, STUCK_SECONDS, VARIABLE, Writes, receive, send};
 use super::{diagnose, rerun, schedule};
 use crate::testbench::{Heartbeat, any_is_stuck};
-use crate::trial::{Client, require};
+use crate::trial::{Client, Context, reference, require, vectors};
 
 stallproof_sim::before_main!(serve_loaded);
 
@@ -134,7 +134,22 @@ fn answer(model: &Model, parent: &Parent) -> Result<Reply> {
             rerun::rerun(model, &trial, waveform.as_deref()).map(Reply::Replayed)
         }
         Request::Diagnose { plan, trial, violation } => {
-            Ok(Reply::Diagnosed(diagnose::diagnose(model, &plan, parent, &trial, violation)))
+            let context = Context::new(model, &plan, parent);
+            let beside = violation
+                .output
+                .and_then(|item| reference::trace(&context, &trial.setup, &trial.traffic, item));
+            Ok(Reply::Diagnosed(diagnose::diagnose(&context, &trial, violation), beside))
+        }
+        Request::Record(plan) => {
+            let setup = schedule::prepare(model, &plan, parent)?;
+            Ok(Reply::Recorded(vectors::record(&Context::new(model, &plan, parent), &setup)))
+        }
+        Request::Expect { plan, mut trial } => {
+            if let Some(compared) = trial.traffic.expected.as_ref().map(|it| it.reference.clone()) {
+                let context = Context::new(model, &plan, parent);
+                trial.traffic = reference::expect(&context, &trial.setup, trial.traffic, &compared);
+            }
+            Ok(Reply::Expected(trial))
         }
         Request::PowerUp { seed, inputs, waveform } => {
             bench(model, parent, seed, &inputs, &waveform)

@@ -7,7 +7,7 @@ use super::event::{Challenge, Event};
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::{Behaviour, Settings};
 use crate::engine::{Engine, Settled};
-use crate::interface::{FieldKind, Stated};
+use crate::interface::{FieldKind, Stated, Stream};
 use crate::probe::Measured;
 use crate::protocol::{End, FlowControl, framing};
 use crate::testbench::Setup;
@@ -23,6 +23,8 @@ fn applicable(setup: &Setup, measured: &Measured) -> BTreeSet<Behaviour> {
         return trial::bus::behaviours(setup);
     }
     let has_keep = interface.sources.iter().any(|source| source.field(FieldKind::Keep).is_some());
+    let has_strobe = |stream: &Stream| stream.field(FieldKind::Strobe).is_some();
+    let is_transform = setup.profile().has_reference();
     let all = [
         (Behaviour::ShortReset, setup.checks_reset() && setup.environment.reset_cycles > 1),
         (Behaviour::TrafficInReset, setup.checks_reset()),
@@ -35,10 +37,13 @@ fn applicable(setup: &Setup, measured: &Measured) -> BTreeSet<Behaviour> {
         (Behaviour::HeldSideband, framing::held_sidebands(interface).next().is_some()),
         (
             Behaviour::PositionBytes,
-            interface.lanes.is_some()
-                && interface.sinks.iter().any(|sink| sink.field(FieldKind::Strobe).is_some()),
+            interface.lanes.is_some() && interface.sinks.iter().any(has_strobe)
+                || is_transform && interface.sources.iter().any(has_strobe),
         ),
-        (Behaviour::SparseKeep, interface.lanes.is_some() && has_keep && interface.has_packets()),
+        (
+            Behaviour::SparseKeep,
+            has_keep && (is_transform || interface.lanes.is_some() && interface.has_packets()),
+        ),
     ];
     let general = all.into_iter().filter_map(|(behaviour, applies)| applies.then_some(behaviour));
     let of_flows = interface.streams().filter_map(|stream| End::of(stream).misbehaviour(stream));
@@ -121,12 +126,9 @@ pub fn try_all(
     let behaviours = applicable(base, measured)
         .into_iter()
         .filter(|&behaviour| !base.environment.has(behaviour) && !is_stated(behaviour));
-    let controls = base
-        .interface
-        .controls
-        .iter()
-        .enumerate()
-        .filter(|(_, control)| control.stated.is_none() && !control.is_flush);
+    let controls = base.interface.controls.iter().enumerate().filter(|(_, control)| {
+        control.stated.is_none() && !control.is_flush && !control.is_setting
+    });
     let behaviours: Vec<_> = behaviours.map(Challenge::Behaviour).collect();
     let controls: Vec<_> = controls.map(|(index, _)| index).collect();
     let shares = (behaviours.len() + controls.len()) as u32;

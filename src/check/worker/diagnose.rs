@@ -1,33 +1,30 @@
 //! Looks for what lies behind a failure, by running it again with one thing changed.
 
+mod disturbance;
 mod other_flows;
 
-use stallproof_sim::{Model, PowerUp};
+use stallproof_sim::PowerUp;
 use stallproof_support::text::{quote, some_of};
 
 use crate::design::{Rule, Value};
 use crate::interface::{Control, Domains, Stated};
 use crate::testbench::{Setup, Stimulus, Violation};
-use crate::trial::{Client, Context, Plan, Run, Script, Trial, random};
+use crate::trial::{Context, Run, Script, Trial, disturbed, random};
 
 /// The longest idle time after a reset that is tried.
 const MOST_IDLE_CYCLES: u32 = 1 << 10;
 
 /// The violation with its likely cause. A port rule that breaks only because of a reset in flight,
 /// or of what a register powered up with, is the rule `reset`; likewise a flush.
-pub fn diagnose(
-    model: &Model,
-    plan: &Plan,
-    client: &dyn Client,
-    trial: &Trial,
-    mut violation: Violation,
-) -> Violation {
+pub fn diagnose(context: &Context, trial: &Trial, mut violation: Violation) -> Violation {
     let stimuli = match &trial.script {
         Script::Stimuli(stimuli) => stimuli,
         Script::Claim(_) => return violation,
-        Script::Bus(script) => return super::bus_rerun::diagnose(model, trial, script, violation),
+        Script::Bus(script) => {
+            return super::bus_rerun::diagnose(context.dut, trial, script, violation);
+        }
     };
-    let diagnosis = Diagnosis { context: &Context::new(model, plan, client), trial, stimuli };
+    let diagnosis = Diagnosis { context, trial, stimuli };
     let (setup, rule) = (&trial.setup, violation.rule);
     let hint = diagnosis.hint(rule);
 
@@ -69,6 +66,13 @@ pub fn diagnose(
         }
         _ => {}
     }
+    if setup.profile().has_reference() && trial.on_netlist.is_none() {
+        let needs_junk =
+            violation.rule.is_symptom() && disturbance::blame(context, trial, &mut violation);
+        let hint = hint.or_else(|| disturbance::by_design(context, trial, &violation, needs_junk));
+        violation.message.extend(hint.map(|hint| format!("; {hint}")));
+        return violation;
+    }
     if let Some(hint) =
         hint.or_else(|| trial.on_netlist.is_none().then(|| diagnosis.by_design(rule)).flatten())
     {
@@ -96,6 +100,13 @@ impl Diagnosis<'_> {
             true => *stimulus,
             false => Stimulus { ticks: Domains::ALL, ..*stimulus },
         };
+        if setup.profile().has_reference() {
+            return self.context.run_from(power_up, setup, &self.trial.traffic, |run| {
+                run.play(self.stimuli.iter().map(together))
+                    .and_then(|()| disturbed::finish(run))
+                    .is_ok()
+            });
+        }
         let same_run = |run: &mut Run| {
             run.play(self.stimuli.iter().map(together)).and_then(|()| run.drain()).is_ok()
         };
@@ -195,20 +206,7 @@ impl Diagnosis<'_> {
             }
         }
         let is_plain = setup.profile().is_one_queue && setup.contract.droppable_above.is_none();
-        if is_plain && matches!(rule, Rule::Order | Rule::Occupancy) && !interface.is_computed() {
-            let ordered = setup.judging(&[Rule::Order]);
-            let is_wrong = |seed| {
-                let traffic = self.context.generator(&ordered).distinct(1, &[1], seed);
-                self.context.run(&ordered, &traffic, |run| {
-                    run.stream(1).and_then(|()| run.drain()).is_err()
-                })
-            };
-            if (0..8).filter(|&seed| is_wrong(seed)).count() > 4
-                && is_sound(&waiving(&[Rule::Order]))
-            {
-                return Some("the handshakes are sound, so if the block computes its output, give that function with `expect` in a Rust test".into());
-            }
-        }
+
         if is_plain && interface.has_packets() && matches!(rule, Rule::Order | Rule::Drain) {
             let mut dropping = setup.clone();
             dropping.contract.droppable_above = Some(0);

@@ -13,7 +13,7 @@ use super::event::Event;
 use super::rerun::Replayed;
 use crate::catalogue::Refused;
 use crate::testbench::{Setup, Violation};
-use crate::trial::{Plan, Trial};
+use crate::trial::{Plan, Trace, Trial};
 
 /// Its value is the build's directory, or [`BUNDLED`].
 pub const VARIABLE: &str = "STALLPROOF_WORKER";
@@ -26,6 +26,13 @@ pub enum Request {
     Search(Box<Plan>),
     Prepare(Box<Plan>),
     PatternZero(Box<Plan>),
+    /// Asks for a transform's output as vectors.
+    Record(Box<Plan>),
+    /// Runs the reference of a stored trial.
+    Expect {
+        plan: Box<Plan>,
+        trial: Box<Trial>,
+    },
     Replay {
         trial: Box<Trial>,
         waveform: Option<PathBuf>,
@@ -62,7 +69,10 @@ pub enum Reply {
     Done,
     Prepared(Box<Setup>),
     Replayed(Replayed),
-    Diagnosed(Violation),
+    /// With the edges of a transform's reference.
+    Diagnosed(Violation, Option<Trace>),
+    Recorded(Option<String>),
+    Expected(Box<Trial>),
     Ports(Vec<Vec<u64>>, Option<Fault>),
     Refused(Refused),
     Failed(Error),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgMatches, Args};
 
 use super::assignment::assignment;
+use super::reference::ReferenceFlags;
 use crate::design::{Scalar, Settings};
 
 #[derive(Args)]
@@ -36,6 +37,8 @@ pub struct BuildFlags {
     /// The standard of files that do not end in .sv, such as 1364-2005
     #[arg(long, alias = "default-language", value_name = "STANDARD")]
     language: Option<String>,
+    #[command(flatten)]
+    reference: ReferenceFlags,
 }
 
 impl BuildFlags {
@@ -64,9 +67,11 @@ impl BuildFlags {
         settings.build.parameters.extend(
             self.parameters.iter().map(|(name, value)| (name.clone(), Scalar(value.clone()))),
         );
-        settings.build.include_dirs.extend(self.include_dirs.iter().map(|directory| {
-            within(root, &if here == root { directory.clone() } else { here.join(directory) })
-        }));
+        let place = |path: &Path| {
+            within(root, &if here == root { path.to_owned() } else { here.join(path) })
+        };
+        settings.build.include_dirs.extend(self.include_dirs.iter().map(|it| place(it)));
+        self.reference.apply(settings, place);
         let defines =
             self.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "")));
         settings

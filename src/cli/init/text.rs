@@ -12,6 +12,8 @@ pub struct DesignTable {
     pub measured: Result<Settings, String>,
     /// What was inferred, as labelled lines.
     pub ports: Vec<(String, String)>,
+    /// The text of the file that its key `vectors` names, if that is yet to be written.
+    pub vectors: Option<String>,
 }
 
 impl DesignTable {
@@ -34,7 +36,7 @@ impl DesignTable {
             contract.registered.splice(..0, std::mem::take(&mut own.contract.registered));
             own.ports.ignore.extend_from_slice(&ports.ignore);
         }
-        Self { name: name.to_owned(), own, measured, ports }
+        Self { name: name.to_owned(), own, measured, ports, vectors: None }
     }
 
     fn key(&self) -> String {

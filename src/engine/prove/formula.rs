@@ -82,7 +82,7 @@ impl<'a> PathFormula<'a> {
             let rows = (0..count).flat_map(|item| {
                 row(stream, filler(id, item), |at| value(Origin::Item { at, item }))
             });
-            Items::new(stream, count, rows.collect(), Vec::new(), false)
+            Items::new(stream, count, rows.collect(), false)
         };
         let mut traffic = Traffic::new(setup.interface.sources.entries().map(items).collect());
         traffic.skips_withdrawn = true;

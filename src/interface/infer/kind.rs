@@ -39,6 +39,7 @@ pub fn first_guess(pool: &Pool, sources: &[Candidate], sinks: &[Candidate]) -> R
     let (ins, outs) = (sources.len(), sinks.len());
     let is_trivial = |kind| (ins, outs) == (1, 1) && kind != Kind::Resize;
     match pool.settings.ports.kind {
+        Some(Kind::Transform) => Ok(Kind::Transform),
         Some(kind) if is_trivial(kind) => Ok(Kind::Buffer),
         Some(kind) if possible(ins, outs).contains(&kind) => Ok(kind),
         Some(Kind::Switch) if ins == 1 => Ok(Kind::Route),

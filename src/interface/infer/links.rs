@@ -4,18 +4,16 @@ use super::handshake::Handshake;
 use super::members::{Candidate, Member, share};
 use super::payload::{Given, Match, Pairing};
 use super::pool::Pool;
-use super::strays::refuse_strays;
-use super::{kind, others, unpaired};
+use super::strays::{self, refuse_strays};
+use super::{kind, others, transform, unpaired};
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::{First, Kind, Role, Sideband};
 use crate::interface::block::{Interface, Lanes, Selector};
 use crate::interface::ids::{DomainId, Id, SinkId, SourceId};
-use crate::interface::name::{DATA, LAST, SELECT};
+use crate::interface::name::{LAST, SELECT, START};
 use crate::interface::stream::{FieldKind, Link, Pair, Side, Stream};
 use stallproof_sim::Direction;
 use stallproof_support::text::{count, quote};
-
-const START: &[&str] = &["sop", "startofpacket", "first"];
 
 /// An interface with every port accounted for, and as yet no clock domains.
 pub fn connect(
@@ -41,7 +39,8 @@ pub fn connect(
     let is_select_stream = |source: &Candidate| {
         source.stem.has(SELECT) && sources.len() > 1 && kind::partners(&sources, &sinks).is_none()
     };
-    if let Some(source) = sources.iter().find(|source| is_select_stream(source)) {
+    let is_transform = pool.settings.ports.kind == Some(Kind::Transform);
+    if let Some(source) = sources.iter().find(|it| !is_transform && is_select_stream(it)) {
         let valid = pool.name(source.handshake.named.signal.port);
         refuse_as!(
             Unsupported,
@@ -50,10 +49,10 @@ pub fn connect(
         );
     }
     let kind = kind::first_guess(pool, &sources, &sinks)?;
-    if kind != Kind::Buffer && !given.computed.is_empty() {
+    if sources.len() + sinks.len() > 2 && !given.computed.is_empty() {
         refuse_as!(
             BadFlag,
-            "expect: {} is a {kind}, and only a buffer can be given a function",
+            "expect: {} has several streams, and a function takes one item and gives one; compare it with `against` or `vectors`",
             pool.top
         );
     }
@@ -94,10 +93,17 @@ pub fn connect(
         are_domains_guessed: false,
         may_acknowledge_late: false,
         ram: None,
+        ranges: Vec::new(),
+        has_named_pairs: false,
         doubt: None,
     };
     interface.may_acknowledge_late =
         interface.sources.iter().any(|source| interface.acknowledgement(source).is_some());
+
+    if is_transform {
+        transform::connect(pool, &given, [&sources, &sinks], &mut interface)?;
+        return strays::refuse_too_wide(&interface).map(|()| interface);
+    }
 
     let partners = kind::partners(&sources, &sinks);
     let mut pairings = Vec::new();
@@ -182,9 +188,7 @@ impl Builder<'_> {
         };
         let (first, stated) = (&pairings[0].2, self.pool.settings.ports.kind);
         match (self.interface.kind, widths(first)) {
-            (Kind::Buffer, Some((from, to)))
-                if from != to && stated.is_none() && self.given.computed.is_empty() =>
-            {
+            (Kind::Buffer, Some((from, to))) if from != to && stated.is_none() => {
                 self.interface.kind = Kind::Resize;
             }
             (Kind::Merge, Some((from, to)))
@@ -278,11 +282,8 @@ impl Builder<'_> {
     }
 
     fn link(&mut self, source: SourceId, sink: SinkId, pairing: &Pairing) -> Refusable<()> {
-        let mut link =
-            Link { source, sink, pairs: Vec::new(), computed: Vec::new(), tags: Vec::new() };
-        if !self.given.computed.is_empty() {
-            self.add_function(pairing, &mut link)?;
-        }
+        let mut link = Link { source, sink, pairs: Vec::new(), tags: Vec::new() };
+
         for found in &pairing.matches {
             let kind = self.meaning(found, pairing);
             let from = self.interface.sources[source].add(found.input.signal, kind);
@@ -410,37 +411,5 @@ impl Builder<'_> {
                 quote(name(&found.input))
             ),
         }
-    }
-
-    /// A function's operands are the ports named as such, or else the rest of the stream.
-    fn add_function(&mut self, pairing: &Pairing, link: &mut Link) -> Refusable<()> {
-        let source = &pairing.source;
-        let is_operand = |member: &&Member| match &self.given.data[0][..] {
-            [] => {
-                source.shares_a_word(member)
-                    || member.name.has(DATA)
-                    || source.stem.0.is_empty() && member.signal.width > 1
-            }
-            given => given.contains(&member.signal.port),
-        };
-        let operands: Vec<_> = source.members.iter().filter(is_operand).collect();
-        if operands.is_empty() && pairing.matches.is_empty() {
-            refuse_as!(
-                BadFlag,
-                "{} has no payload input for the function; name each with the role in_data",
-                self.pool.top
-            );
-        }
-        for operand in operands {
-            self.interface.sources[link.source].add(operand.signal, FieldKind::Data);
-        }
-        let sink = &mut self.interface.sinks[link.sink];
-        link.computed.extend(
-            self.given
-                .computed
-                .iter()
-                .map(|&port| sink.add(self.pool.whole(port), FieldKind::Data)),
-        );
-        Ok(())
     }
 }

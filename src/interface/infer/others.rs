@@ -107,6 +107,7 @@ pub fn account(pool: &Pool, interface: &mut Interface) -> Refusable<()> {
             stated,
             is_flush: flush.is_some() || is_named_flush,
             is_named_flush,
+            is_setting: false,
             domain: DomainId::FIRST,
         });
     }

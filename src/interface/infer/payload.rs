@@ -58,7 +58,7 @@ impl<'a> Pairing<'a> {
         let (source, sink) = (source.clone(), sink.clone());
         let mut pairing =
             Self { pool, given, source, sink, matches: Vec::new(), aside: Vec::new() };
-        pairing.sink.members.retain(|member| !given.computed.contains(&member.signal.port));
+
         pairing.as_given(&given.data, FieldKind::Data);
         pairing.as_given(&given.last, FieldKind::Last);
         pairing.as_given(&given.keep, FieldKind::Sideband);
@@ -79,9 +79,7 @@ impl<'a> Pairing<'a> {
                 found.kind = FieldKind::Last;
             }
         }
-        if given.computed.is_empty() {
-            pairing.by_width()?;
-        }
+        pairing.by_width()?;
         pairing.refuse_doubts()?;
         pairing.order();
         pairing.share_buses();
@@ -261,9 +259,7 @@ impl<'a> Pairing<'a> {
     /// Data, then sidebands, then `last`. Stored cases depend on this order for their junk.
     fn order(&mut self) {
         self.matches.sort_by_key(|found| (found.kind, found.input.signal));
-        if self.given.computed.is_empty()
-            && self.matches.iter().all(|found| found.kind != FieldKind::Data)
-        {
+        if self.matches.iter().all(|found| found.kind != FieldKind::Data) {
             let sidebands =
                 self.matches.iter_mut().filter(|found| found.kind == FieldKind::Sideband);
             if let Some(widest) = sidebands.rev().max_by_key(|found| found.input.signal.width) {

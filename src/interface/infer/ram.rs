@@ -191,6 +191,7 @@ pub fn hold_setting(pool: &Pool, ram: &Ram, interface: &mut Interface) -> Refusa
         stated: Some(Stated::Tied),
         is_flush: false,
         is_named_flush: false,
+        is_setting: false,
         domain: DomainId::FIRST,
     });
     interface.ram =

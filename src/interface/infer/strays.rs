@@ -72,6 +72,10 @@ pub fn refuse_strays(
             describe(&outputs)
         );
     }
+    refuse_too_wide(interface)
+}
+
+pub fn refuse_too_wide(interface: &Interface) -> Refusable<()> {
     let bits = |stream: &Stream| {
         stream.fields.iter().map(|field| u64::from(field.signal.width)).sum::<u64>()
     };
@@ -79,7 +83,7 @@ pub fn refuse_strays(
         Some(bits) if bits > MAX_PAYLOAD_BITS => refuse_as!(
             TooLarge,
             "the payload of {} has {bits} bits, and the limit is {MAX_PAYLOAD_BITS} payload bits; check a narrower configuration",
-            pool.top
+            interface.top
         ),
         _ => Ok(()),
     }

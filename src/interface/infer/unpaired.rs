@@ -10,8 +10,8 @@ use crate::interface::name::{CLEAR, DATA, ID, LAST, SELECT};
 use crate::interface::signal::Pin;
 use crate::interface::stream::Stream;
 
-const OPERAND: &[&str] = &["operand", "operands", "opa", "opb", "opc"];
-const RESULT: &[&str] = &["result", "res", "sum", "product"];
+pub const OPERAND: &[&str] = &["operand", "operands", "opa", "opb", "opc"];
+pub const RESULT: &[&str] = &["result", "res", "sum", "product"];
 /// Random values on these would mean something to the DUT, so they stay controls.
 const QUALIFIERS: &[&str] = &[
     "keep",
@@ -31,10 +31,10 @@ const QUALIFIERS: &[&str] = &[
     "be",
     "mask",
 ];
-const SWITCHES: &[&str] =
+pub const SWITCHES: &[&str] =
     &["en", "enable", "ena", "ce", "flush", "pause", "stall", "valid", "vld", "clk", "clock"];
 /// An output with one of these most likely tells of the DUT, and not of the item that it shows.
-const STATE: &[&str] = &[
+pub const STATE: &[&str] = &[
     "status",
     "busy",
     "idle",
@@ -65,6 +65,8 @@ const STATE: &[&str] = &[
     "space",
     "fill",
     "occupancy",
+    "valid",
+    "vld",
 ];
 
 /// Call once the controls and the status outputs are known.

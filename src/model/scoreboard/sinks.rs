@@ -58,7 +58,7 @@ impl Scoreboard<'_> {
                 digest = if self.contract.waived.contains(Rule::Order) { digest } else { framing };
                 SourceId::FIRST
             }
-            Compares::Items => {
+            Compares::Items | Compares::Reference => {
                 self.watch_item(sink, stalled, (is_taken, must_hold), was_empty, payloads)?
             }
         };

@@ -155,6 +155,7 @@ impl Scoreboard<'_> {
                 sent: _,
                 packet: _,
                 lanes_out: _,
+                lead: _,
             } = source;
             queue.edit(0..inside, |entry| (entry.fate, entry.is_undecided) = (fate, false));
             *wait = Wait::default();

@@ -178,7 +178,7 @@ impl Scoreboard<'_> {
 
 /// Counts the rounds for which something goes on, and returns whether they are past the bound.
 #[inline]
-fn count(rounds: &mut u32, goes_on: bool, sample: &Sample, bound: u32) -> bool {
+pub(super) fn count(rounds: &mut u32, goes_on: bool, sample: &Sample, bound: u32) -> bool {
     *rounds = if goes_on { (*rounds).min(bound) + u32::from(sample.ends_round) } else { 0 };
     *rounds > bound
 }

@@ -19,6 +19,7 @@ pub fn headline(rows: &[ModuleRow]) -> String {
     let mut tally = BTreeMap::<_, usize>::new();
     rows.iter().for_each(|row| *tally.entry((mark(row), row.status)).or_default() += 1);
     let tally = tally.into_iter().map(|((_, status), number)| match (status, number) {
+        (Status::ChangesData, 2..) => format!("{number} change data"),
         (Status::DoesNotBuild, 2..) => format!("{number} do not build"),
         (Status::NeedsParameters, 2..) => format!("{number} need parameters"),
         (Status::Error, _) => count(number, "error"),
@@ -59,6 +60,9 @@ impl OnPage for ModuleRow {
         match self.status {
             Status::DoesNotBuild => {
                 run.action = "fix the error, or leave it out with `--skip`".into()
+            }
+            Status::ChangesData => {
+                run.action = "if it computes or reframes, pass `--kind transform`".into()
             }
             Status::NeedsParameters => run.action = "set them with `-G NAME=VALUE`".into(),
             Status::NotSupported => {

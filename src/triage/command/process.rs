@@ -16,7 +16,7 @@ use wait_timeout::ChildExt;
 
 use super::background;
 use super::outcome::Ending;
-use crate::triage::hook;
+use stallproof_support::tool::forget_repository;
 
 /// The time limit where the config has none, in seconds.
 pub const DEFAULT_TIMEOUT: f64 = 3600.0;
@@ -58,7 +58,7 @@ fn pipes_only_to_tee(script: &str) -> bool {
 fn shell_with(shell: &str, options: &[&str], script: &str) -> Command {
     let mut command = Command::new(shell);
     command.args(options).args([script, "sh"]).stdin(Stdio::null());
-    hook::forget_repository(&mut command);
+    forget_repository(&mut command);
     command
 }
 

@@ -13,7 +13,7 @@ use stallproof_support::tool::Traced;
 use stallproof_support::{Error, IoContext, Result, digest, digest_file, refuse};
 
 use super::listing::Listing;
-use crate::triage::hook;
+use stallproof_support::tool::forget_repository;
 
 /// The mode that git gives a submodule.
 const SUBMODULE: &str = "160000";
@@ -292,7 +292,7 @@ fn command(directory: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsSt
         .env("GIT_OPTIONAL_LOCKS", "0")
         .args(arguments)
         .stdin(Stdio::null());
-    hook::forget_repository(&mut command);
+    forget_repository(&mut command);
     command
 }
 

@@ -1,5 +1,6 @@
 //! Hashes a design as it is now, without simulating it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use stallproof_support::text::list;
@@ -19,6 +20,9 @@ use crate::triage::stored::old_lock;
 
 /// A larger file is not read to see whether only its line ends have changed.
 const LARGEST_TEXT: u64 = 64 << 20;
+
+/// The entry of the contract for the files that a reference has at its revision.
+const REVISION: &str = "against_files";
 
 /// A design, compiled if it can be, and pinned.
 pub struct PinnedDesign {
@@ -73,8 +77,11 @@ impl PinnedDesign {
         // Without a build, RTL cannot be told from test files, so only locked files are compared.
         let mut pinned = Self::pin(design, files, Err(error.to_string()), Some(locked), None)?;
         pinned.pins.named.retain(|file, _| locked.named.contains_key(file));
-        if let Some(ports) = locked.contract.get(RESOLVED_PORTS) {
-            pinned.pins.contract.insert(RESOLVED_PORTS.to_owned(), ports.clone());
+        for key in [RESOLVED_PORTS, REVISION] {
+            pinned
+                .pins
+                .contract
+                .extend(locked.contract.get(key).map(|it| (key.to_owned(), it.clone())));
         }
         pinned.pins = pinned.pins.hashed();
         if pinned.pins.oracle_hash == locked.oracle_hash { Err(error) } else { Ok(pinned) }
@@ -105,9 +112,25 @@ impl PinnedDesign {
             version: Some(lock::VERSION),
             contract: contract(settings, interface.as_ref(), locked)?,
             oracle: hash_files(root, oracle)?,
-            fixtures: hash_files(root, walk(root, &settings.ci.fixtures)?)?,
+            fixtures: hash_files(
+                root,
+                walk(root, &settings.ci.fixtures)?
+                    .into_iter()
+                    .chain(settings.reference.vectors.clone()),
+            )?,
             ..LockEntry::default()
         };
+        match stream.as_ref().ok().and_then(|compiled| compiled.reference.as_ref()) {
+            // With no sources of its own, a reference is the design with other parameters.
+            _ if settings.reference.against.is_empty() => {}
+            Some(reference) if settings.reference.revision().is_some() => {
+                let digests = reference.files.values().cloned().collect::<String>();
+                pins.contract.insert(REVISION.to_owned(), digest(digests));
+            }
+            reference => {
+                pins.oracle.extend(reference.into_iter().flat_map(|it| named(root, &it.files)))
+            }
+        }
         if let Some(locked) = locked {
             (pins.loaded, pins.watched) = (locked.loaded.clone(), locked.watched.clone());
             rtl.extend(hash_files(root, &pins.loaded)?);
@@ -214,7 +237,11 @@ fn has_other_line_ends(path: &Path, locked_digest: &str) -> bool {
 }
 
 fn compiled_files(design: &Design, compiled: &Compiled) -> Listing {
-    compiled.files.iter().map(|(path, digest)| (name(&design.root, path), digest.clone())).collect()
+    named(&design.root, &compiled.files)
+}
+
+fn named(root: &Path, files: &BTreeMap<PathBuf, String>) -> Listing {
+    files.iter().map(|(path, digest)| (name(root, path), digest.clone())).collect()
 }
 
 fn sources(design: &Design) -> Result<Vec<PathBuf>> {

@@ -30,6 +30,9 @@ pub struct Identity {
 
 impl Identity {
     pub fn new(setup: &Setup) -> Self {
+        if setup.profile().has_reference() {
+            return Self::none();
+        }
         let (interface, depth) = (&setup.interface, u64::from(setup.sizing.depth));
         let rivals = if interface.has_rivals() { interface.sources.len() as u64 } else { 1 };
         // How many numbered things may be in doubt at once.

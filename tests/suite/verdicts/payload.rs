@@ -2,16 +2,16 @@
 
 super::table! { "payload";
     an_output_that_pairs_with_nothing_must_hold {
-        "tagged_sum.sv" => ["passed", "gap uncompared_output", "says --ignore m_total"],
+        "tagged_sum.sv" => ["proved", "says m_total: judged not to depend on timing"],
         "tagged_sum.sv -G FAULT=1" => ["hold", "says m_total changed"],
         "tagged_sum.sv -G FAULT=1 --ignore m_total" => ["proved"],
     }
     the_netlist_finds_payload_that_has_no_stem {
-        "unnamed.sv" => ["passed", "says --ignore result_o"],
+        "unnamed.sv" => ["proved", "says result_o[7:0]"],
         "unnamed.sv -G FAULT=1" => ["hold", "says result_o changed"],
     }
     operands_are_driven_whatever_their_names {
-        "request.sv" => ["passed", "says req_x[7:0], req_y[7:0]"],
+        "request.sv" => ["proved", "says req_x[7:0], req_y[7:0]"],
         "request.sv -G FAULT=1" => ["hold", "says resp_product changed"],
         "divider.sv" => ["passed", "says --ignore exact_o,quotient_o"],
         "divider.sv -G FAULT=1" => ["hold", "says quotient_o changed"],
@@ -40,7 +40,7 @@ super::table! { "payload";
     a_join_may_have_a_last_on_each_input {
         "joined_packets.sv" => ["proved"],
         "joined_packets.sv -G LAST=1" => ["proved"],
-        "joined_packets.sv -G LAST=2" => ["passed", "gap uncompared_output"],
+        "joined_packets.sv -G LAST=2" => ["proved"],
         "joined_packets.sv -G FAULT=1" => ["hold"],
     }
     a_strobe_comes_with_late_read_data {

@@ -126,7 +126,7 @@ super::table! { "stimulus";
     }
     a_sentence_names_the_likely_cause {
         "slow_reset.sv" => ["failed", "says --idle-cycles"],
-        "transcoder.sv" => ["failed", "says `expect`"],
+        "transcoder.sv" => ["failed", "says --kind transform"],
     }
     very_deep_blocks {
         "big_fifo.sv -G BUG=0 -G DEPTH=65536 -G WIDTH=64 -j 64" => ["passed"],

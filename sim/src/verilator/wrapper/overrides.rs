@@ -1,10 +1,9 @@
 //! The user's parameters, sorted by the instance that takes them.
 
-use std::collections::BTreeMap;
-
 use regex::regex;
 use stallproof_support::{Error, Result, nearest, refuse};
 
+use crate::Sources;
 use crate::hdl::{Outline, Parameter, Unit};
 use crate::manifest::INSTANCE;
 use crate::verilator::command::PLACEHOLDERS;
@@ -21,7 +20,8 @@ pub(crate) struct Overrides<'a> {
 impl<'a> Overrides<'a> {
     /// A name is the top module's if it has it, or else that of each interface port that does.
     /// `PORT.NAME` picks one port.
-    pub fn sort(outline: &'a Outline, parameters: &'a BTreeMap<String, String>) -> Result<Self> {
+    pub fn sort(outline: &'a Outline, sources: &'a Sources) -> Result<Self> {
+        let parameters = &sources.parameters;
         let top = outline.top();
         let interfaces = outline.interface_ports()?;
         let mut known: Vec<_> =
@@ -38,7 +38,8 @@ impl<'a> Overrides<'a> {
 
         let mut overrides = Self { values: Vec::new(), need_wrapper: !interfaces.is_empty(), top };
         for (name, value) in parameters {
-            if !known.iter().any(|(spelling, ..)| spelling == name) {
+            let is_known = known.iter().any(|(spelling, ..)| spelling == name);
+            if !is_known && !sources.optional_parameters.contains(name) {
                 let guess = nearest(name, known.iter().map(|(spelling, ..)| spelling.as_str()));
                 refuse!("{} has no parameter `{name}`{guess}", top.name);
             }
