@@ -18,5 +18,6 @@ mod proof;
 mod sandbox;
 mod stored_cases;
 mod sweep;
+mod transforms;
 mod unruly;
 mod verdicts;

@@ -22,7 +22,8 @@ use tally::{Outcome, Tally};
 #[test]
 #[ignore = "needs Icarus"]
 fn no_mutant_survives() {
-    let names = ["late_read", "counted", "merge", "fanout", "halving"];
+    let names =
+        ["late_read", "counted", "merge", "fanout", "halving", "trailer", "trailer_against"];
     let flows = ["catcher", "receiver", "sender", "avalon", "controller"];
     let tally = mutate(|name| names.contains(&name) || flows.contains(&name), 12, 1);
     assert_eq!(tally.count(Outcome::Survived), 0, "\n{tally}");

@@ -47,7 +47,7 @@ fn a_folder_gets_a_row_for_each_stream_module() {
     rows.sort();
     assert_eq!(
         rows[..4],
-        ["garbled does_not_build", "leaky failed", "sized needs_parameters", "slot proved"]
+        ["garbled does_not_build", "leaky changes_data", "sized needs_parameters", "slot proved"]
     );
     assert!(matches!(&rows[4..], [staged] if staged.starts_with("staged p")), "{rows:?}");
     assert!(sandbox.read("results/report.html").contains("leaky"));
@@ -144,13 +144,13 @@ fn init_writes_a_folders_designs_once() {
     sandbox
         .run("init rtl --skip staged")
         .exits(0)
-        .says("leaky: nothing was measured")
+        .says("is set for leaky; a faulty buffer would pass so too")
         .says("with 2 designs");
     let first = sandbox.read("stallproof.toml");
     sandbox.run("init rtl --skip leaky").exits(0).says("added the design staged");
     assert!(sandbox.read("stallproof.toml").starts_with(&first));
     sandbox.run("check --design staged").exits(0);
-    sandbox.run("check --design leaky").exits(1);
+    sandbox.run("check --design leaky --kind buffer").exits(1);
 }
 
 #[test]

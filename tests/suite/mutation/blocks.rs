@@ -20,6 +20,7 @@ pub struct Block {
     pub sinks: Vec<String>,
     pub status: Option<String>,
     pub arbitrates: bool,
+    pub is_own_reference: bool,
 }
 
 impl Block {

@@ -19,6 +19,7 @@ pub struct Judge {
     /// The plusargs that keep the traffic within the original's conditions.
     conditions: Vec<String>,
     original: Vec<Episode>,
+    is_own_reference: bool,
 }
 
 impl Judge {
@@ -33,8 +34,13 @@ impl Judge {
                 .current_dir(&folder),
         );
         let conditions = conditions.iter().map(|name| format!("+{name}")).collect();
-        let mut judge = Self { folder, conditions, original: Vec::new() };
-        judge.original = (judge.simulate(0, EPISODES[1]))
+        let mut judge = Self {
+            folder,
+            conditions,
+            original: Vec::new(),
+            is_own_reference: block.is_own_reference,
+        };
+        judge.original = (judge.simulate(0, EPISODES[1], false))
             .unwrap_or_else(|fault| panic!("the judge blames {} itself: {fault}", netlist.top));
         let streams = block.sources.len() + block.sinks.len();
         assert!(
@@ -45,24 +51,34 @@ impl Judge {
         judge
     }
 
-    /// The first difference from the original that is seen.
+    /// The first difference that is seen from the original, or from the mutant's own calm run.
     pub fn difference(&self, mutant: usize) -> Option<String> {
-        EPISODES.into_iter().find_map(|episodes| match self.simulate(mutant, episodes) {
-            Err(fault) => Some(fault),
-            Ok(episodes) => (episodes.iter().zip(&self.original).enumerate()).find_map(
-                |(nth, (episode, original))| {
-                    Some(format!("episode {nth}: {}", episode.difference(original)?))
-                },
-            ),
+        EPISODES.into_iter().find_map(|count| {
+            // A mutant that never comes to rest, even with no stalls, has nothing to be compared with.
+            let calm = self
+                .is_own_reference
+                .then(|| self.simulate(mutant, count, true))
+                .transpose()
+                .ok()?;
+            match self.simulate(mutant, count, false) {
+                Err(fault) => Some(fault),
+                Ok(episodes) => {
+                    (episodes.iter().zip(calm.as_ref().unwrap_or(&self.original)).enumerate())
+                        .find_map(|(nth, (episode, original))| {
+                            Some(format!("episode {nth}: {}", episode.difference(original)?))
+                        })
+                }
+            }
         })
     }
 
     /// The error is a fault that needs no original to be seen, such as an item that is not held.
-    fn simulate(&self, mutant: usize, count: usize) -> Result<Vec<Episode>, String> {
+    fn simulate(&self, mutant: usize, count: usize, is_calm: bool) -> Result<Vec<Episode>, String> {
         let log = output_of(
             Command::new("vvp")
                 .args(["judge.vvp", &format!("+mutant={mutant}"), &format!("+episodes={count}")])
                 .args(&self.conditions)
+                .args(is_calm.then_some("+calm"))
                 .current_dir(&self.folder),
         );
         let (mut episodes, mut episode) = (Vec::new(), Episode::default());

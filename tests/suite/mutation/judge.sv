@@ -9,6 +9,8 @@ module judge;
   reg running = 0, noisy = 0;
   // With `eager` there are no gaps or stalls. With `draining`, packets are finished and all is taken.
   reg eager = 0, draining = 0;
+  // With `calm` no source pauses within a step, and no sink ever stalls.
+  reg calm = $test$plusargs("calm");
   integer chosen, episodes, episode = 0, step = 0, longest = 1;
   integer moves = 0, accepted = 0, plan = 1, junk = 2, half_period = 10;
   wire sink_clock;
@@ -147,7 +149,7 @@ module source #(
     if (!offers) begin
       item = {$random(seed), $random(seed)};
       offers = judge.running && (sent < quota || judge.draining && left != 0)
-          && (judge.eager || item[63:62] < pace);
+          && (judge.eager || judge.calm || item[63:62] < pace);
       {data, held, keep, first, last} <= {item[63:16], item[31:14]};
       if (left == 0 || !holds_dest) dest <= item[23:16] % RANGE;
       if (offers) offer();
@@ -214,7 +216,7 @@ module sink #(
     end
     draw = $random(seed);
     willing <= !judge.running ? draw[20]
-        : (taken < quota || judge.draining) && (judge.eager || draw[21:20] < pace)
+        : judge.calm || (taken < quota || judge.draining) && (judge.eager || draw[21:20] < pace)
         && (is_stalled || !waits_for_valid || !STALLS);
   end
 endmodule
