@@ -83,16 +83,20 @@ def sweeps() -> None:
     )
 
 
-def pdr(top: str, *files: Path) -> Run:
-    """Times ABC alone. Yosys's share, like stallproof's build, is not counted."""
+def pdr(top: str, *files: Path, limit: int = 0) -> Run:
+    """Times ABC alone, for at most `limit` seconds. Yosys's share, like our build, is not counted."""
     script = (
         f"read_verilog -sv -formal {' '.join(map(str, files))} ; "
         f"prep -flatten -top {top}; memory_map; async2sync; opt -full -keepdc; techmap ; "
         "opt -fast -keepdc; setundef -anyseq; dffunmap; aigmap; write_aiger -zinit model.aig"
     )
     run("yosys", "-q", "-p", script)
-    result = run("yosys-abc", "-c", "read model.aig; fold; strash; pdr", says="Property proved")
-    print(f"pdr, {top}: {result.seconds:.2f} s, {result.mebibytes:.0f} MiB")
+    result = run("yosys-abc", "-c", f"read model.aig; fold; strash; pdr -T {limit}")
+    is_proved = "Property proved" in result.output
+    if not is_proved and not (limit and "UNDECIDED" in result.output):
+        sys.exit(f"pdr failed on {top}:\n{result.output}")
+    answer = "" if is_proved else ", no answer"
+    print(f"pdr, {top}: {result.seconds:.2f} s, {result.mebibytes:.0f} MiB{answer}")
     return result
 
 
@@ -130,6 +134,30 @@ def proofs() -> None:
     peer = pdr("merge_properties", merge, PEERS / "merge_properties.sv").seconds
     seconds = prove("merge of three", merge)
     print(f"  {peer / seconds:.0f} times as fast as pdr (target 20, or under 0.05 s)")
+
+
+def transforms() -> None:
+    """A three-stage multiply-add at 32 bits, beside pdr at 4 bits, the FIFO and cocotbext-axi."""
+    rtl = Path(shutil.copy(PEERS / "multiply_add.sv", "."))
+    fifo = Path(shutil.copy(REPO / "examples" / "fifo.sv", "."))
+    kind, edits = "--kind=transform", itertools.count()
+    peer = pdr("multiply_add_properties", rtl, PEERS / "multiply_add_properties.sv", limit=60)
+    seconds = prove("multiply-add, 32 bits", rtl, kind)
+    print(f"  {peer.seconds / seconds:.0f} times as fast as pdr at 4 bits (target 200)")
+
+    def edited(source: Path, *flags: str) -> Run:
+        source.write_text(f"{source.read_text()}// edit {next(edits)}\n")
+        return run(STALLPROOF, "check", source, *flags, says="proved")
+
+    ours, plain = (lambda: edited(rtl, kind)), (lambda: edited(fifo, "-GDEPTH=16"))
+    race("edit to verdict, multiply-add / FIFO of 16", "2", ours, plain, 7)
+
+    soaks = [run(STALLPROOF, "check", rtl, kind, "--only=soak", "--json") for _ in range(8)][1:]
+    items = json.loads(soaks[0].output)["soak"]["deliveries"]
+    rate = items / statistics.median(each.seconds for each in soaks)
+    said = run(sys.executable, PEERS / "cocotb_stream.py", rtl).output
+    other = int(said.split("items each second: ")[1].split()[0])
+    print(f"items each second: {rate:.0f} against {other} = {rate / other:.0f} times (target 200)")
 
 
 def flows() -> None:
@@ -269,7 +297,7 @@ def repositories() -> None:
 
 
 def main() -> None:
-    every = [sweeps, proofs, flows, routes, ledgers, nights, repositories]
+    every = [sweeps, proofs, transforms, flows, routes, ledgers, nights, repositories]
     sections = {section.__name__: section for section in every}
     print(f"{run(STALLPROOF, '--version').output}{os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:

@@ -20,7 +20,7 @@ if [ -n "$missing" ]; then
 fi
 
 python3 -m venv $tools/python
-$tools/python/bin/pip install --quiet 'cocotb~=2.1.0' 'vunit_hdl~=4.7.0' \
+$tools/python/bin/pip install --quiet 'cocotb~=2.1.0' 'cocotbext-axi~=0.1.28' 'vunit_hdl~=4.7.0' \
     'playwright~=1.66' 'ruff~=0.17.8' 'mypy~=2.5.0' 'maturin~=1.17' 'pytest~=9.0' 'edalize~=0.6.8'
 python3 -m venv $tools/cocotb-1.9
 $tools/cocotb-1.9/bin/pip install --quiet 'cocotb~=1.9.2'
