@@ -5,6 +5,7 @@
 //! `invariant.rs` has checked it against the system itself.
 
 mod abc;
+mod guess;
 mod invariant;
 mod lanes;
 mod merge;
@@ -13,9 +14,10 @@ mod system;
 mod words;
 
 pub use abc::{Limits, Outcome, pdr};
-pub use lanes::{Lanes, Program, Trace};
+pub use guess::{Guesser, Ladder, Unproved};
+pub use lanes::{Lanes, Program, Trace, each_lane};
 pub use sat::Effort;
-pub use system::System;
+pub use system::{Renaming, System};
 pub use words::{Word, constant, resize};
 
 #[cfg(test)]

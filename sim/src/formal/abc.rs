@@ -3,16 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use regex::regex;
 use stallproof_support::Scratch;
 use stallproof_support::tool::run;
 
-use super::invariant::Invariant;
+use super::invariant::{Checker, Invariant};
 use super::lanes::{Lanes, Trace};
 use super::sat::Effort;
 use super::system::{Gate, System};
 use crate::limits::limit_cpu;
 use crate::netlist::{Mux, Net};
 use crate::yosys::find_yosys;
+
+/// A call of ABC's solver costs about one propagation for so many bytes of the circuit.
+const BYTES_PER_PROPAGATION: u64 = 12;
 
 pub enum Outcome {
     /// The goal is never 1, by an invariant of this many clauses.
@@ -33,13 +37,15 @@ pub struct Limits {
     pub cpu_seconds: u64,
 }
 
-/// Proves that `goal` is never 1. `effort` is for checking the invariant.
+/// Proves that `goal` is never 1. `effort` pays for what ABC did, and for checking its invariant.
 pub fn pdr(system: &System, goal: Net, limits: Limits, effort: &mut Effort) -> Outcome {
     if goal == Net::ZERO {
         return Outcome::Proved(0);
+    } else if effort.is_spent() {
+        return Outcome::Open("it spent its budget".into());
     }
     let plain = Plain::new(system, goal);
-    match ask(&plain.aiger(), limits) {
+    match ask(&plain.aiger(), limits, effort) {
         Err(why) => Outcome::Open(why),
         Ok((_, Some(steps))) => {
             let (trace, mut is_reached) = (plain.trace(&steps), false);
@@ -51,9 +57,9 @@ pub fn pdr(system: &System, goal: Net, limits: Limits, effort: &mut Effort) -> O
         }
         Ok((cubes, None)) => {
             let invariant = plain.invariant(&cubes);
-            match invariant.proves(&plain.system, &[plain.has_failed], effort) {
-                true => Outcome::Proved(invariant.clauses.len()),
-                false => Outcome::Open("ABC's invariant could not be confirmed".into()),
+            match Checker::new(&plain.system).check(&invariant, plain.has_failed, effort) {
+                Ok(()) => Outcome::Proved(invariant.clauses.len()),
+                Err(_) => Outcome::Open("ABC's invariant could not be confirmed".into()),
             }
         }
     }
@@ -66,7 +72,11 @@ fn find_abc() -> Option<PathBuf> {
 }
 
 /// The text of the invariant, and that of the counterexample if there is one.
-fn ask(aiger: &[u8], limits: Limits) -> Result<(String, Option<String>), String> {
+fn ask(
+    aiger: &[u8],
+    limits: Limits,
+    effort: &mut Effort,
+) -> Result<(String, Option<String>), String> {
     let abc = find_abc().ok_or("`yosys-abc` was not found beside Yosys or on PATH")?;
     let scratch = Scratch::new(&std::env::temp_dir(), "stallproof-abc");
     let scratch = scratch.map_err(|error| error.to_string())?;
@@ -74,14 +84,20 @@ fn ask(aiger: &[u8], limits: Limits) -> Result<(String, Option<String>), String>
     std::fs::write(folder.join("goal.aig"), aiger)
         .map_err(|error| format!("{} cannot be written to: {error}", folder.display()))?;
     let Limits { frames, conflicts, cpu_seconds } = limits;
+    // `-n -c` generalises harder, which pays on arbiters, and `-e` lists every latch in the invariant.
     let script = format!(
-        "read_aiger goal.aig; pdr -F {frames} -C {conflicts} -e -d -I cubes; write_cex -a steps"
+        "read_aiger goal.aig; pdr -v -n -c -F {frames} -C {conflicts} -e -d -I cubes; write_cex -a steps"
     );
     let mut command = Command::new(abc);
     command.current_dir(folder).args(["-s", "-c", &script]);
     let output = run(limit_cpu(&mut command, cpu_seconds)).map_err(|error| error.to_string())?;
     let read = |name| std::fs::read_to_string(folder.join(name)).ok();
-    let is_proved = String::from_utf8_lossy(&output.stdout).contains("Property proved");
+    let said = String::from_utf8_lossy(&output.stdout);
+    let calls = regex!(r"Call = *(\d+)").captures(&said).and_then(|it| it[1].parse::<u64>().ok());
+    effort
+        .spend(calls.map_or(u64::MAX, |calls| calls * aiger.len() as u64 / BYTES_PER_PROPAGATION));
+
+    let is_proved = said.contains("Property proved");
     match (read("cubes").filter(|_| is_proved), read("steps")) {
         (None, None) => Err("`pdr` spent its budget".into()),
         (cubes, steps) => Ok((cubes.unwrap_or_default(), steps)),

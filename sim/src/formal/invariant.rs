@@ -1,74 +1,94 @@
 //! Checks an invariant, whoever guessed it. Every proof rests on this file, and on no guess.
 
+use rustc_hash::FxHashSet;
+
 use super::sat::{Effort, Query, When};
-use super::system::{Gate, System};
+use super::system::System;
 use crate::netlist::Net;
 
+/// At least one of its nets is 1.
+pub(super) type Clause = Vec<Net>;
+
 /// Clauses that are claimed to hold in every reachable state, and to rule out a goal there.
-#[derive(Clone, Debug, Default)]
 pub(super) struct Invariant {
-    /// In each, at least one net is 1.
-    pub clauses: Vec<Vec<Net>>,
-    /// Which clauses the proof of each takes for granted, where that is fewer than all of them.
-    /// Small questions are much faster to answer.
+    pub clauses: Vec<Clause>,
+    /// Which clauses the proof of each takes for granted, and then that of the goal. Small questions
+    /// are much faster to answer. Without this, each takes all.
     pub supports: Option<Vec<Vec<usize>>>,
 }
 
-impl Invariant {
-    /// Whether the clauses hold at power-up, hold after any step from a state in which they do, and
-    /// keep each of `goals` at 0. It is false too if the effort runs out.
-    pub fn proves(&self, system: &System, goals: &[Net], effort: &mut Effort) -> bool {
-        let all: Vec<_> = (0..self.clauses.len()).collect();
-        let is_inductive = |effort: &mut Effort| match &self.supports {
-            None => self.carries_over(system, &all, &all, effort),
-            Some(supports) => all.iter().all(|&clause| {
-                let support = supports.get(clause);
-                support.is_some_and(|it| self.carries_over(system, it, &[clause], effort))
-            }),
-        };
-        let mut query = self.assuming(system, &all);
-        let is_ruled_out = |&goal: &Net| {
-            let goal = query.literal(goal, When::Now);
-            query.is_possible(&[goal], effort) == Some(false)
-        };
-        goals.iter().all(is_ruled_out)
-            && self.holds_at_first(system, effort)
-            && is_inductive(effort)
+/// What could not be shown, whether it is false or the effort ran out.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Flaw {
+    AtPowerUp,
+    Clause(usize),
+    Goal,
+}
+
+pub(super) struct Checker<'a> {
+    system: &'a System,
+    /// The steps that have been shown: what was given before each, and what held after it.
+    shown: FxHashSet<(Vec<Clause>, Clause)>,
+    hold_at_power_up: FxHashSet<Clause>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(system: &'a System) -> Self {
+        Self { system, shown: FxHashSet::default(), hold_at_power_up: FxHashSet::default() }
     }
 
-    fn assuming<'a>(&self, system: &'a System, clauses: &[usize]) -> Query<'a> {
-        let mut query = Query::new(system);
-        for &clause in clauses {
-            let literals = query.literals(&self.clauses[clause], When::Now);
-            query.add(literals);
+    /// Shows that the clauses hold at power-up, hold after any step from a state in which they do,
+    /// and keep `goal` at 0.
+    pub fn check(&mut self, claim: &Invariant, goal: Net, effort: &mut Effort) -> Result<(), Flaw> {
+        let Invariant { clauses, supports } = claim;
+        let given = |index: usize| match supports {
+            Some(supports) => supports[index].iter().map(|&it| clauses[it].clone()).collect(),
+            None => clauses.clone(),
+        };
+        if !self.hold_at_first(clauses, effort) {
+            return Err(Flaw::AtPowerUp);
+        } else if !holds(&mut self.assuming(&given(clauses.len())), &[!goal], When::Now, effort) {
+            return Err(Flaw::Goal);
         }
+        let mut shared = supports.is_none().then(|| self.stepping(clauses));
+        for (index, clause) in clauses.iter().enumerate() {
+            let is_shown = match &mut shared {
+                Some(query) => holds(query, clause, When::Next, effort),
+                None => self.carries_over(given(index), clause, effort),
+            };
+            if !is_shown {
+                return Err(Flaw::Clause(index));
+            }
+        }
+        Ok(())
+    }
+
+    fn hold_at_first(&mut self, clauses: &[Clause], effort: &mut Effort) -> bool {
+        let new: Vec<_> =
+            clauses.iter().filter(|it| !self.hold_at_power_up.contains(*it)).cloned().collect();
+        let mut query = Query::at_power_up(self.system, &new.concat());
+        new.into_iter().all(|clause| {
+            let is_held = holds(&mut query, &clause, When::Now, effort);
+            self.hold_at_power_up.extend(is_held.then_some(clause));
+            is_held
+        })
+    }
+
+    fn carries_over(&mut self, given: Vec<Clause>, clause: &Clause, effort: &mut Effort) -> bool {
+        let step = (given, clause.clone());
+        self.shown.contains(&step)
+            || holds(&mut self.stepping(&step.0), clause, When::Next, effort)
+                && self.shown.insert(step)
+    }
+
+    fn assuming(&self, clauses: &[Clause]) -> Query<'a> {
+        let mut query = Query::new(self.system);
+        clauses.iter().for_each(|clause| query.require(clause, When::Now));
         query
     }
 
-    fn holds_at_first(&self, system: &System, effort: &mut Effort) -> bool {
-        let mut query = Query::new(system);
-        for node in system.cone(&self.clauses.concat(), false) {
-            if let Gate::Latch(latch) = system.gate(node)
-                && let Some(initial) = latch.initial
-            {
-                let literal = query.literal(latch.net.invert_if(!initial), When::Now);
-                query.add(vec![literal]);
-            }
-        }
-        self.clauses.iter().all(|clause| holds(&mut query, clause, When::Now, effort))
-    }
-
-    fn carries_over(
-        &self,
-        system: &System,
-        given: &[usize],
-        shown: &[usize],
-        effort: &mut Effort,
-    ) -> bool {
-        let mut query = self.assuming(system, given);
-        let assumption = query.literal(system.assumption(), When::Now);
-        query.add(vec![assumption]);
-        shown.iter().all(|&clause| holds(&mut query, &self.clauses[clause], When::Next, effort))
+    fn stepping(&self, clauses: &[Clause]) -> Query<'a> {
+        self.assuming(&[clauses, &[vec![self.system.assumption()]]].concat())
     }
 }
 

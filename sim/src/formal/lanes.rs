@@ -16,7 +16,7 @@ pub struct Trace {
 pub struct Program(Vec<[Net; 4]>);
 
 impl Program {
-    pub fn new(system: &System, roots: &[Net]) -> Self {
+    fn new(system: &System, roots: &[Net]) -> Self {
         let gates = system.cone(roots, false).into_iter().filter_map(|node| {
             let Gate::Mux(gate) = system.gate(node) else { return None };
             Some([Net::of(node), gate.select, gate.low, gate.high])
@@ -95,6 +95,33 @@ impl Lanes {
         word.iter().rev().fold(0, |number, &bit| number << 1 | self.get(bit) >> lane & 1)
     }
 
+    /// Prepares to evaluate more nets, which may be newer than these lanes.
+    pub fn program(&mut self, system: &System, roots: &[Net]) -> Program {
+        self.values.resize(system.len(), 0);
+        Program::new(system, roots)
+    }
+
+    /// The lanes of each latch.
+    pub fn save(&self) -> Vec<u64> {
+        self.latches.iter().map(|&latch| self.get(latch)).collect()
+    }
+
+    pub fn load(&mut self, states: &[u64]) {
+        self.latches.iter().zip(states).for_each(|(it, &lanes)| self.values[it.node()] = lanes);
+    }
+
+    /// One lane's state, with a bit for each latch.
+    pub(super) fn lane(&self, lane: u32) -> Box<[u64]> {
+        self.latches.chunks(64).map(|latches| self.number(latches, lane)).collect()
+    }
+
+    pub(super) fn set_lane(&mut self, lane: u32, state: &[u64]) {
+        for (index, latch) in self.latches.iter().enumerate() {
+            let value = &mut self.values[latch.node()];
+            *value = *value & !(1 << lane) | (state[index / 64] >> (index % 64) & 1) << lane;
+        }
+    }
+
     pub fn run(&mut self, program: &Program) {
         run(&mut self.values, program);
     }
@@ -127,6 +154,12 @@ impl Lanes {
             self.advance();
         }
     }
+}
+
+/// The lanes whose bits are set.
+pub fn each_lane(lanes: u64) -> impl Iterator<Item = u32> {
+    let rests = std::iter::successors(Some(lanes), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|rest| *rest != 0).map(u64::trailing_zeros)
 }
 
 #[inline]

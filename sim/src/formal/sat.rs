@@ -1,9 +1,9 @@
 //! Questions to the SAT solver about one step of a system.
 
 use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, SolverOpts, lbool};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::system::{Gate, System};
+use super::system::{Gate, Latch, System};
 use crate::netlist::{Mux, Net};
 
 /// About how many propagations a conflict takes. The solver can be stopped only by its conflicts.
@@ -45,11 +45,22 @@ impl<'a> Query<'a> {
         Self { system, solver, literals: FxHashMap::default(), one }
     }
 
-    pub fn variable(&mut self) -> Lit {
+    /// The latches behind these nets have their initial values.
+    pub fn at_power_up(system: &'a System, nets: &[Net]) -> Self {
+        let mut query = Self::new(system);
+        for node in system.cone(nets, false) {
+            if let Gate::Latch(Latch { net, initial: Some(initial), .. }) = system.gate(node) {
+                query.require(&[net.invert_if(!initial)], When::Now);
+            }
+        }
+        query
+    }
+
+    fn variable(&mut self) -> Lit {
         Lit::new(self.solver.new_var_default(), true)
     }
 
-    pub fn add(&mut self, mut clause: Vec<Lit>) {
+    fn add(&mut self, mut clause: Vec<Lit>) {
         self.solver.add_clause_reuse(&mut clause);
     }
 
@@ -99,8 +110,52 @@ impl<'a> Query<'a> {
         output
     }
 
-    pub fn literals(&mut self, nets: &[Net], when: When) -> Vec<Lit> {
-        nets.iter().map(|&net| self.literal(net, when)).collect()
+    /// Demands that at least one of these nets is 1.
+    pub fn require(&mut self, clause: &[Net], when: When) {
+        let literals = clause.iter().map(|&net| self.literal(net, when)).collect();
+        self.add(literals);
+    }
+
+    /// The same before the step, but only in the questions that assume the result.
+    pub fn switched(&mut self, clause: &[Net]) -> Lit {
+        let switch = self.variable();
+        let literals = clause.iter().map(|&net| self.literal(net, When::Now));
+        let literals = literals.chain([!switch]).collect();
+        self.add(literals);
+        switch
+    }
+
+    /// After an answer of no, whether it rested on this assumption.
+    pub fn was_needed(&self, assumed: Lit) -> bool {
+        self.solver.unsat_core_contains_var(assumed.var())
+    }
+
+    /// After an answer of yes, a net's value before the step, if the question involved it.
+    pub fn value(&self, net: Net) -> Option<bool> {
+        Some(self.solver.value_lit(self.encoded(net, When::Now)?) == lbool::TRUE)
+    }
+
+    /// After an answer of yes, latches whose values decide these nets, with the inputs as they are.
+    pub fn causes(&self, nets: &[Net], when: When) -> FxHashSet<Net> {
+        let mut pending: Vec<_> = nets.iter().map(|&net| (net, when)).collect();
+        let (mut seen, mut causes) = (FxHashSet::default(), FxHashSet::default());
+        while let Some((net, when)) = pending.pop() {
+            let value =
+                |net| self.encoded(net, when).map(|it| self.solver.value_lit(it) == lbool::TRUE);
+            match self.system.gate(net.node()) {
+                _ if !seen.insert((net.node(), when)) => {}
+                Gate::Latch(latch) if when == When::Next => pending.push((latch.next, When::Now)),
+                Gate::Latch(latch) => _ = causes.insert(latch.net),
+                Gate::Mux(Mux { select, low, high, .. }) => {
+                    let (chosen, other) =
+                        if value(select) == Some(true) { (high, low) } else { (low, high) };
+                    pending.push((chosen, when));
+                    pending.extend((other.known() != value(chosen)).then_some((select, when)));
+                }
+                Gate::Zero | Gate::Input => {}
+            }
+        }
+        causes
     }
 
     /// Whether all of `assumed` can hold, or `None` if the effort ran out.

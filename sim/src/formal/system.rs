@@ -137,12 +137,22 @@ impl System {
 
     /// The latches that `roots` depend on over any number of steps, in order.
     pub fn latches_behind(&self, roots: &[Net]) -> Vec<Net> {
-        self.latches_in(&self.cone(roots, true))
+        self.variables(roots, true, |gate| matches!(gate, Gate::Latch(_)))
     }
 
-    pub(super) fn latches_in(&self, nodes: &[usize]) -> Vec<Net> {
-        let is_latch = |node: &&usize| matches!(self.gate(**node), Gate::Latch(_));
-        nodes.iter().filter(is_latch).map(|&node| Net::of(node)).collect()
+    /// The latches that `roots` depend on through logic alone.
+    pub fn latches_under(&self, roots: &[Net]) -> Vec<Net> {
+        self.variables(roots, false, |gate| matches!(gate, Gate::Latch(_)))
+    }
+
+    /// The inputs that `roots` depend on through logic alone.
+    pub fn inputs_under(&self, roots: &[Net]) -> Vec<Net> {
+        self.variables(roots, false, |gate| matches!(gate, Gate::Input))
+    }
+
+    fn variables(&self, roots: &[Net], through_latches: bool, test: fn(Gate) -> bool) -> Vec<Net> {
+        let cone = self.cone(roots, through_latches).into_iter();
+        cone.filter(|&node| test(self.gate(node))).map(Net::of).collect()
     }
 
     /// Builds the gates among `nodes` again in `into`, on the variables that `variable` gives.

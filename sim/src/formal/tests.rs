@@ -1,6 +1,6 @@
 //! Small circuits whose answers are known.
 
-use super::invariant::Invariant;
+use super::invariant::{Checker, Flaw, Invariant};
 use super::*;
 use crate::netlist::Net;
 
@@ -47,17 +47,18 @@ fn a_corrupted_invariant_is_rejected() {
     let system = System::default();
     let count = counter(&system);
     let [low, middle, top] = count[..] else { unreachable!() };
-    let proves = |clauses: &[&[Net]], supports| {
-        let clauses = clauses.iter().map(|clause| clause.to_vec()).collect();
-        Invariant { clauses, supports }.proves(&system, &[system.is(&count, 6)], &mut effort())
+    let flaw = |clauses: &[&[Net]], supports| {
+        let claim = Invariant { clauses: clauses.iter().map(|it| it.to_vec()).collect(), supports };
+        Checker::new(&system).check(&claim, system.is(&count, 6), &mut effort()).err()
     };
-    assert!(proves(&[&[!top, !middle], &[!top, !low]], None));
-    assert!(!proves(&[&[!top, !middle]], None), "5 would lead to 6");
-    assert!(!proves(&[&[!top, !low]], None), "it allows the goal");
-    assert!(!proves(&[&[!top]], None), "3 leads to 4");
-    assert!(!proves(&[&[top], &[!top]], None), "it does not hold at power-up");
-    assert!(!proves(&[&[!top, !middle], &[!top, !low]], Some(vec![vec![0], vec![0, 1]])));
-    assert!(!proves(&[&[!top, !middle], &[!top, !low]], Some(vec![vec![0, 1]])));
+    let sound: [&[Net]; 2] = [&[!top, !middle], &[!top, !low]];
+    assert_eq!(flaw(&sound, None), None);
+    assert_eq!(flaw(&sound[..1], None), Some(Flaw::Clause(0)), "5 would lead to 6");
+    assert_eq!(flaw(&sound[1..], None), Some(Flaw::Goal));
+    assert_eq!(flaw(&[&[!top]], None), Some(Flaw::Clause(0)), "3 leads to 4");
+    assert_eq!(flaw(&[&[top], &[!top]], None), Some(Flaw::AtPowerUp));
+    assert_eq!(flaw(&sound, Some(vec![vec![0, 1], vec![0, 1], vec![0]])), None);
+    assert_eq!(flaw(&sound, Some(vec![vec![0], vec![0, 1], vec![0]])), Some(Flaw::Clause(0)));
 }
 
 #[test]

@@ -132,6 +132,13 @@ impl<'a> Stepper<'a> {
         Some(self.after.of(self.netlist().net(output)?))
     }
 
+    /// Whether an output shows a word of a memory that a handshake depends on too.
+    pub fn is_steering_read(&self, output: PortBit) -> bool {
+        let netlist = self.netlist();
+        let cone = netlist.cone(netlist.net(output), |node| !node.is_state());
+        self.circuit.columns.iter().any(|&column| cone[column] && self.circuit.is_control[column])
+    }
+
     fn settle(&mut self) {
         if std::mem::take(&mut self.is_stale) {
             let mut values = self.now.clone();
