@@ -13,8 +13,20 @@ impl Engine for Soak {
         Search::Soak
     }
 
-    fn search(&self, context: &Context, setup: &Setup, _: &[Evidence]) -> Evidence {
-        let (soaked, finding) = random::thorough(context, setup);
+    fn search(&self, context: &Context, setup: &Setup, earlier: &[Evidence]) -> Evidence {
+        let runs =
+            if is_all_proved(context, setup, earlier) { random::brief } else { random::thorough };
+        let (soaked, finding) = runs(context, setup);
         Evidence::new(Coverage::Soaked(soaked), finding.map(|found| shrink::shrink(context, found)))
     }
+}
+
+/// Whether the proof has left nothing for long runs to find. It does not see the RTL's assertions,
+/// state that the netlist lacks, or outputs that hand on no input.
+fn is_all_proved(context: &Context, Setup { interface, .. }: &Setup, earlier: &[Evidence]) -> bool {
+    earlier.iter().any(|it| it.is_proof() && it.gaps.is_empty() && it.finding.is_none())
+        && context.dut.manifest().assertions == 0
+        && context.can_snapshot()
+        && !interface.is_computed()
+        && interface.sinks.iter().all(|sink| sink.uncompared().next().is_none())
 }

@@ -85,13 +85,17 @@ pub fn thorough(context: &Context, setup: &Setup) -> (Soaked, Option<Finding>) {
     run_all(context, setup, Effort { runs, edges, is_thorough: true })
 }
 
-/// A few short runs, to try out a variation of a setup.
-pub fn glance(context: &Context, setup: &Setup) -> Option<Finding> {
+/// A few short runs, for a block that has been proved.
+pub fn brief(context: &Context, setup: &Setup) -> (Soaked, Option<Finding>) {
     let edges = BASE_EDGES / 8 + 4 * setup.sizing.depth;
     let runs = affordable_runs(setup, TOTAL_WORK / 64, edges)
         .clamp(2, if setup.interface.has_many_clocks() { 24 } else { 12 });
-    let (_, finding) = run_all(context, setup, Effort { runs, edges, is_thorough: false });
-    finding.map(|finding| shrink::shrink_briefly(context, finding))
+    run_all(context, setup, Effort { runs, edges, is_thorough: false })
+}
+
+/// The same, to try out a variation of a setup.
+pub fn glance(context: &Context, setup: &Setup) -> Option<Finding> {
+    brief(context, setup).1.map(|finding| shrink::shrink_briefly(context, finding))
 }
 
 /// Every run also fills, wraps and drains the block, which takes a slow one long.
