@@ -68,7 +68,7 @@ def sweeps() -> None:
 
     race(
         "edit to verdict / cocotb",
-        "0.4",
+        "0.25",
         lambda: edited(check),
         lambda: edited(lambda: cocotb("build")),
         7,
@@ -108,8 +108,9 @@ def prove(name: str, rtl: Path, *flags: str, times: int = 7) -> float:
     if any(gap["name"] != "one_search" for gap in report["gaps"]):
         sys.exit(f"{command} left gaps: {report['gaps']}")
     seconds = statistics.median(each.seconds for each in runs)
-    states, mebibytes = report["prove"]["states"], runs[0].mebibytes
-    print(f"{name}: {states} states, {seconds:.3f} s, {mebibytes:.0f} MiB")
+    proof, mebibytes = report["prove"], runs[0].mebibytes
+    size = f"{proof['clauses']} clauses" if "clauses" in proof else f"{proof['states']} states"
+    print(f"{name}: {size}, {seconds:.3f} s, {mebibytes:.0f} MiB")
     return seconds
 
 
@@ -125,9 +126,6 @@ def proofs() -> None:
             for width in [8, 512]
         )
         print(f"  512 bits / 8 bits = {wide / narrow:.2f} (target 3)")
-    gray = REPO / "tests" / "rtl" / "proof" / "gray_fifo.sv"
-    seconds = prove("two clocks, depth 16", gray, "-GDEPTH=16", times=3)
-    print(f"  / pdr on one clock = {seconds / ring:.3f} (target 0.25)")
     prove("depth 1024", fifo, "-GDEPTH=1024", "--max-states=5000000", times=1)
 
     merge = PEERS / "merge.sv"
@@ -158,6 +156,30 @@ def transforms() -> None:
     said = run(sys.executable, PEERS / "cocotb_stream.py", rtl).output
     other = int(said.split("items each second: ")[1].split()[0])
     print(f"items each second: {rate:.0f} against {other} = {rate / other:.0f} times (target 200)")
+
+
+def sizes() -> None:
+    """Induction, against `pdr` on the 16-deep ring. Set BASELINE to the binary of an earlier
+    release to compare a warm check and a night's run with it."""
+    fifo = REPO / "examples" / "fifo.sv"
+    gray = REPO / "tests" / "rtl" / "proof" / "gray_fifo.sv"
+    ring = pdr("fifo_properties", fifo, PEERS / "fifo_properties.sv").seconds
+    for rtl, depth, target in [(fifo, 4096, 0.2), (fifo, 65536, 1), (gray, 16, 0.1), (gray, 512, 2)]:
+        seconds = prove(f"{rtl.stem}, depth {depth}", rtl, f"-GDEPTH={depth}", times=3)
+        print(f"  / pdr at depth 16 = {seconds / ring:.3f} (target {target})")
+    if baseline := os.environ.get("BASELINE"):
+        configure(4)
+
+        def both(*command: str | Path, says: str) -> tuple[Callable[[], Run], Callable[[], Run]]:
+            return (
+                lambda: run(STALLPROOF, *command, says=says),
+                lambda: run(baseline, *command, says=says),
+            )
+
+        race("warm check / baseline", "0.6", *both("check", fifo, says="proved"), 7)
+        run(baseline, "lock")
+        night = both("regress", "--seeds=5", "--ledger=night.db", says="20 green")
+        race("a night's run / baseline", "0.6", *night, 5)
 
 
 def flows() -> None:
@@ -297,7 +319,7 @@ def repositories() -> None:
 
 
 def main() -> None:
-    every = [sweeps, proofs, transforms, flows, routes, ledgers, nights, repositories]
+    every = [sweeps, proofs, sizes, transforms, flows, routes, ledgers, nights, repositories]
     sections = {section.__name__: section for section in every}
     print(f"{run(STALLPROOF, '--version').output}{os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:

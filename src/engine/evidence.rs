@@ -109,4 +109,18 @@ pub struct Proved {
     /// The rules that were proved of a bus block. Its others are only simulated.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
+    /// The engine that gave the answer.
+    pub engine: Prover,
+    /// The size of the invariant, if induction closed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clauses: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Prover {
+    /// The search of every state.
+    #[default]
+    Tokens,
+    Induction,
 }

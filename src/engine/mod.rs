@@ -6,13 +6,14 @@
 pub mod bus;
 mod evidence;
 mod explore;
+mod induction;
 mod pool;
 mod prove;
 mod soak;
 mod sweep;
 mod terms;
 
-pub use evidence::{Coverage, Evidence, Explored, Proved, Settled, Swept, Unclosed};
+pub use evidence::{Coverage, Evidence, Explored, Proved, Prover, Settled, Swept, Unclosed};
 pub use prove::{blames_a_capture, only_on_verilator};
 pub use sweep::pattern_zero;
 

@@ -7,9 +7,9 @@
 
 mod agreement;
 mod budget;
-mod confirm;
+pub(super) mod confirm;
 mod expansion;
-mod formula;
+pub(super) mod formula;
 mod graph;
 mod inquiry;
 mod landmarks;
@@ -17,21 +17,22 @@ pub(super) mod limits;
 mod precision;
 mod reach;
 mod symbolic;
-mod view;
+pub(super) mod view;
 mod walker;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use stallproof_sim::netlist::{Circuit, Netlist};
 
-use super::evidence::{Coverage, Evidence, Proved, Settled};
+use super::evidence::{Coverage, Evidence, Proved, Prover, Settled};
+use super::induction::{self, Induced};
 use super::{Engine, explore, terms};
 use crate::catalogue::{Caveat, Gap};
 use crate::design::Rule;
 use crate::testbench::{Setup, domain_ports};
 use crate::trial::{Context, Finding, Search, Tied};
 pub use agreement::only_on_verilator;
-use budget::{Budget, Limit};
+use budget::{Budget, Limit, Size};
 use confirm::{Confirmer, may_be_stale};
 use inquiry::{Inquiry, Turn};
 use landmarks::Landmark;
@@ -44,6 +45,8 @@ use view::View;
 const PROGRESS: usize = 50_000;
 /// A search for a better counterexample gets this many times less budget.
 const SECOND_LOOK: u32 = 16;
+/// Where the search of every state may well finish, induction first gets this many times less.
+const FIRST_LOOK: u32 = 8;
 
 pub struct Prove;
 
@@ -116,16 +119,83 @@ fn with_share(context: &Context, setup: &Setup, shares: u32) -> Evidence {
     if setup.profile().has_reference() {
         return terms::search(context, setup, netlist, shares);
     }
-    let mut evidence = search(context, setup, netlist, shares, true);
-    let mut finding = evidence.finding.take();
-    // Metastability may only have shortened the way to a plain fault, which is then the better report.
-    if finding.as_ref().is_some_and(|finding| blames_a_capture(context, finding)) {
-        let plain = search(context, setup, netlist, shares * SECOND_LOOK, false).finding;
-        finding = plain.filter(|plain| plain.violation.rule.is_property()).or(finding);
-    }
+    let mut evidence = by_fitting_engine(context, setup, netlist, shares);
     // State that the netlist lacks, such as `$urandom`, is an undriven wire there, and no fault.
     let is_real = |finding: &Finding| context.can_snapshot() || finding.trial.on_netlist.is_none();
-    Evidence { finding: finding.filter(is_real), ..evidence }
+    Evidence { finding: evidence.finding.take().filter(is_real), ..evidence }
+}
+
+/// Tokens come first for a small block, where they are much faster and give the shortest
+/// counterexample. Induction comes first for a large one, and takes over where tokens run out.
+fn by_fitting_engine(context: &Context, setup: &Setup, whole: &Netlist, shares: u32) -> Evidence {
+    // The conditions are many, and share half of what induction has for the base proof.
+    let is_base = shares == 1;
+    let induce = |shares| {
+        let induced =
+            induction::attempt(context, setup, whole, if is_base { shares } else { 2 * shares });
+        if let (Induced::Proved(clauses, _), true) = (&induced, is_base && context.plan.is_verbose)
+        {
+            clauses
+                .iter()
+                .for_each(|clause| context.client.explain(format!("invariant: {clause}")));
+        }
+        induced
+    };
+    if context.plan.only == Some(Search::Induction) {
+        return by_induction(context, induce(shares));
+    } else if context.plan.settings.budget.max_states.is_some() {
+        return by_tokens(context, setup, whole, shares);
+    }
+    let size = Size::of(setup, whole);
+    let first = match size {
+        Size::Small => None,
+        Size::Medium => Some(induce(shares * FIRST_LOOK)),
+        Size::Large => Some(induce(shares)),
+    };
+    let why = match first {
+        Some(failed @ Induced::Failed(_)) => {
+            let shorter = by_tokens(context, setup, whole, shares * SECOND_LOOK);
+            return if shorter.finding.is_some() { shorter } else { by_induction(context, failed) };
+        }
+        Some(Induced::Open(why)) if is_base || size != Size::Large => Some(why),
+        Some(induced) => return by_induction(context, induced),
+        None => None,
+    };
+    let mut evidence = by_tokens(context, setup, whole, shares);
+    let has_failed = evidence.finding.is_some();
+    let spent = evidence.gaps.iter_mut().find(|gap| gap.name == Gap::StateBudget && !has_failed);
+    if let Some(gap) = spent {
+        match why.filter(|_| size == Size::Large).map_or_else(|| induce(shares), Induced::Open) {
+            Induced::Open(why) => gap.message = format!("{why}, and {}", gap.message),
+            induced => return by_induction(context, induced),
+        }
+    }
+    evidence
+}
+
+fn by_induction(context: &Context, induced: Induced) -> Evidence {
+    let (clauses, finding, why) = match induced {
+        Induced::Proved(guessed, more) => (Some((guessed.len() + more) as u32), None, None),
+        Induced::Failed(finding) => (None, Some(*finding), None),
+        Induced::Open(why) => (None, None, Some(why)),
+    };
+    let mut evidence = evidence(context, 0, clauses.is_some(), finding);
+    if let Coverage::Proved(proved) = &mut evidence.coverage {
+        (proved.engine, proved.clauses) = (Prover::Induction, clauses);
+    }
+    evidence.gaps.extend(why.map(|why| Caveat::new(Gap::StateBudget, why)));
+    evidence
+}
+
+fn by_tokens(context: &Context, setup: &Setup, netlist: &Netlist, shares: u32) -> Evidence {
+    let mut evidence = search(context, setup, netlist, shares, true);
+    // Metastability may only have shortened the way to a plain fault, which is then the better report.
+    if evidence.finding.as_ref().is_some_and(|finding| blames_a_capture(context, finding)) {
+        let plain = search(context, setup, netlist, shares * SECOND_LOOK, false).finding;
+        let plain = plain.filter(|plain| plain.violation.rule.is_property());
+        evidence.finding = plain.or(evidence.finding);
+    }
+    evidence
 }
 
 /// Whether a port rule broke, and was called `crossing` since its run needs a bit to be captured.

@@ -23,10 +23,10 @@ impl Engine for Soak {
 
 /// Whether the proof has left nothing for long runs to find. It does not see the RTL's assertions,
 /// state that the netlist lacks, or outputs that hand on no input.
-fn is_all_proved(context: &Context, Setup { interface, .. }: &Setup, earlier: &[Evidence]) -> bool {
+fn is_all_proved(context: &Context, setup: &Setup, earlier: &[Evidence]) -> bool {
     earlier.iter().any(|it| it.is_proof() && it.gaps.is_empty() && it.finding.is_none())
         && context.dut.manifest().assertions == 0
         && context.can_snapshot()
-        && !interface.is_computed()
-        && interface.sinks.iter().all(|sink| sink.uncompared().next().is_none())
+        && !setup.profile().has_reference()
+        && setup.interface.sinks.iter().all(|sink| sink.uncompared().next().is_none())
 }

@@ -4,7 +4,7 @@ use stallproof_support::text::{count, list};
 
 use crate::check::{Results, Verdict};
 use crate::design::{Kind, Rule};
-use crate::engine::Unclosed;
+use crate::engine::{Prover, Unclosed};
 use crate::probe::CutThrough;
 
 /// More paths than this are only counted.
@@ -121,6 +121,10 @@ impl Results {
             _ if !prove.rules.is_empty() => list(&prove.rules),
             _ if self.kind == Some(Kind::Bus) => "no rule was proved".to_owned(),
             (None, _) => "no netlist".to_owned(),
+            _ if prove.engine == Prover::Induction => match prove.clauses {
+                Some(clauses) => format!("by induction, with {}, closed", count(clauses, "clause")),
+                None => "by induction, not closed".to_owned(),
+            },
             (Some(_), 0) if self.failure.is_none() => "not started".to_owned(),
             (Some(_), states) => format!(
                 "{}, {}",

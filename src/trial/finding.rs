@@ -24,6 +24,15 @@ pub enum Search {
     Soak,
     /// Every state of the netlist, for all data and all power-up states.
     Prove,
+    /// The proof by induction alone, however small the block is.
+    Induction,
+}
+
+impl Search {
+    /// The engine that runs it.
+    pub fn engine(self) -> Self {
+        if self == Self::Induction { Self::Prove } else { self }
+    }
 }
 
 impl fmt::Display for Search {

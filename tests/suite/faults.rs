@@ -92,7 +92,7 @@ fn what_cannot_be_proved_is_passed_with_the_reason() {
         ("ring.sv -G WIDTH=1 --only explore", "too narrow"),
         ("ring.sv --max-states 100 --only explore", "after 100 states"),
         ("ring.sv -G DEPTH=100 --max-memory 1 --only explore", "memory budget"),
-        ("ring.sv -G DEPTH=4096", "state_budget"),
+        ("ring.sv -G DEPTH=4096 --max-states 1000", "state_budget"),
         ("ring.sv --only soak", "only soak ran"),
     ] {
         sandbox.run(&format!("check {design}")).exits(0).says("passed: no rule broke").says(reason);

@@ -59,7 +59,8 @@ fn in_order(context: &Context, tell: &dyn Fn(Event)) -> Refusable<()> {
     findings.report(finding.as_ref());
 
     let (mut gathered, mut closer) = (Vec::new(), None);
-    let engines = ENGINES.into_iter().filter(|it| plan.only.is_none_or(|only| only == it.name()));
+    let engines =
+        ENGINES.into_iter().filter(|it| plan.only.is_none_or(|only| only.engine() == it.name()));
     for engine in engines.filter(|engine| engine.applies(&setup)).collect::<Vec<_>>() {
         client.progress(engine.name().to_string());
         let search = |setup: &Setup| engine.search(context, setup, &gathered);

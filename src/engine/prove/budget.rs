@@ -1,10 +1,12 @@
 //! What a proof may spend. Work is counted in gates and never in time, so that a verdict is the
 //! same on every machine.
 
+use stallproof_sim::netlist::Netlist;
 use stallproof_support::text::count;
 
 use super::symbolic::Problem;
 use crate::catalogue::{Caveat, Gap};
+use crate::testbench::Setup;
 use crate::trial::Plan;
 
 /// Some seconds of one core.
@@ -34,6 +36,31 @@ pub enum Limit {
     Memory,
     /// One state has too many ways on.
     Choices,
+}
+
+/// How a block is likely to fare in the search of every state.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Size {
+    Small,
+    /// It takes seconds.
+    Medium,
+    /// It does not finish.
+    Large,
+}
+
+impl Size {
+    pub fn of(Setup { interface, sizing, .. }: &Setup, netlist: &Netlist) -> Self {
+        let from = |count, [medium, large]: [u32; 2]| match count {
+            _ if count >= large => Self::Large,
+            _ if count >= medium => Self::Medium,
+            _ => Self::Small,
+        };
+        let depths = if interface.has_many_clocks() { [8, 32] } else { [256, 512] };
+        let by_depth = from(sizing.depth.min(netlist.deepest_ring()), depths);
+        let is_switch =
+            interface.sources.len().min(interface.sinks.len()) > 1 && interface.has_rivals();
+        by_depth.max(from(interface.links.len() as u32, [if is_switch { 9 } else { 16 }, 16]))
+    }
 }
 
 impl Budget {

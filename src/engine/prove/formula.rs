@@ -6,7 +6,7 @@ use super::symbolic::Problem;
 use super::walker::{Ending, Move, Walker};
 use crate::design::Value;
 use crate::interface::{Domains, FieldKind, Id, Signal, SourceId, Stream};
-use crate::testbench::{IdleBus, Items, Stimulus, Traffic};
+use crate::testbench::{IdleBus, Items, Setup, Stimulus, Traffic};
 
 pub struct PathFormula<'a> {
     problem: Problem<'a>,
@@ -113,12 +113,19 @@ impl<'a> PathFormula<'a> {
             }
         }
 
-        let mut stimuli = whole_resets(&edges, setup.interface.domains());
+        Scenario::new(setup, &edges, traffic)
+    }
+}
+
+impl Scenario {
+    /// `edges` has each edge from power-up, and whether a reset sequence goes on after it.
+    pub fn new(setup: &Setup, edges: &[(Stimulus, bool)], traffic: Traffic) -> Self {
+        let mut stimuli = whole_resets(edges, setup.interface.domains());
         let is_usual = stimuli.first() == Some(&Stimulus::RESET);
         stimuli.drain(..usize::from(is_usual));
         // What goes wrong in the first reset is told on edge 0.
         stimuli.resize(stimuli.len().max(1), Stimulus::IDLE);
-        Scenario { stimuli, traffic, includes_first_reset: !is_usual && setup.has_first_reset() }
+        Self { stimuli, traffic, includes_first_reset: !is_usual && setup.has_first_reset() }
     }
 }
 
@@ -144,11 +151,15 @@ fn whole_resets(mut edges: &[(Stimulus, bool)], domains: Domains) -> Vec<Stimulu
 }
 
 /// What goes in the bits that do not matter, so that a reader can tell the items apart.
-fn filler(source: SourceId, item: u32) -> u64 {
+pub fn filler(source: SourceId, item: u32) -> u64 {
     u64::from(item + 1) + ((source.index() as u64) << 4)
 }
 
-fn row(stream: &Stream, filler: u64, value: impl Fn(PortBit) -> Option<bool> + Copy) -> Vec<u64> {
+pub fn row(
+    stream: &Stream,
+    filler: u64,
+    value: impl Fn(PortBit) -> Option<bool> + Copy,
+) -> Vec<u64> {
     let fields = stream.fields.iter().flat_map(|field| match field.kind {
         FieldKind::Data => words(field.signal, filler, value),
         FieldKind::Unpaired | FieldKind::Sideband | FieldKind::Empty | FieldKind::Select => {

@@ -2,6 +2,7 @@
 
 mod cells;
 mod clocks;
+mod induction;
 mod limits;
 mod model_checker;
 mod trust;

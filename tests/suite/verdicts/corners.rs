@@ -56,7 +56,7 @@ super::table! { "corners";
         "crossbar.sv --only soak" => ["passed"],
     }
     a_proof_that_cannot_finish_still_searches {
-        "deep.sv --only prove" => ["passed", "gap state_budget"],
+        "deep.sv --only prove" => ["passed", "says \"engine\":\"induction\""],
         "deep.sv -G FAULT=2 --only prove" => ["order", "says 5eedf00d"],
         "deep.sv -G FAULT=4 --only prove" => ["order", "says 5eedf00d"],
     }

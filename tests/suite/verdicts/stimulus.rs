@@ -129,7 +129,7 @@ super::table! { "stimulus";
         "transcoder.sv" => ["failed", "says --kind transform"],
     }
     very_deep_blocks {
-        "big_fifo.sv -G BUG=0 -G DEPTH=65536 -G WIDTH=64 -j 64" => ["passed"],
+        "big_fifo.sv -G BUG=0 -G DEPTH=65536 -G WIDTH=64 -j 64" => ["proved"],
         "big_fifo.sv -G DEPTH=2097152" => ["refused", "says the limit"],
         "pipe.sv" => ["ok", "says state_budget"],
     }
