@@ -43,6 +43,13 @@ impl Build {
     pub fn compare_with_vhdl(&self, drives: &[Drive], cache: &Cache) -> Result<()> {
         self.vhdl.as_ref().map_or(Ok(()), |vhdl| vhdl.compare(self.directory(), drives, cache))
     }
+
+    /// The same, on the inputs of a failure's waveform.
+    pub fn confirm_with_vhdl(&self, drives: &[Drive], waveform: &Path) -> Result<()> {
+        self.vhdl
+            .as_ref()
+            .map_or(Ok(()), |vhdl| vhdl.compare_on(self.directory(), drives, waveform))
+    }
 }
 
 /// Compiles a design, or finds it in the cache without starting a process. `announce` hears of

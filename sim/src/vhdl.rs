@@ -11,6 +11,7 @@ mod names;
 mod netlist;
 mod ports;
 mod project;
+mod stimulus;
 mod testbench;
 mod verilog;
 
@@ -20,10 +21,10 @@ use std::path::{Path, PathBuf};
 
 use stallproof_support::{IoContext, Result, digest};
 
-pub use self::compare::Drive;
 use self::ghdl::Ghdl;
 pub(crate) use self::project::NEEDS_GENERIC;
 use self::project::Project;
+pub use self::stimulus::Drive;
 use crate::cache::Entry;
 use crate::compile::SOURCE_HASH;
 use crate::{Cache, Sources};

@@ -66,6 +66,15 @@ impl Compiled {
         Ok(Self { manifest: build.manifest.clone(), files, build: Some(build), reference: None })
     }
 
+    /// Refuses a failure of a VHDL design if GHDL's simulation does otherwise on the same inputs.
+    pub(super) fn confirm(&self, interface: &Interface, waveform: &std::path::Path) -> Result<()> {
+        // The ports of an attached RAM are not at the top of the waveform.
+        match self.build.as_ref().filter(|it| it.is_from_vhdl() && it.manifest.ram.is_none()) {
+            Some(build) => build.confirm_with_vhdl(&drives(interface), waveform),
+            None => Ok(()),
+        }
+    }
+
     /// The buffer in `rtl/`, which the build script compiled.
     #[cfg(feature = "cli")]
     pub fn bundled() -> Self {

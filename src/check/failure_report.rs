@@ -53,6 +53,9 @@ impl Writer<'_> {
             let message = format!("{}; it did not recur when replayed, so the design depends on something outside it", violation.message);
             Failure::untraced(violation.rule, Some(violation.edge), message)
         });
+        if let Some(waveform) = failure.waveform() {
+            self.compiled.confirm(&self.plan.interface, waveform)?;
+        }
         for other in unmet.iter().filter(|other| **other != violation.message) {
             failure.message += &format!("; also, {other}");
         }

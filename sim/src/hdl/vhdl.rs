@@ -46,7 +46,7 @@ pub(crate) struct Declared {
 pub(crate) struct Assertion {
     /// Its severity is `note` or `warning`, so it fails no simulation.
     pub is_advice: bool,
-    /// The first string of its report.
+    /// The first string of its report, with dots if more is joined to it.
     pub message: Option<String>,
 }
 
@@ -168,16 +168,16 @@ impl Declared {
 }
 
 impl Assertion {
-    /// The first one that starts on `line` or after it.
-    pub fn at(text: &str, line: usize) -> Self {
-        let start = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-        let tokens = tokenize(&text[start..]);
+    /// The first one in `text`.
+    pub fn at(text: &str) -> Self {
+        let tokens = tokenize(text);
         let statement = tokens.iter().skip_while(|token| token.lower != "assert");
         let statement: Vec<_> = statement.take_while(|token| token.text != ";").collect();
         let after = |keyword| statement.iter().skip_while(move |token| token.lower != keyword);
+        let rest = if after("report").any(|token| token.text == "&") { "..." } else { "" };
         Self {
             is_advice: after("severity").any(|token| ["note", "warning"].contains(&&*token.lower)),
-            message: after("report").find_map(|token| token.string()),
+            message: after("report").find_map(|token| token.string()).map(|text| text + rest),
         }
     }
 }

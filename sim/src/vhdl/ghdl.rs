@@ -121,7 +121,16 @@ fn run(command: &mut Command) -> Result<Output> {
 
 fn accept(command: &mut Command, verb: &str) -> Result<Output> {
     let output = run(command)?;
-    if !output.status.success() {
+    if let Some(crash) =
+        regex::regex!(r"(?s)GHDL Bug occurred.*?\nraised ([^\n]*)").captures(&errors(&output))
+    {
+        refuse!(
+            "GHDL crashed as it tried to {verb} the VHDL ({}). That is a fault of GHDL, and not of the \
+             design. GHDL 2.0 has many that 5.0 has not: get a newer one, as from Debian 13 or the OSS CAD \
+             Suite, and set GHDL to its executable",
+            &crash[1]
+        );
+    } else if !output.status.success() {
         refuse!("GHDL cannot {verb} the VHDL:\n{}", errors(&output));
     }
     Ok(output)

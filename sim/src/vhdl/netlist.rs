@@ -35,8 +35,15 @@ pub(super) struct Gate {
     /// An input that is not connected has no bits.
     pub inputs: Vec<Net>,
     pub outputs: Vec<Net>,
-    /// The file and the line.
-    pub place: Option<(String, usize)>,
+    pub place: Option<Place>,
+}
+
+#[derive(Debug)]
+pub(super) struct Place {
+    pub file: String,
+    pub line: usize,
+    /// From 1, with a tab stop at every eighth.
+    pub column: usize,
 }
 
 impl Module {
@@ -67,7 +74,10 @@ impl Module {
 impl Gate {
     /// `file:line: `, to start a message with.
     pub fn location(&self) -> String {
-        self.place.as_ref().map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default()
+        self.place
+            .as_ref()
+            .map(|Place { file, line, .. }| format!("{file}:{line}: "))
+            .unwrap_or_default()
     }
 }
 
@@ -92,8 +102,11 @@ fn parse_module(text: &str) -> Option<Module> {
             ("input", None) => inputs.push(port()),
             ("output", None) => outputs.push(port()),
             ("#", _) => {
-                let [_, line, file] = rest.rsplitn(3, ':').collect::<Vec<_>>().try_into().ok()?;
-                place = Some((file.trim_start_matches("./").to_owned(), line.parse().ok()?));
+                let [column, line, file] =
+                    rest.rsplitn(3, ':').collect::<Vec<_>>().try_into().ok()?;
+                let file = file.trim_start_matches("./").to_owned();
+                place =
+                    Some(Place { file, line: line.parse().ok()?, column: column.parse().ok()? });
             }
             ("instance", _) => {
                 let (name, kind) = (rest.split_once('{')?.0, rest.split_once("}: ")?.1);

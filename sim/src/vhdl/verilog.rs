@@ -1,10 +1,13 @@
 //! Writes GHDL's netlist as Verilog, with the VHDL's names and lines.
 
+use std::path::Path;
+
+use regex::regex;
 use stallproof_support::{Result, refuse};
 
 use super::gates::expression;
 use super::names::{Names, escaped, literal};
-use super::netlist::{Gate, Module, Net};
+use super::netlist::{Gate, Module, Net, Place};
 use super::ports::FlatPort;
 use super::project::Project;
 use crate::hdl::Assertion;
@@ -102,9 +105,25 @@ impl<'a> Writer<'a> {
 
     /// Has Verilator and Yosys name the VHDL's line in their messages.
     fn locate(&mut self, gate: &Gate) {
-        if let Some((file, line)) = &gate.place {
+        if let Some(Place { file, line, .. }) = &gate.place {
             self.body.push(format!("`line {line} \"{}\" 0", string(file)));
         }
+    }
+
+    /// The VHDL from where the gate was made to the end of the file, if that is one of the user's.
+    fn source(&self, gate: &Gate) -> Option<&'a str> {
+        let Place { file, line, column } = gate.place.as_ref()?;
+        let mut files = self.project.files.iter();
+        let text = &files
+            .find(|own| own.path.strip_prefix(".").unwrap_or(&own.path) == Path::new(file))?
+            .text;
+        let start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
+        let mut passed = 0;
+        let offset = text[start..].bytes().position(|byte| {
+            passed += if byte == b'\t' { 8 - passed % 8 } else { 1 };
+            passed >= *column
+        })?;
+        text.get(start + offset..)
     }
 
     fn declare(&mut self, keyword: &str, net: Net) -> String {
@@ -147,6 +166,16 @@ impl<'a> Writer<'a> {
                 }
             }
             (_, &[output]) if gate.is_register() => self.register(gate, output)?,
+            // A signed `resize` keeps the sign bit, and GHDL's gate for it does not.
+            ("$strunc", &[output])
+                if self
+                    .source(gate)
+                    .is_some_and(|text| regex!(r"^(?i)[\w.]*\bresize\b").is_match(text)) =>
+            {
+                let (whole, sign) = (input(0), inputs[0].width - 1);
+                let rest = format!("({whole} & ({{{}{{1'b1}}}} >> 1))", output.width);
+                self.assign(output, &format!("{rest} | {whole} >> {sign} << {}", output.width - 1));
+            }
             ("$dyn_extract", &[output]) => {
                 let (whole, width) = (self.names.wire(inputs[0]), output.width);
                 let low = format!("{} + 32'd{}", input(1), parameters[0]);
@@ -294,10 +323,7 @@ impl<'a> Writer<'a> {
 
     /// The netlist has no severity and no message, so they are read from the VHDL.
     fn assertion(&mut self, gate: &Gate) -> Result<()> {
-        let source = gate.place.as_ref().and_then(|(path, line)| {
-            let mut files = self.project.files.iter();
-            Some(Assertion::at(&files.find(|file| file.path.as_os_str() == &**path)?.text, *line))
-        });
+        let source = self.source(gate).map(Assertion::at);
         // One in an IEEE package is about metavalues, which hardware does not have.
         let Some(Assertion { is_advice: false, message }) = source else { return Ok(()) };
         // GHDL registers the condition of a clocked assertion, which would report it an edge late.

@@ -69,7 +69,7 @@ begin
   r(20)   <= byte(a < b) + byte(a <= x"40") + byte(a > x"80") + byte(a >= b) + byte(a /= b);
   r(21)   <= byte(sa < sb) + byte(sa <= 9) + byte(sa > -9) + byte(sa >= sb) + byte(flag);
   r(22)   <= "00000" & (and a) & (or a) & (xor a);
-  r(23)   <= unsigned(resize(sa(3 downto 0), 8));
+  r(23)   <= unsigned(resize(sa(3 downto 0), 8)) xor unsigned(resize(sa, 3) & resize(sb, 5));
   r(24)   <= wide(16 * j + 7 downto 16 * j) xor wide(j + 7 downto j);
   r(25)   <= rom(i);
   r(26)   <= ram(i);

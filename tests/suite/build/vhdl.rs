@@ -47,6 +47,8 @@ fn a_failure_names_the_vhdl() {
     let sandbox = project();
     sandbox.edit("record_fifo.vhd", "held <= Depth + 1 report", "held < Depth report");
     sandbox.run(FIFO).exits(1).says("record_fifo.vhd:47").says("100% full");
+    sandbox.edit("picker.vhd", "in_data(turn)", "in_data(0)");
+    sandbox.run("check picker.vhd beats.vhd stage.vhd").exits(1).says("in_data[1]");
     sandbox.edit("stage.vhd", "full <= '0';", "null;");
     sandbox.run("check stage.vhd").exits(1);
     assert!(sandbox.read("stallproof-out/stage.vcd").contains(" full "));
@@ -90,4 +92,17 @@ fn the_recipe_of_the_0_2_0_manual_still_works() {
     let ghdl = "ghdl --synth --std=08 --out=verilog -gWIDTH=16 stage.vhd -e stage > stage.v";
     let ran = project().sh(&format!("{ghdl} && stallproof check stage.v --language 1364-2005"));
     ran.exits(0).says("in_data[15:0]");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn a_counterexample_that_ghdl_does_not_simulate_gets_no_verdict() {
+    let sandbox = project();
+    // Random stimulus never has this word, and only synthesis leaves it uncorrected.
+    let rare = "if in_data = x\"5a7c03f3\" then out_data <= not in_data; end if;";
+    let mend = "\n-- synthesis translate_off\nout_data <= in_data;\n-- synthesis translate_on\n";
+    sandbox.edit("stage.vhd", "out_data <= in_data;", &format!("out_data <= in_data; {rare}"));
+    sandbox.run("check stage.vhd -G WIDTH=32").exits(1).says("0x5a7c03f3");
+    sandbox.edit("stage.vhd", rare, &format!("{rare}{mend}"));
+    sandbox.run("check stage.vhd -G WIDTH=32").exits(2).says("on the inputs of ");
 }
