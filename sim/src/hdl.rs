@@ -12,4 +12,4 @@ pub(crate) use design_text::DesignText;
 pub(crate) use includes::{Shadowed, shadowed};
 pub use library::{Library, Module, Needs};
 pub(crate) use outline::{DeclaredPort, HANDSHAKE_MEMBERS, Outline, Parameter, Unit};
-pub(crate) use vhdl::{Assertion, Declared, Entity, VhdlOutline};
+pub(crate) use vhdl::{Architecture, Assertion, Declared, Entity, VhdlOutline};

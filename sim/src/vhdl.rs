@@ -2,13 +2,16 @@
 //! tools. That Verilog is then compared with GHDL's own simulation of the VHDL.
 //!
 //! GHDL can write Verilog itself, but before 5.0 it drops `when others`, misplaces variable slices,
-//! and gets signed arithmetic and wide constants wrong. Its netlist has none of those faults.
+//! and gets signed arithmetic and wide constants wrong. Its netlist has fewer faults, and
+//! the known ones are worked round or refused.
 
 mod compare;
+mod copies;
 mod gates;
 mod ghdl;
 mod names;
 mod netlist;
+mod numeric;
 mod ports;
 mod project;
 mod stimulus;
@@ -51,7 +54,7 @@ impl Synthesised {
         let fits = |_: &Path| !project.reads_files();
         let entry = cache.entry(&key, fits, |directory| {
             announce("synthesising");
-            let modules = netlist::parse(&ghdl.synthesise(&project)?)?;
+            let modules = netlist::parse(&ghdl.synthesise(&project, directory)?)?;
             let ports = ports::find(&ghdl, &project, &modules[0], directory)?;
             let verilog = verilog::write(&project, &modules, &ports)?;
             let ports = serde_json::to_string(&ports).cannot("write to", directory)?;

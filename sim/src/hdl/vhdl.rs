@@ -1,6 +1,8 @@
 //! The outline of a VHDL file: the design units that it defines and uses, and each entity's
 //! generics and ports. GHDL does the real parsing, but lists none of these.
 
+use std::ops::Range;
+
 use regex::regex;
 
 /// VHDL ignores letter case, so every name here is in lower case, unless it says otherwise.
@@ -9,9 +11,12 @@ pub(crate) struct VhdlOutline {
     pub entities: Vec<Entity>,
     /// Its entities, packages, contexts and configurations.
     pub defines: Vec<String>,
-    /// Each architecture, after the name of its entity.
-    pub architectures: Vec<(String, String)>,
+    pub architectures: Vec<Architecture>,
+    /// Where each `report` statement starts that is an error, and has no `assert`.
+    pub error_reports: Vec<usize>,
     pub package_bodies: Vec<String>,
+    /// Where each `architecture a of e is` and `package body p is` stands in the text.
+    pub body_headers: Vec<Range<usize>>,
     /// The names in its `library` clauses.
     pub libraries: Vec<String>,
     /// Each `a.b`, since `a` may be a library. An instance of the component `b` is `work.b`.
@@ -20,6 +25,14 @@ pub(crate) struct VhdlOutline {
     pub reads_files: bool,
     /// Its string literals, in their own case.
     pub strings: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Architecture {
+    pub name: String,
+    pub entity: String,
+    /// Where all of it stands in the text.
+    pub span: Range<usize>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +52,9 @@ pub(crate) struct Declared {
     pub subtype: String,
     /// The name that the subtype starts with.
     pub type_mark: String,
-    pub has_default: bool,
+    pub default: Option<String>,
+    /// Where its declaration stands in the text. Several names may share one.
+    pub span: Range<usize>,
 }
 
 /// An `assert` statement.
@@ -76,13 +91,19 @@ impl VhdlOutline {
             match words[at..] {
                 ["entity", name, "is", ..] => {
                     outline.defines.push(name.into());
-                    outline.entities.push(Entity::read(text, &tokens[at + 1..]));
+                    outline.entities.push(Entity::read(&tokens[at + 1..]));
                 }
-                ["package", "body", name, "is", ..] => outline.package_bodies.push(name.into()),
+                ["package", "body", name, "is", ..] => {
+                    outline.package_bodies.push(name.into());
+                    outline.body_headers.push(span(&tokens[at..at + 4]));
+                }
                 ["package" | "context", name, "is", ..]
                 | ["configuration", name, "of", _, "is", ..] => outline.defines.push(name.into()),
                 ["architecture", name, "of", entity, "is", ..] => {
-                    outline.architectures.push((entity.into(), name.into()))
+                    let (name, entity) = (name.into(), entity.into());
+                    let span_of_all = span(&tokens[at..at + unit_length(&words[at..])]);
+                    outline.architectures.push(Architecture { name, entity, span: span_of_all });
+                    outline.body_headers.push(span(&tokens[at..at + 5]));
                 }
                 ["library", ..] => {
                     let names = words[at + 1..].iter().take_while(|word| **word != ";");
@@ -93,12 +114,46 @@ impl VhdlOutline {
                 | [":", "component" | "entity", unit, "generic" | "port" | "(", ..] => {
                     outline.uses.push(("work".into(), unit.into()))
                 }
+                [";" | "then" | "else" | ">" | "begin" | "loop" | ":", "report", ref rest @ ..] => {
+                    let statement = rest.split(|word| *word == ";").next().unwrap_or_default();
+                    if let [.., "severity", "error" | "failure"] = statement {
+                        outline.error_reports.push(tokens[at + 1].start);
+                    }
+                }
                 ["file", ..] => outline.reads_files = true,
                 _ => outline.strings.extend(tokens[at].string()),
             }
         }
         outline
     }
+}
+
+/// How many of `words` belong to the design unit that they start with.
+fn unit_length(words: &[&str]) -> usize {
+    let starts_unit = |at: &usize| {
+        matches!(
+            words[*at..],
+            ["entity" | "package" | "context", _, "is", ..]
+                | ["package", "body", _, "is", ..]
+                | ["architecture" | "configuration", _, "of", _, "is", ..]
+        )
+    };
+    let words = &words[..(1..words.len()).find(starts_unit).unwrap_or(words.len())];
+    let end = words.iter().rposition(|word| *word == "end").unwrap_or(0);
+    words[end..].iter().position(|word| *word == ";").map_or(words.len(), |last| end + last + 1)
+}
+
+fn span(tokens: &[Token]) -> Range<usize> {
+    tokens[0].start..tokens.last().map_or(0, |last| last.start + last.text.len())
+}
+
+/// Without comments, and with a space wherever there was any gap.
+fn on_one_line(tokens: &[Token]) -> String {
+    let words = tokens.chunk_by(|a, b| a.start + a.text.len() == b.start);
+    words
+        .map(|word| word.iter().map(|token| token.text).collect())
+        .collect::<Vec<String>>()
+        .join(" ")
 }
 
 impl Token<'_> {
@@ -109,14 +164,14 @@ impl Token<'_> {
 
 impl Entity {
     /// `tokens` start at its name.
-    fn read(text: &str, tokens: &[Token]) -> Self {
+    fn read(tokens: &[Token]) -> Self {
         let mut entity = Self { name: tokens[0].text.into(), ..Self::default() };
         let mut rest = &tokens[2..];
         for (keyword, list) in [("generic", &mut entity.generics), ("port", &mut entity.ports)] {
             let [first, _, inside @ ..] = rest else { break };
             if first.lower == keyword {
                 let (declarations, after) = interface_list(inside);
-                list.extend(declarations.into_iter().flat_map(|one| Declared::read(text, one)));
+                list.extend(declarations.into_iter().flat_map(Declared::read));
                 rest = after.get(1..).unwrap_or_default();
             }
         }
@@ -137,14 +192,15 @@ fn interface_list<'a>(tokens: &'a [Token<'a>]) -> (Vec<&'a [Token<'a>]>, &'a [To
 
 impl Declared {
     /// One for each name in `a, b : in bit := '0'`.
-    fn read(text: &str, tokens: &[Token]) -> Vec<Self> {
+    fn read(tokens: &[Token]) -> Vec<Self> {
         let Some(colon) = tokens.iter().position(|token| token.text == ":") else {
             return Vec::new();
         };
-        let is_mode = |token: &&Token| ["in", "out", "inout", "buffer"].contains(&&*token.lower);
-        let typed = tokens[colon + 1..].iter().skip_while(is_mode);
-        let subtype: Vec<_> = typed.take_while(|token| token.text != ":=").collect();
-        let (Some(first), Some(last)) = (subtype.first(), subtype.last()) else {
+        let is_mode = |token: &Token| ["in", "out", "inout", "buffer"].contains(&&*token.lower);
+        let typed = &tokens[colon + 1..];
+        let typed = &typed[usize::from(typed.first().is_some_and(is_mode))..];
+        let mut parts = typed.splitn(2, |token| token.text == ":=");
+        let (Some(subtype @ [first, ..]), default) = (parts.next(), parts.next()) else {
             return Vec::new();
         };
         let names = tokens[..colon].iter();
@@ -152,9 +208,10 @@ impl Declared {
             .filter(|token| !["signal", "constant", ","].contains(&&*token.lower))
             .map(|name| Self {
                 name: name.text.into(),
-                subtype: text[first.start..last.start + last.text.len()].into(),
+                subtype: on_one_line(subtype),
                 type_mark: first.lower.clone(),
-                has_default: tokens.iter().any(|token| token.text == ":="),
+                default: default.map(on_one_line),
+                span: span(tokens),
             })
             .collect()
     }

@@ -7,7 +7,7 @@ use std::process::Output;
 
 use stallproof_support::{Error, IoContext, Result, Scratch, digest, refuse};
 
-use super::ghdl::{Simulation, errors};
+use super::ghdl::Session;
 use super::stimulus::{Column, Drive, Layout, STEPS_IN_CYCLE};
 use super::{Synthesised, testbench};
 use crate::{Cache, FaultKind, Instance, Model, PowerUp};
@@ -40,7 +40,7 @@ impl Synthesised {
 struct Comparison<'a> {
     model: Model,
     layout: Layout<'a>,
-    simulation: Simulation<'a>,
+    simulation: Session<'a>,
     folder: &'a Path,
 }
 
@@ -77,7 +77,10 @@ impl<'a> Comparison<'a> {
             if cycles == CYCLES {
                 break;
             } else if seed == MOST_RUNS && cycles == 0 {
-                refuse!("GHDL cannot simulate the VHDL past its reset:\n{}", errors(&output));
+                refuse!(
+                    "GHDL cannot simulate the VHDL past its reset:\n{}",
+                    self.simulation.errors(&output)
+                );
             }
         }
         Ok(())

@@ -2,8 +2,8 @@
 //!
 //! Every net is unsigned, and each expression is assigned to a wire as wide as the gate's output.
 
-use super::names::Names;
-use super::netlist::Gate;
+use super::names::{Names, literal};
+use super::netlist::{Gate, Module};
 
 /// `None` if the gate is not one that a single expression can stand for.
 pub(super) fn expression(gate: &Gate, names: &Names) -> Option<String> {
@@ -63,6 +63,44 @@ pub(super) fn expression(gate: &Gate, names: &Names) -> Option<String> {
         }
         _ => return None,
     })
+}
+
+/// A comparison with a constant such as `"1-0"`, whose `-` or `X` GHDL writes as unknown. `?=` passes
+/// over those bits, and `=` is false. `source` gives the VHDL from the operator on.
+pub(super) fn metavalue_test<'a>(
+    gate: &Gate,
+    names: &Names,
+    source: impl Fn() -> Option<&'a str>,
+) -> Option<String> {
+    let operator = operator(&gate.kind[1..]).filter(|it| ["==", "!="].contains(it))?;
+    let mut constants = gate.inputs.iter().filter_map(|&net| names.constant(net));
+    let digits = constants.find(|digits| digits.contains(&b'x'))?;
+    if !source()?.starts_with('?') {
+        return Some(format!("1'b0 {operator} 1'b1"));
+    }
+    let mask = literal(&digits.iter().map(|&it| b'0' + u8::from(it != b'x')).collect::<Vec<_>>());
+    let known = |index: usize| match names.constant(gate.inputs[index]) {
+        Some(digits) => literal(&digits).replace('x', "0"),
+        None => names.wire(gate.inputs[index]),
+    };
+    Some(format!("({} & {mask}) {operator} ({} & {mask})", known(0), known(1)))
+}
+
+/// For `v(j + 7 downto j + 4)`, GHDL 2.0 adds 4 to `j` in only as many bits as `j` has. That can
+/// overflow if the vector has more positions than those bits can count.
+pub(super) fn loses_offset(gate: &Gate, module: &Module) -> bool {
+    let (index, part) = match gate.kind.as_str() {
+        "$dyn_extract" => (gate.inputs[1], gate.outputs[0]),
+        "$dyn_insert" | "$dyn_insert_en" => (gate.inputs[2], gate.inputs[1]),
+        _ => return false,
+    };
+    let Some(scale) = module.driver(index).filter(|it| it.kind == "$memidx") else { return false };
+    let is_offset = |sum: &Gate| sum.kind == "$add" && sum.place == scale.place;
+    let (step, positions) = (u64::from(scale.parameters[0]), u64::from(scale.parameters[1]) + 1);
+    module.driver(scale.inputs[0]).is_some_and(is_offset)
+        && positions == 1 << scale.inputs[0].width.min(63)
+        && positions * step + u64::from(gate.parameters[0] + part.width)
+            <= gate.inputs[0].width.into()
 }
 
 fn operator(kind: &str) -> Option<&'static str> {

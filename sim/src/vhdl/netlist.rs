@@ -38,7 +38,7 @@ pub(super) struct Gate {
     pub place: Option<Place>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Place {
     pub file: String,
     pub line: usize,

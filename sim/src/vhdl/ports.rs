@@ -8,7 +8,7 @@ use regex::regex;
 use serde::{Deserialize, Serialize};
 use stallproof_support::{Result, Scratch, refuse};
 
-use super::ghdl::{ARCHITECTURE, Ghdl, errors};
+use super::ghdl::{ARCHITECTURE, Ghdl};
 use super::netlist::{Module, Net};
 use super::project::Project;
 
@@ -53,7 +53,7 @@ pub(super) fn find(
     let simulation = ghdl.elaborate(project, &empty, &scratch)?;
     let output = simulation.run(&["--trace-signals", "--stop-time=0ns"])?;
     if !output.status.success() {
-        refuse!("GHDL cannot simulate the VHDL:\n{}", errors(&output));
+        refuse!("GHDL cannot simulate the VHDL:\n{}", simulation.errors(&output));
     }
     let scalars = scalars(&String::from_utf8_lossy(&output.stdout));
     let inputs = top.inputs.iter().map(|port| (port, true));

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
+use regex::regex;
 use stallproof_support::text::list;
 use stallproof_support::{IoContext, Result, digest_file, files, nearest, refuse};
 
@@ -20,8 +21,10 @@ pub(super) struct Project {
     /// The top entity's library, and the architecture that is checked.
     pub library: String,
     pub architecture: String,
-    /// GHDL's `-g` flags.
-    pub generics: Vec<String>,
+    pub top_file: PathBuf,
+    /// A VHDL expression for each generic that the user set.
+    pub generics: BTreeMap<String, String>,
+    pub uses_numeric_std: bool,
     /// The VHDL, and the data files that it names.
     pub digests: BTreeMap<PathBuf, String>,
 }
@@ -31,7 +34,7 @@ pub(super) struct File {
     pub path: PathBuf,
     pub library: String,
     pub text: String,
-    outline: VhdlOutline,
+    pub outline: VhdlOutline,
 }
 
 impl Project {
@@ -51,8 +54,8 @@ impl Project {
         assign_libraries(&mut files);
         let (home, top) = choose_top(&files, sources.top.as_deref())?;
         let mut architectures = files.iter().flat_map(|file| &file.outline.architectures);
-        let Some((_, architecture)) =
-            architectures.rfind(|(entity, _)| top.name.eq_ignore_ascii_case(entity))
+        let Some(architecture) =
+            architectures.rfind(|it| top.name.eq_ignore_ascii_case(&it.entity))
         else {
             refuse!("no file has an architecture of {}; name the file that does", top.name);
         };
@@ -60,8 +63,13 @@ impl Project {
             root: sources.root.clone(),
             generics: generics(top, &sources.parameters)?,
             top: top.clone(),
+            top_file: home.path.clone(),
+            uses_numeric_std: files
+                .iter()
+                .flat_map(|file| &file.outline.uses)
+                .any(|(_, unit)| unit == "numeric_std" || unit == "ieee_std_context"),
             library: home.library.clone(),
-            architecture: architecture.clone(),
+            architecture: architecture.name.clone(),
             files,
             digests: BTreeMap::new(),
         };
@@ -102,7 +110,7 @@ fn assign_libraries(files: &mut [File]) {
     let (mut named, mut together) = (Vec::new(), vec![Vec::new(); files.len()]);
     for (index, File { outline, .. }) in files.iter().enumerate() {
         let uses = outline.uses.iter().map(|(library, unit)| (library.as_str(), unit));
-        let primaries = outline.architectures.iter().map(|(entity, _)| entity);
+        let primaries = outline.architectures.iter().map(|it| &it.entity);
         let primaries = primaries.chain(&outline.package_bodies).map(|unit| ("work", unit));
         for (library, unit) in uses.chain(primaries) {
             let Some(&home) = homes.get(unit) else { continue };
@@ -147,20 +155,18 @@ fn choose_top<'a>(files: &'a [File], named: Option<&str>) -> Result<(&'a File, &
     }
 }
 
-fn generics(top: &Entity, given: &BTreeMap<String, String>) -> Result<Vec<String>> {
-    let mut flags = Vec::new();
+fn generics(top: &Entity, given: &BTreeMap<String, String>) -> Result<BTreeMap<String, String>> {
+    let mut values = BTreeMap::new();
     for (name, value) in given {
         let Some(generic) = top.generics.iter().find(|one| one.name.eq_ignore_ascii_case(name))
         else {
             let guess = nearest(name, top.generics.iter().map(|generic| generic.name.as_str()));
             refuse!("{} has no generic `{name}`{guess}", top.name);
         };
-        flags.push(format!("-g{}={}", generic.name, spell(generic, value)));
+        values.insert(generic.name.clone(), spell(generic, value)?);
     }
     let missing: Vec<_> = (top.generics.iter())
-        .filter(|one| {
-            !one.has_default && !given.keys().any(|name| one.name.eq_ignore_ascii_case(name))
-        })
+        .filter(|one| one.default.is_none() && !values.contains_key(&one.name))
         .map(|generic| &generic.name)
         .collect();
     if let Some(first) = missing.first() {
@@ -170,16 +176,33 @@ fn generics(top: &Entity, given: &BTreeMap<String, String>) -> Result<Vec<String
             list(&missing)
         );
     }
-    Ok(flags)
+    Ok(values)
 }
 
-/// A value as GHDL's `-g` takes it. A config stores `true` as 1, and strings may come in quotes.
-fn spell(generic: &Declared, value: &str) -> String {
-    let hexadecimal = value.strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok());
-    match (generic.type_mark.as_str(), value, hexadecimal) {
+/// A value as VHDL writes it. A config stores `true` as 1, and a shell takes quotes away.
+fn spell(generic: &Declared, value: &str) -> Result<String> {
+    let is_vector = regex!("vector|signed").is_match(&generic.type_mark);
+    let expression = match (generic.type_mark.as_str(), value, value.strip_prefix("0x")) {
+        ("string", ..) => {
+            let bare = value.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(value);
+            format!("\"{}\"", bare.replace('"', "\"\""))
+        }
         ("boolean", "0" | "1", _) => (value == "1").to_string(),
         ("std_logic" | "std_ulogic" | "bit", "0" | "1", _) => format!("'{value}'"),
-        ("integer" | "natural" | "positive", _, Some(number)) => number.to_string(),
-        _ => value.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(value).into(),
+        ("real", ..) if value.parse::<i64>().is_ok() => format!("{value}.0"),
+        (.., Some(digits)) if is_vector => format!("x\"{digits}\""),
+        (.., Some(digits)) => format!("16#{digits}#"),
+        _ if is_vector && regex!("^[01]+$").is_match(value) => format!("\"{value}\""),
+        _ => value.to_owned(),
+    };
+    // It goes into the entity's text, where it must stay one expression.
+    let code = regex!(r#""[^"]*""#).replace_all(&expression, "");
+    if value.contains(char::is_control) || regex!(r#"[;"]|--|/\*"#).is_match(&code) {
+        refuse!(
+            "`{value}` is no value for the generic {}, of type {}",
+            generic.name,
+            generic.subtype
+        );
     }
+    Ok(expression)
 }

@@ -1,11 +1,12 @@
 //! Writes GHDL's netlist as Verilog, with the VHDL's names and lines.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use regex::regex;
 use stallproof_support::{Result, refuse};
 
-use super::gates::expression;
+use super::copies::Purpose;
+use super::gates::{expression, loses_offset, metavalue_test};
 use super::names::{Names, escaped, literal};
 use super::netlist::{Gate, Module, Net, Place};
 use super::ports::FlatPort;
@@ -17,7 +18,9 @@ pub(super) fn write(project: &Project, modules: &[Module], ports: &[FlatPort]) -
     if let Some(unbound) = modules.iter().find(|module| !module.has_body) {
         refuse!("no entity is bound to the component {}; name the file that has it", unbound.name);
     }
-    let mut text = String::new();
+    let texts =
+        project.files.iter().map(|file| (&*file.path, project.text(file, Purpose::Synthesis)));
+    let (texts, mut text) = (&texts.collect(), String::new());
     for (index, module) in modules.iter().enumerate() {
         let whole = whole_ports(module);
         let ports: Vec<_> = match index {
@@ -25,7 +28,7 @@ pub(super) fn write(project: &Project, modules: &[Module], ports: &[FlatPort]) -
             _ => whole,
         };
         let names = Names::new(module, ports.iter().map(|port| port.name.into()).collect());
-        text += &Writer { project, module, names, declarations: Vec::new(), body: Vec::new() }
+        text += &Writer { texts, module, names, declarations: Vec::new(), body: Vec::new() }
             .module(&ports)?;
     }
     Ok(text)
@@ -62,7 +65,8 @@ fn whole_ports(module: &Module) -> Vec<Header<'_>> {
 }
 
 struct Writer<'a> {
-    project: &'a Project,
+    /// Each of the user's files, as GHDL read it.
+    texts: &'a HashMap<&'a Path, String>,
     module: &'a Module,
     names: Names<'a>,
     declarations: Vec<String>,
@@ -106,17 +110,15 @@ impl<'a> Writer<'a> {
     /// Has Verilator and Yosys name the VHDL's line in their messages.
     fn locate(&mut self, gate: &Gate) {
         if let Some(Place { file, line, .. }) = &gate.place {
-            self.body.push(format!("`line {line} \"{}\" 0", string(file)));
+            // Verilator would cut the name at a space. A shell's `?` matches one.
+            self.body.push(format!("`line {line} \"{}\" 0", string(file).replace(' ', "?")));
         }
     }
 
     /// The VHDL from where the gate was made to the end of the file, if that is one of the user's.
     fn source(&self, gate: &Gate) -> Option<&'a str> {
         let Place { file, line, column } = gate.place.as_ref()?;
-        let mut files = self.project.files.iter();
-        let text = &files
-            .find(|own| own.path.strip_prefix(".").unwrap_or(&own.path) == Path::new(file))?
-            .text;
+        let text = self.texts.get(Path::new(file))?;
         let start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
         let mut passed = 0;
         let offset = text[start..].bytes().position(|byte| {
@@ -159,23 +161,18 @@ impl<'a> Writer<'a> {
                 }
             }
             (_, &[output]) if gate.is_signal() => {
-                let driven = inputs.iter().find(|input| input.width > 0);
+                let driven = inputs.iter().find(|input| input.width > 0 && **input != output);
                 let value = driven.map_or("'x".into(), |&input| self.names.value(input));
                 if value != self.names.wire(output) {
                     self.assign(output, &value);
                 }
             }
             (_, &[output]) if gate.is_register() => self.register(gate, output)?,
-            // A signed `resize` keeps the sign bit, and GHDL's gate for it does not.
-            ("$strunc", &[output])
-                if self
-                    .source(gate)
-                    .is_some_and(|text| regex!(r"^(?i)[\w.]*\bresize\b").is_match(text)) =>
-            {
-                let (whole, sign) = (input(0), inputs[0].width - 1);
-                let rest = format!("({whole} & ({{{}{{1'b1}}}} >> 1))", output.width);
-                self.assign(output, &format!("{rest} | {whole} >> {sign} << {}", output.width - 1));
-            }
+            _ if loses_offset(gate, self.module) => refuse!(
+                "{}this release of GHDL can lose the constant part of this slice's bounds; set GHDL to \
+                 5.0 or later, or give the index a range that covers the whole vector",
+                gate.location()
+            ),
             ("$dyn_extract", &[output]) => {
                 let (whole, width) = (self.names.wire(inputs[0]), output.width);
                 let low = format!("{} + 32'd{}", input(1), parameters[0]);
@@ -190,7 +187,9 @@ impl<'a> Writer<'a> {
                     "always_comb begin {name} = {old}; if ({enable}) {name}[{low} +: {width}] = {new}; end"
                 ));
             }
-            _ => match expression(gate, &self.names) {
+            _ => match metavalue_test(gate, &self.names, || self.source(gate))
+                .or_else(|| expression(gate, &self.names))
+            {
                 Some(value) => self.assign(outputs[0], &value),
                 None => refuse!("{}{} is not supported in VHDL", gate.location(), describe(kind)),
             },

@@ -5,6 +5,7 @@ use ieee.std_logic_1164.all;
 use ieee.numeric_std.all;
 
 entity operators is
+  generic (Mask : unsigned(7 downto 0) := x"00"; Gain, Bias : real := 1.0);
   port (
     clk, rst_n, in_valid, out_ready : in  std_logic;
     in_ready, out_valid             : out std_logic;
@@ -15,14 +16,14 @@ entity operators is
     flag                            : in  boolean;
     nothing                         : in  std_logic_vector(-1 downto 0);
     tripled                         : out integer range -9 to 15;
-    results                         : out unsigned(8 * 32 - 1 downto 0));
+    results                         : out unsigned(8 * 38 - 1 downto 0));
 end;
 
 architecture rtl of operators is
   type bytes is array (natural range <>) of unsigned(7 downto 0);
   constant rom  : bytes(0 to 3)         := (x"12", x"34", x"56", x"78");
   signal wide   : unsigned(71 downto 0);
-  signal r      : bytes(0 to 31);
+  signal r      : bytes(0 to 37);
   signal ram    : bytes(0 to 3)         := rom;
   signal sa, sb : signed(7 downto 0);
   signal i, j   : natural range 0 to 3;
@@ -37,7 +38,7 @@ architecture rtl of operators is
 begin
   in_ready  <= out_ready;
   out_valid <= in_valid;
-  out_data  <= in_data;
+  out_data  <= in_data xor std_logic_vector(Mask xor to_unsigned(integer(Gain - Bias), 8));
 
   sa <= signed(a);
   sb <= signed(b or x"01");
@@ -73,6 +74,12 @@ begin
   r(24)   <= wide(16 * j + 7 downto 16 * j) xor wide(j + 7 downto j);
   r(25)   <= rom(i);
   r(26)   <= ram(i);
+  r(32)   <= byte(a < 300) + byte(a = 260) + byte(256 > a) + byte(sa > -200) + byte(a(1 downto 0) < j + 4);
+  r(33)   <= a / 300 + a mod 260 + 200 rem unsigned(sb);
+  r(34)   <= unsigned(sa / 200) + unsigned(sa mod (-130)) + unsigned(sa rem 3);
+  r(35)   <= resize(shift_right(a * 300, 8), 8);
+  r(36)   <= "000000" & (a ?= "1-1-0---") & (a ?< 300);
+  r(37)   <= byte(std_logic_vector(a) /= "XXXXXXXX");
   with i select r(27) <= a when 0, b when 2, x"77" when others;
 
   process (all) begin

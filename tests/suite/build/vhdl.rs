@@ -13,7 +13,12 @@ fn project() -> Sandbox {
 fn every_gate_does_what_ghdl_simulates() {
     let sandbox = Sandbox::with(&["vhdl/operators.vhd"]);
     let check = "check operators.vhd --ignore results --ignore tripled --json";
-    assert_eq!(sandbox.run(check).result(), "proved");
+    // These two cancel, and any other values change the data.
+    assert_eq!(
+        sandbox.run(&format!("{check} -G Mask=0x10 -G 'Gain=2.0**4 + 1.0'")).result(),
+        "proved"
+    );
+    sandbox.run(&format!("{check} -G 'Gain=1.0; X : bit'")).exits(2).says("of type real");
 }
 
 #[test]
@@ -47,6 +52,10 @@ fn a_failure_names_the_vhdl() {
     let sandbox = project();
     sandbox.edit("record_fifo.vhd", "held <= Depth + 1 report", "held < Depth report");
     sandbox.run(FIFO).exits(1).says("record_fifo.vhd:47").says("100% full");
+    let stalled = "if full and not out_ready then report \"stalled\" severity failure; end if;";
+    sandbox.sh("cp stage.vhd wary.vhd").exits(0);
+    sandbox.edit("wary.vhd", "if rst then", &format!("{stalled} if rst then"));
+    sandbox.run("check wary.vhd").exits(1).says("wary.vhd:26").says("stalled");
     sandbox.edit("picker.vhd", "in_data(turn)", "in_data(0)");
     sandbox.run("check picker.vhd beats.vhd stage.vhd").exits(1).says("in_data[1]");
     sandbox.edit("stage.vhd", "full <= '0';", "null;");
@@ -71,6 +80,15 @@ fn a_folder_is_checked_and_its_lock_pins_the_vhdl() {
     assert_eq!(sandbox.class("--ledger none"), "pass");
     sandbox.prepend("r t l/stage.vhd", "-- An edit.");
     assert_ne!(sandbox.class("--ledger none"), "pass");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn the_last_architecture_is_checked() {
+    let sandbox = project();
+    let stuck = "architecture stuck of stage is begin in_ready <= '0'; out_valid <= '0'; end;";
+    sandbox.edit("stage.vhd", "architecture rtl", &format!("{stuck} architecture rtl"));
+    assert_eq!(sandbox.run("check picker.vhd beats.vhd stage.vhd --json").result(), "proved");
 }
 
 #[test]

@@ -108,7 +108,7 @@ impl ScannedFile {
     }
 
     fn of_vhdl(path: PathBuf, outline: VhdlOutline, is_test: bool) -> Self {
-        let entities = outline.architectures.into_iter().map(|(entity, _)| entity);
+        let entities = outline.architectures.into_iter().map(|it| it.entity);
         let bodies: Vec<_> = entities.chain(outline.package_bodies).collect();
         let defines = outline.defines.iter().cloned().map(Symbol::Vhdl);
         let used = outline.uses.into_iter().filter(|(library, _)| library != "ieee");
