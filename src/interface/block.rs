@@ -73,6 +73,8 @@ pub struct OutsideRam {
     pub(super) setting: Signal,
     /// The edges from an address to its data. It is 0 for as long as it is not known.
     pub latency: Option<u32>,
+    /// The controller fails with every latency, and this is the one with which it got furthest.
+    pub is_latency_guessed: bool,
     /// What a read gives of the word that is being written, unless that is unknown.
     pub collision: Option<RamCollision>,
 }

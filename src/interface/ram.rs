@@ -14,7 +14,12 @@ impl OutsideRam {
 
     pub(super) fn describe(&self) -> String {
         let Ram { write_address, write_data, .. } = &self.ports;
-        let latency = self.latency.map(|edges| format!(", read latency {edges}"));
+        let doubt = if self.is_latency_guessed {
+            " (a guess, since none works; see --ram-latency)"
+        } else {
+            ""
+        };
+        let latency = self.latency.map(|edges| format!(", read latency {edges}{doubt}"));
         format!(
             "{} of {}{}, on {}",
             count(1_u32 << write_address.width, "word"),

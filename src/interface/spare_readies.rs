@@ -48,16 +48,21 @@ const OTHER_JOBS: &[&str] = &[
     "locked",
 ];
 
+/// These are too often something else to be taken for a handshake, but may well be one.
+const BACK_PRESSURE: &[&str] = &["pause", "hold", "halt", "stop", "xoff", "xon", "bp"];
+
 pub struct SpareReady<'a> {
     pub stream: &'a Stream,
     pub signal: Signal,
+    /// It has one bit, or one for each bit of the valid. A wider one may be a struct with a ready inside.
+    pub fits: bool,
     /// It is named as a ready, or as a part of this stream. Otherwise its name says nothing.
     pub is_named_so: bool,
 }
 
 impl Interface {
-    /// The ports that go against the items of a stream with no ready, have one bit or are as wide as its valid, and
-    /// have no job that the user gave or that their name shows.
+    /// The ports that go against the items of a stream with no ready, and have no job that the user
+    /// gave or that their name shows.
     pub fn spare_readies<'a>(&'a self, stream: &'a Stream) -> impl Iterator<Item = SpareReady<'a>> {
         let name = |signal: Signal| Name::new(self.port_name(signal));
         let stem_of = |stream: &Stream| stem(&name(stream.valid.signal)).without(&[&["i", "o"]]);
@@ -77,11 +82,11 @@ impl Interface {
                 [OTHER_JOBS, CLEAR, DATA, LAST, SELECT].iter().any(|words| name.has(words))
                     || name.is_control()
                     || !is_of(&own) && others.iter().any(is_of);
-            let is_ready = is_named_ready(&name);
-            let fits = [1, self.ports[stream.valid.signal.port].width].contains(&signal.width)
-                && !self.ignored.contains(&signal.port);
-            let is_named_so = is_ready || is_of(&own) && !others.contains(&own);
-            (fits && (is_ready || !has_job)).then_some(SpareReady { stream, signal, is_named_so })
+            let is_ready = is_named_ready(&name) || name.has(BACK_PRESSURE);
+            let fits = [1, self.ports[stream.valid.signal.port].width].contains(&signal.width);
+            let is_named_so = fits && (is_ready || is_of(&own) && !others.contains(&own));
+            let is_spare = (is_ready || !has_job) && !self.ignored.contains(&signal.port);
+            is_spare.then_some(SpareReady { stream, signal, fits, is_named_so })
         })
     }
 }

@@ -1,6 +1,7 @@
 //! For streams with valid alone: makes sure that no ready was overlooked, and measures how many items
 //! the DUT can store while they wait.
 
+use stallproof_sim::Direction;
 use stallproof_support::text::quote;
 
 use crate::catalogue::{Refusable, refuse_as};
@@ -37,19 +38,27 @@ pub fn refuse_spare_readies(context: &Context, setup: &Setup) -> Refusable<()> {
     )
 }
 
-/// A sink's ready would reach its valid. A source's would not be computed from the data, as a flag
-/// of the result is.
+/// A sink's ready would reach its valid, or nothing at all if the DUT forgot it. A source's would not
+/// be computed from the data, as a flag of the result is.
 fn is_wired_as_ready(context: &Context, interface: &Interface, spare: &SpareReady) -> bool {
-    let Ok(netlist) = context.dut.netlist() else { return true };
+    let Ok(netlist) = context.dut.netlist() else { return spare.fits };
     let bits = |signal: Signal| signal.bits().collect::<Vec<_>>();
     match spare.stream.side {
         Side::Sink => {
-            let inputs = netlist.inputs_behind(&bits(spare.stream.valid.signal));
-            inputs.iter().any(|at| at.port == spare.signal.port)
+            let reaches = |outputs: &[_]| {
+                netlist.inputs_behind(outputs).iter().any(|at| at.port == spare.signal.port)
+            };
+            let ports =
+                (0..interface.ports.len()).map(|port| Signal::whole(&interface.ports, port));
+            let outputs =
+                ports.filter(|it| interface.ports[it.port].direction == Direction::Output);
+            spare.fits && reaches(&bits(spare.stream.valid.signal))
+                || !reaches(&outputs.flat_map(Signal::bits).collect::<Vec<_>>())
         }
         Side::Source => {
             let inputs = netlist.data_inputs_behind(&bits(spare.signal));
-            interface.can_stall() || inputs.iter().all(|at| interface.ports[at.port].width == 1)
+            let has_no_data = inputs.iter().all(|at| interface.ports[at.port].width == 1);
+            spare.fits && (interface.can_stall() || has_no_data)
         }
     }
 }
@@ -71,7 +80,7 @@ pub fn measure_room(context: &Context, setup: &mut Setup) {
         (trial.environment.room, trial.sizing.depth) = (Some(room), room.items);
         let script = |run: &mut Run| {
             let mut left = 4 * room.items + 64;
-            run.until(Stimulus::FILL, trial.sizing.settling(), |run| {
+            run.until(Stimulus::FILL, trial.sizing.patience, |run| {
                 left = left.saturating_sub(run.last.accepted.count());
                 left == 0
             })?;

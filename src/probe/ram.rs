@@ -62,9 +62,6 @@ fn choose(context: &Context, setup: &mut Setup) -> Vec<u32> {
     let mut readings = Vec::new();
     for latency in stated.ram_latency.map_or(0..=Ram::MAX_LATENCY, |edges| edges..=edges) {
         for collision in [RamCollision::Old, RamCollision::New] {
-            if stated.ram_collision.is_some_and(|stated| stated != collision) {
-                continue;
-            }
             trial.interface.set_ram(Some(latency), Some(collision));
             let (works, items) = context.run(&trial, &traffic, |run| {
                 (exercise(run).is_ok() && run.deliveries > 0, run.deliveries)
@@ -78,10 +75,12 @@ fn choose(context: &Context, setup: &mut Setup) -> Vec<u32> {
     }
     let best = readings.iter().min_by_key(|(works, items, ..)| Reverse((*works, *items)));
     best.into_iter().for_each(|&(.., latency, collision)| {
-        setup.interface.set_ram(Some(latency), Some(collision));
+        setup.interface.set_ram(Some(latency), stated.ram_collision.or(Some(collision)));
     });
     let mut working: Vec<_> = readings.iter().filter(|it| it.0).map(|it| it.2).collect();
     working.dedup();
+    let is_guessed = working.is_empty() && stated.ram_latency.is_none();
+    setup.interface.ram.iter_mut().for_each(|ram| ram.is_latency_guessed = is_guessed);
     working
 }
 

@@ -38,7 +38,7 @@ pub fn explain(
     let (the_sink, a_sink) =
         if sinks.len() > 1 { ("every sink", "a sink") } else { ("the sink", "the sink") };
     let unstalled = match sink.flow.credits() {
-        Some(_) => format!("an unspent credit for {the_sink}"),
+        Some(_) => "a credit that it has not spent".into(),
         None if sink.ready.is_none() => "no back-pressure".into(),
         None => format!("{the_sink} ready"),
     };
@@ -243,6 +243,12 @@ pub fn explain(
                 name(waiting)
             )
         }
+    };
+    let message = match (breach, sink.flow.credits()) {
+        (Breach::Undrained { .. } | Breach::Unaccepted(_), Some(credits)) => {
+            format!("{message}; it may have lost one of its {}", count(credits.count, "credit"))
+        }
+        _ => message,
     };
     Violation {
         expected: words.expected,

@@ -187,7 +187,9 @@ impl<'r, 'a> Run<'r, 'a> {
             run.inside() >= items || left == 0
         };
         self.until(Stimulus::FILL, patience, |run| has(run, sizing.depth))?;
-        self.until(Stimulus::FILL, sizing.delay + 2, |run| has(run, sizing.depth + 2))
+        self.until(Stimulus::FILL, sizing.delay + 2, |run| has(run, sizing.depth + 2))?;
+        // A credit that the DUT has lost shows only once it has spent the rest, and then waits.
+        self.until(Stimulus::FILL, patience + 1, |run| !run.testbench.has_unspent_credit())
     }
 
     /// Has these sources send this many items in all.
@@ -225,7 +227,12 @@ impl<'r, 'a> Run<'r, 'a> {
                 Stimulus::DRAIN.offering(if offer == sources { Sources::ALL } else { offer })
             })
         })?;
-        self.hold(Stimulus::DRAIN, sizing.delay + 2)
+        self.hold(Stimulus::DRAIN, sizing.delay + 2)?;
+        // A credit that the DUT never returns shows only in a long enough rest.
+        let end = self.rounds + sizing.patience + sizing.depth;
+        self.until(Stimulus::DRAIN, u32::MAX, |run| {
+            run.rounds > end || sources.iter().all(|id| run.testbench.credits_owed(id) == 0)
+        })
     }
 
     /// Shows that the block is empty and working: fills it under stall, wraps it and drains it.

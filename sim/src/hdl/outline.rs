@@ -20,7 +20,8 @@ const BUILT_IN: &[&str] = &[
     "byte", "shortint", "int", "longint", "integer",
 ];
 /// A packed struct holds a handshake if the name of a one-bit member has one of these.
-pub(crate) const HANDSHAKE_MEMBERS: &[&str] = &["valid", "vld", "ready", "rdy", "psel", "credit"];
+pub(crate) const HANDSHAKE_MEMBERS: &[&str] =
+    &["valid", "vld", "ready", "rdy", "psel", "credit", "stall", "busy", "wait", "yumi", "gnt"];
 
 pub(crate) struct Outline {
     top: Unit,

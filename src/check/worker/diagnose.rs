@@ -182,7 +182,7 @@ impl Diagnosis<'_> {
                 rules.iter().fold(other.contract.waived, |waived, rule| waived.with(*rule));
             other
         };
-        let mut slower = other_flows::of(setup, rule);
+        let mut slower = other_flows::of(self.context, setup, rule);
         if let Some((_, hint)) =
             slower.find(|(other, _)| is_sound(other)).filter(|_| !is_sound(setup))
         {

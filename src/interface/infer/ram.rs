@@ -194,8 +194,13 @@ pub fn hold_setting(pool: &Pool, ram: &Ram, interface: &mut Interface) -> Refusa
         is_setting: false,
         domain: DomainId::FIRST,
     });
-    interface.ram =
-        Some(OutsideRam { ports: ram.clone(), setting, latency: None, collision: None });
+    interface.ram = Some(OutsideRam {
+        ports: ram.clone(),
+        setting,
+        latency: None,
+        is_latency_guessed: false,
+        collision: None,
+    });
     interface.set_ram(stated.ram_latency, stated.ram_collision.or(Some(RamCollision::Old)));
     Ok(())
 }

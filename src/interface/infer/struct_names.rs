@@ -9,7 +9,8 @@ use stallproof_sim::Port;
 
 use crate::interface::name::Name;
 
-const HANDSHAKE: &[&str] = &["valid", "vld", "ready", "rdy", "credit"];
+const HANDSHAKE: &[&str] =
+    &["valid", "vld", "ready", "rdy", "credit", "stall", "busy", "wait", "yumi", "gnt"];
 const WAYS: &[&str] = &[
     "req", "reqs", "request", "resp", "resps", "rsp", "rsps", "response", "fwd", "forward", "bwd",
     "rev", "back", "i", "o",

@@ -239,6 +239,13 @@ impl<S: Simulator> Testbench<'_, S> {
         sample.is_held_back = unwilling.any(|id| sink_ends[id.index()].credits_owed() > 0);
     }
 
+    /// Whether the DUT holds a credit of some sink.
+    pub fn has_unspent_credit(&self) -> bool {
+        let Interface { sources, sinks, .. } = &self.setup.interface;
+        let mut ends = sinks.iter().zip(&self.ends[sources.len()..]);
+        ends.any(|(sink, end)| sink.flow.credits().is_some_and(|it| end.credits_owed() < it.count))
+    }
+
     /// The credits that the DUT has yet to grant or to return to a source.
     pub fn credits_owed(&self, source: SourceId) -> u32 {
         self.ends[source.index()].credits_owed()

@@ -1,6 +1,7 @@
 // Three stages with valid and no ready.
 // FAULT 1: the middle stage loads only after an idle edge.
 // 2: the fifth item of a burst is dropped. 3: an item survives a flush that follows a burst of three.
+// 4: the spare input does nothing.
 // SPARE names a port that could be a ready: an input that stalls the pipe, or an output.
 module pipe #(parameter FAULT = 0) (
 `ifdef SPARE_INPUT
@@ -25,7 +26,7 @@ module pipe #(parameter FAULT = 0) (
   logic [7:0] first, middle;
   logic [2:0] burst;
 `ifdef SPARE_INPUT
-  assign moves = !`SPARE_INPUT;
+  assign moves = FAULT == 4 || !`SPARE_INPUT;
 `else
   assign moves = 1;
 `endif

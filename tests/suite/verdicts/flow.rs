@@ -16,11 +16,13 @@ super::table! { "flow";
     a_ready_is_never_overlooked {
         "pipe.sv -D SPARE_OUTPUT=in_redy" => ["refused", "says --port in_ready=in_redy"],
         "pipe.sv -D SPARE_OUTPUT=in_redy --valid-alone in_valid" => ["proved"],
-        "pipe.sv -D SPARE_INPUT=halt" => ["refused", "says --port out_ready=halt"],
-        "pipe.sv -D SPARE_INPUT=halt --tie halt=0" => ["proved"],
+        "pipe.sv -D SPARE_INPUT=jam" => ["refused", "says --port out_ready=jam"],
+        "pipe.sv -D SPARE_INPUT=raedy -G FAULT=4" => ["refused", "says --port out_ready=raedy"],
+        "pipe.sv -D SPARE_INPUT=jam --tie jam=0" => ["proved"],
     }
     a_source_that_cannot_be_refused_is_held_to_the_room {
         "catcher.sv" => ["proved", "given overflow", "says holds 4 items from that source\""],
+        "catcher.sv --max-rate 1/40" => ["proved", "says holds 4 items"],
         "catcher.sv --tolerate overflow" => ["failed"],
         "catcher.sv --capacity 5" => ["failed"],
         "catcher.sv -G FAULT=1" => ["failed"],
@@ -41,6 +43,7 @@ super::table! { "flow";
         "receiver.sv --credits 5" => ["credit", "says short of its 5 credits"],
         "receiver.sv -G FAULT=1" => ["credit", "says already held them all"],
         "receiver.sv -G FAULT=2" => ["credit"],
+        "receiver.sv -G FAULT=4 --only soak" => ["credit"],
         "receiver.sv -G FAULT=3" => ["failed"],
         "receiver.sv -G GRANTS=0" => ["refused", "says --credits N"],
         "receiver.sv -G GRANTS=0 --credits 4" => ["proved", "says 4 credits held from the reset"],
@@ -50,8 +53,9 @@ super::table! { "flow";
         "sender.sv" => ["proved", "says 3 credits held from the reset", "says capacity\":2"],
         "sender.sv --capacity 2 --latency 1 --throughput 1" => ["proved"],
         "sender.sv --credits 2" => ["credit", "says sent with no credit"],
-        "sender.sv -G FAULT=1" => ["drain", "says an unspent credit"],
+        "sender.sv -G FAULT=1" => ["drain", "says lost one of its 3 credits"],
         "sender.sv -G FAULT=2" => ["credit", "says sent with no credit"],
+        "sender.sv -G FAULT=3 --only soak" => ["drain"],
         "sender.sv -G FAULT=3" => ["drain"],
         "sender.sv -G HELD=0" => ["refused", "says --credits N"],
         "sender.sv -G HELD=0 --credits 7" => ["proved", "says granted after the reset"],
@@ -67,16 +71,18 @@ super::table! { "flow";
         "avalon.sv" => ["failed", "says --ready-latency 1"],
         "avalon.sv --ready-latency in=1,out=2" => ["credit"],
         "avalon.sv --ready-latency 1 -G FAULT=1" => ["failed"],
+        "avalon.sv -G IN=0 -G OUT=2" => ["failed", "says --ready-latency out=2"],
         "avalon.sv --ready-latency out=2 -G IN=0 -G OUT=2" => ["proved"],
     }
     a_ram_outside_the_block {
         "controller.sv" => ["proved", "says 4 words of 8 bits, read latency 1", "not ram_collision"],
         "controller.sv --ram-latency 0" => ["failed"],
-        "controller.sv -G FAULT=1" => ["hold", "says read latency 1"],
+        "controller.sv -G FAULT=1" => ["hold", "says read latency 1 (a guess"],
         "controller.sv -G EAGER=1" => ["proved", "given ram_collision", "says the old word"],
         "controller.sv -G EAGER=1 --tolerate ram_collision" => ["failed"],
         "controller.sv -G EAGER=1 --ram-collision new" => ["order"],
         "controller.sv -G EAGER=2" => ["proved", "given ram_collision", "says the new word"],
+        "controller.sv -G EAGER=2 --ram-collision old" => ["order", "says read latency 1, on"],
         "controller.sv -D HAS_MASK" => ["refused", "says --ignore mem_mask"],
     }
     a_ram_across_clocks {

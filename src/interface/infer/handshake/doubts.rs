@@ -12,7 +12,7 @@ use crate::interface::block::Interface;
 use crate::interface::infer::pool::Pool;
 use crate::interface::name::Name;
 use crate::interface::signal::Pin;
-use crate::interface::stream::Stream;
+use crate::interface::stream::{Side, Stream};
 
 /// What suggests that these are not all of the block's handshakes, or not the right ones.
 pub fn doubt(
@@ -35,8 +35,9 @@ pub fn doubt(
     if let Some((side, _, pins)) = weak {
         let (_, flags) = unsettled(pool, side, &[pins]);
         let [input, output] = [pins.0, pins.1].map(|pin| pool.name(pin.signal.port));
+        let valid = quote(if side.side == Side::Source { input } else { output });
         return Some(format!(
-            "`{input}` and `{output}` may not be a handshake; if they are, pass {flags}"
+            "`{input}` and `{output}` may not be a handshake; if the stream has no ready, pass --valid-alone {valid}, and otherwise {flags}"
         ));
     }
     let is_lone_valid = |name: &Name| {

@@ -2,7 +2,9 @@
 
 use stallproof_support::text::{list, quote};
 
-use super::{CREDIT, Handshake, Vocabulary, is_about_credits, is_enable, is_in_payload, stem};
+use super::{
+    CREDIT, Handshake, VALID, Vocabulary, is_about_credits, is_enable, is_in_payload, stem,
+};
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::FirstCredits;
 use crate::interface::flow::{Credits, Flow};
@@ -18,6 +20,9 @@ const RETURNS: &[&str] = &[
     "return", "ret", "rtn", "valid", "vld", "v", "pulse", "inc", "incr", "back", "grant",
     "release", "free",
 ];
+
+/// Beside a `credit_valid`, one of these tells how many come.
+const NUMBER: &[&str] = &["count", "cnt", "num", "amount", "value"];
 
 /// The streams that `--valid-alone` names on this side.
 pub fn stated(pool: &Pool, side: &Vocabulary) -> Vec<Handshake> {
@@ -105,6 +110,18 @@ pub fn credits(pool: &Pool, side: &Vocabulary, others: &[Handshake]) -> Refusabl
             "the names in {} do not tell which valid spends the credits on {}; give --port {valid_role}=PORT --port {role}=PORT for each stream, or --ignore what is no credit",
             pool.top,
             list(credits.iter().map(name))
+        );
+    }
+    let is_strobe = |credit: &Pin| pool.names[credit.signal.port].has(VALID);
+    let is_number = |port: &usize| pool.names[*port].has(CREDIT) && pool.names[*port].has(NUMBER);
+    if let Some(number) = pool.unclaimed(against).find(is_number)
+        && pairs.iter().any(|(_, credit)| is_strobe(credit))
+    {
+        refuse_as!(
+            Unsupported,
+            "`{0}` shows that {1} moves several credits on one edge, which is not supported; if it does not, --ignore or --tie {0}",
+            pool.name(number),
+            pool.top
         );
     }
     if let Some((valid, credit)) = pairs.iter().find(|(a, b)| a.signal.width != b.signal.width) {
