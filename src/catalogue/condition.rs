@@ -68,6 +68,8 @@ pub enum Condition {
     SelectMap,
     /// Example: `payload/null_beats.sv`
     NullBeats,
+    /// Example: `flow/pipe.sv -D HAS_FLUSH -G FAULT=5`
+    LateFlush,
     /// Example: `catalogue/example.sv --tie in_user=0`
     Tie,
     /// Example: `transforms/scaler.sv --kind transform`

@@ -31,7 +31,20 @@ pub fn conditions(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
             "every beat but a last has a byte; the block drops one that has none",
         )
     });
-    let others = [null_beats, (!interface.has_plain_selects()).then(map), select_ranges(interface)];
+    let is_late = !interface.can_stall() && setup.flushes() != 0 && setup.contract.recovery > 0;
+    let late_flush = is_late.then(|| {
+        let edges = count(setup.contract.recovery, "edge");
+        let message = format!(
+            "a flush may act {edges} late, so that an item which was inside still comes out"
+        );
+        Caveat::new(Condition::LateFlush, message)
+    });
+    let others = [
+        late_flush,
+        null_beats,
+        (!interface.has_plain_selects()).then(map),
+        select_ranges(interface),
+    ];
     resets.into_iter().chain(others.into_iter().flatten()).chain(of_transform(setup))
 }
 

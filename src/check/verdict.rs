@@ -242,6 +242,7 @@ fn stated(
         drops,
         max_rate,
         credits: _,
+        credit_batch: _,
         first_credits: _,
         ready_latency: _,
         ram_latency: _,

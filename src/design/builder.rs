@@ -282,6 +282,11 @@ impl Design {
         self.set(|settings| settings.contract.credits = PerSide::of([inward, outward]))
     }
 
+    /// Declares how many credits one pulse is worth, on each side.
+    pub fn credit_batch(self, inward: Option<u32>, outward: Option<u32>) -> Self {
+        self.set(|settings| settings.contract.credit_batch = PerSide::of([inward, outward]))
+    }
+
     /// Declares how the sender of each input stream, and of each output, comes by its credits.
     pub fn first_credits(
         self,

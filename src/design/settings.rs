@@ -47,6 +47,7 @@ keys! {
         "latency" => latency: Option<u32>,
         "read_latency" => read_latency: Option<u32>,
         "credits" => credits: Option<PerSide<u32>>,
+        "credit_batch" => credit_batch: Option<PerSide<u32>>,
         "first_credits" => first_credits: Option<PerSide<FirstCredits>>,
         "ready_latency" => ready_latency: Option<PerSide<u32>>,
         "max_rate" => max_rate: Option<MaxRate>,
@@ -233,6 +234,7 @@ impl Settings {
         ];
         let sided = [
             ("credits", contract.credits, 1, MAX_CREDITS),
+            ("credit_batch", contract.credit_batch, 1, MAX_CREDITS),
             ("ready_latency", contract.ready_latency, 0, MAX_READY_LATENCY),
         ];
         let sided = sided.into_iter().flat_map(|(key, values, least, most)| {

@@ -16,7 +16,7 @@ pub enum Flow {
     Enable,
     /// An item moves whenever valid is high. A source may be limited to a rate.
     ValidAlone(Option<MaxRate>),
-    /// Each item spends a credit, and each pulse of the stream's `ready` gives one.
+    /// Each item spends a credit, and each pulse of the stream's `ready` gives one, or a batch.
     Credit(Credits),
     /// Valid may be high only this many edges after ready was, and an item then moves.
     ReadyLatency(u32),
@@ -26,6 +26,8 @@ pub enum Flow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Credits {
     pub count: u32,
+    /// How many of them one pulse gives. It divides `count`.
+    pub batch: u32,
     pub first: FirstCredits,
 }
 
@@ -68,12 +70,13 @@ impl Stream {
             Flow::ReadyLatency(edges) => (None, Some(format!("ready latency {edges}"))),
             // Inference does not count them.
             Flow::Credit(Credits { count: 0, .. }) => (None, Some("credits".into())),
-            Flow::Credit(Credits { count: credits, first }) => {
+            Flow::Credit(Credits { count: credits, batch, first }) => {
                 let start = match first {
                     FirstCredits::Held => "held from the reset",
                     FirstCredits::Granted => "granted after the reset",
                 };
-                (None, Some(format!("{} {start}", count(credits, "credit"))))
+                let pulse = if batch > 1 { format!(", {batch} to a pulse") } else { String::new() };
+                (None, Some(format!("{} {start}{pulse}", count(credits, "credit"))))
             }
         };
         [of_valid, of_ready].map(|label| label.map(|it| format!(" ({it})")).unwrap_or_default())

@@ -95,7 +95,7 @@ fn streams(
     ranges::apply(&pool, &mut interface)?;
     clocks::assign(&pool, &clocks, &resets, &mut interface)?;
     manifest.ram.iter().try_for_each(|ram| ram::hold_setting(&pool, ram, &mut interface))?;
-    let ram = ram_ports.map(|ports| ports.ram(&interface)).transpose()?;
+    let ram = ram_ports.map(|ports| ports.ram(&pool, &interface)).transpose()?;
     Ok((interface, ram))
 }
 

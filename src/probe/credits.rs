@@ -44,10 +44,16 @@ fn measure(context: &Context, setup: &mut Setup) -> Option<String> {
     if !sources.any() && !sinks.any() {
         return None;
     }
-    let endless = |first| Flow::Credit(Credits { count: ENDLESS, first });
+    let make_endless = |stream: &mut Stream, first| {
+        let batch = batch_of(stream);
+        stream.flow =
+            Flow::Credit(Credits { count: ENDLESS.next_multiple_of(batch), batch, first });
+    };
     let mut trial = setup.judging(&[]);
-    sources.iter().for_each(|id| trial.interface.sources[id].flow = endless(FirstCredits::Granted));
-    sinks.iter().for_each(|id| trial.interface.sinks[id].flow = endless(FirstCredits::Held));
+    sources
+        .iter()
+        .for_each(|id| make_endless(&mut trial.interface.sources[id], FirstCredits::Granted));
+    sinks.iter().for_each(|id| make_endless(&mut trial.interface.sinks[id], FirstCredits::Held));
     let (traffic, mut unknown) = (context.singles(&trial), None);
 
     for id in sources.iter() {
@@ -65,7 +71,7 @@ fn measure(context: &Context, setup: &mut Setup) -> Option<String> {
 }
 
 /// A stream's credits, from what the user stated and how many the DUT `showed` on its own. If that
-/// leaves their number open, there is one, and the reason comes with it.
+/// leaves their number open, there is one batch, and the reason comes with it.
 fn settle(
     context: &Context,
     setup: &Setup,
@@ -92,7 +98,20 @@ fn settle(
     };
     let count = of_side(stated.credits, side).or((1..ENDLESS).contains(&showed).then_some(showed));
     let first = of_side(stated.first_credits, side).unwrap_or(seen_first);
-    (Credits { count: count.unwrap_or(1), first }, count.is_none().then_some(why))
+    let batch = batch_of(stream);
+    match count {
+        Some(count) if count.is_multiple_of(batch) => (Credits { count, batch, first }, None),
+        Some(count) => {
+            let why =
+                format!("`{port}` has {count}, which is no whole number of batches of {batch}");
+            (Credits { count: batch, batch, first }, Some(why))
+        }
+        None => (Credits { count: batch, batch, first }, Some(why)),
+    }
+}
+
+fn batch_of(stream: &Stream) -> u32 {
+    stream.flow.credits().map_or(1, |credits| credits.batch)
 }
 
 /// The credits that the DUT grants a source that sends nothing.
@@ -103,7 +122,7 @@ fn count_grants(run: &mut Run, source: SourceId) -> u32 {
         quiet = if owed(run) < before { 0 } else { quiet + 1 };
         before = owed(run);
     }
-    ENDLESS - before
+    ENDLESS.next_multiple_of(batch_of(&run.testbench.setup.interface.sources[source])) - before
 }
 
 /// The items that the DUT sends to a sink that grants it nothing.

@@ -7,7 +7,10 @@ use crate::catalogue::{Caveat, Gap};
 use crate::design::Rule;
 use crate::interface::{Sources, Stated};
 use crate::testbench::{Outcome, Setup, Stimulus};
-use crate::trial::Run;
+use crate::trial::{Context, Run};
+
+/// The most edges after its last item has left for which a pipeline's flush may still be acting.
+const MOST_LATE: u32 = 4;
 
 /// Returns a gap for each flush that was not seen to act.
 pub fn learn(journal: &Journal, setup: &mut Setup) -> Vec<Caveat<Gap>> {
@@ -53,10 +56,30 @@ pub fn learn(journal: &Journal, setup: &mut Setup) -> Vec<Caveat<Gap>> {
     }
     // A registered flush acts an edge late, and one across clocks reaches the other side later still.
     let crossing = if setup.interface.has_many_clocks() { 2 * setup.sizing.delay + 2 } else { 0 };
-    // With no back-pressure every item soon leaves anyway, so a wide margin would hide a survivor.
-    let margin = if setup.interface.can_stall() { longest + 2 } else { 1 };
+    // With no back-pressure every item soon leaves anyway, so any margin would hide a survivor.
+    let margin = if setup.interface.can_stall() { longest + 2 } else { 0 };
     setup.contract.recovery = longest + margin + crossing;
+    if !setup.interface.can_stall() && setup.flushes() != 0 {
+        let waits = setup.contract.recovery..=setup.contract.recovery + MOST_LATE;
+        let enough = waits.clone().find(|&wait| keeps_item_after(context, setup, wait));
+        setup.contract.recovery = enough.unwrap_or(*waits.start());
+    }
     gaps
+}
+
+/// Whether items come out that are sent this many edges after a flush.
+fn keeps_item_after(context: &Context, setup: &Setup, wait: u32) -> bool {
+    let mut trial = setup.judging(&[]);
+    trial.contract.recovery = wait;
+    let deliveries = |stirs| {
+        context.run(&trial, &context.singles(&trial), |run| {
+            run.step(Stimulus { stirs, ..Stimulus::IDLE }).ok()?;
+            run.hold(Stimulus::IDLE, wait).ok()?;
+            run.stream(setup.interface.lanes.map_or(1, |lanes| lanes.to)).ok()?;
+            run.hold(Stimulus::IDLE, trial.sizing.settling()).ok().map(|()| run.deliveries)
+        })
+    };
+    deliveries(trial.flushes()) == deliveries(0)
 }
 
 /// The states in which a flush is tried: the items that have passed, and those that are inside.

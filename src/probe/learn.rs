@@ -69,6 +69,7 @@ fn as_stated(context: &Context) -> Setup {
         reset_cycles: _,
         // The interface has these.
         credits: _,
+        credit_batch: _,
         first_credits: _,
         ready_latency: _,
         max_rate: _,

@@ -8,13 +8,14 @@ use crate::interface::{Credits, Side, Stream};
 
 pub struct Credit {
     count: u32,
+    batch: u32,
     /// The credits that the sender holds.
     held: u32,
 }
 
 impl Credit {
-    pub fn new(Credits { count, first }: Credits) -> Self {
-        Self { count, held: if first == FirstCredits::Held { count } else { 0 } }
+    pub fn new(Credits { count, batch, first }: Credits) -> Self {
+        Self { count, batch, held: if first == FirstCredits::Held { count } else { 0 } }
     }
 
     /// A credit too many is kept until it has been reported, and is never spent.
@@ -26,7 +27,7 @@ impl Credit {
     #[inline]
     fn collect(&mut self, wires: &mut impl Wires, source: &Stream) {
         let returns = source.ready.is_some_and(|credit| wires.is_active(credit));
-        self.held = (self.held + u32::from(returns)).min(self.count + 1);
+        self.held = (self.held + self.batch * u32::from(returns)).min(self.count + 1);
     }
 }
 
@@ -34,7 +35,7 @@ impl FlowControl for Credit {
     #[inline]
     fn drive(&mut self, wires: &mut impl Wires, stream: &Stream, wants: bool) {
         let may =
-            if stream.side == Side::Source { self.may_spend() } else { self.held < self.count };
+            if stream.side == Side::Source { self.may_spend() } else { self.credits_owed() > 0 };
         stream.input().into_iter().for_each(|input| wires.set(input, wants && may));
     }
 
@@ -65,7 +66,7 @@ impl FlowControl for Credit {
         sink: &Stream,
         wants: bool,
     ) -> Result<(bool, bool), Misstep> {
-        self.held += u32::from(wants && self.held < self.count);
+        self.held += self.batch * u32::from(wants && self.credits_owed() > 0);
         let (is_valid, has_credit) = (wires.is_active(sink.valid), self.held > 0);
         if is_valid && !has_credit {
             let why = "an item was sent with no credit";
@@ -86,7 +87,7 @@ impl FlowControl for Credit {
 
     #[inline]
     fn credits_owed(&self) -> u32 {
-        self.count.saturating_sub(self.held)
+        self.count.saturating_sub(self.held) / self.batch * self.batch
     }
 
     #[inline]

@@ -63,7 +63,7 @@ pub trait FlowControl {
     /// Samples an idle edge just after a reset, on which the DUT may already allow a source to send.
     fn idles(&mut self, _wires: &mut impl Wires, _source: &Stream) {}
 
-    /// The credits that the stream's receiver has yet to grant or to return.
+    /// The credits that the stream's receiver has yet to grant or to return, in whole pulses.
     fn credits_owed(&self) -> u32 {
         0
     }

@@ -38,6 +38,9 @@ pub struct ContractFlags {
     /// The credits of each stream, or in=N,out=M [default: measured, where the block shows it]
     #[arg(long, value_name = "N")]
     credits: Option<PerSide<u32>>,
+    /// One pulse is worth N credits [default: 1]
+    #[arg(long, value_name = "N")]
+    credit_batch: Option<PerSide<u32>>,
     /// A sender starts with its credits, or is granted them; in= and out= as above [default: measured]
     #[arg(long, value_name = "held|granted")]
     first_credits: Option<PerSide<FirstCredits>>,
@@ -149,6 +152,7 @@ impl ContractFlags {
             latency: flags.latency,
             read_latency: flags.read_latency,
             credits: flags.credits,
+            credit_batch: flags.credit_batch,
             first_credits: flags.first_credits,
             ready_latency: flags.ready_latency,
             max_rate: flags.max_rate,

@@ -15,6 +15,7 @@ pub fn apply(pool: &Pool, interface: &mut Interface) -> Refusable<()> {
     let misfits = [
         misfit(interface, "ready-latency", stated.ready_latency, "a ready", has_ready),
         misfit(interface, "credits", stated.credits, "credits", has_credits),
+        misfit(interface, "credit-batch", stated.credit_batch, "credits", has_credits),
         misfit(interface, "first-credits", stated.first_credits, "credits", has_credits),
         misfit(interface, "max-rate", max_rate, "valid alone", |it| it.flow.is_valid_alone()),
     ];
@@ -24,6 +25,13 @@ pub fn apply(pool: &Pool, interface: &mut Interface) -> Refusable<()> {
 
     for source in interface.sources.iter_mut().filter(|source| source.flow.is_valid_alone()) {
         source.flow = Flow::ValidAlone(stated.max_rate);
+    }
+    for stream in interface.sources.iter_mut().chain(interface.sinks.iter_mut()) {
+        if let (Flow::Credit(credits), Some(PerSide(batches))) =
+            (&mut stream.flow, stated.credit_batch)
+        {
+            credits.batch = batches[stream.side as usize].unwrap_or(1);
+        }
     }
     interface.set_ready_latency(stated.ready_latency.unwrap_or(PerSide::both(0)));
     let is_plain = |stream: &Stream| matches!(stream.flow, Flow::ReadyValid | Flow::Enable);

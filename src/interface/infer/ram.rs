@@ -148,7 +148,7 @@ fn refuse_odd_widths(pool: &Pool, needed: [Pin; NEEDED]) -> Refusable<()> {
 
 impl RamPorts {
     /// The RAM to attach. It is written on the source's clock, and read on the sink's.
-    pub fn ram(&self, interface: &Interface) -> Refusable<Ram> {
+    pub fn ram(&self, pool: &Pool, interface: &Interface) -> Refusable<Ram> {
         let pin = |pin: Pin| RamPin { name: interface.name(pin.signal), inverted: pin.inverted };
         let [write, read] =
             [interface.sources[SourceId::FIRST].domain, interface.sinks[SinkId::FIRST].domain];
@@ -177,6 +177,7 @@ impl RamPorts {
             read_address,
             read_data,
             read_valid: self.read_valid.map(pin),
+            is_clocked: pool.settings.contract.ram_latency > Some(0),
             read_reset: reset.map(|reset| pin(reset.pin)),
         })
     }

@@ -50,7 +50,8 @@ pub fn walk(run: &mut Run, items: u32, (first, rounds): (u32, u32)) -> Outcome<V
         }
     }
     all.iter_mut().for_each(|series| series.draining.extend(series.filling.last()));
-    for taken in run.deliveries..run.accepts {
+    while run.deliveries < run.accepts {
+        let taken = run.deliveries;
         // Each edge of a ready or of a credit is answered later, so only one is given.
         let is_delayed = interface.sinks[SinkId::FIRST].flow.needs_permission();
         run.hold(Stimulus::DRAIN, is_delayed.into())?;
@@ -59,8 +60,12 @@ pub fn walk(run: &mut Run, items: u32, (first, rounds): (u32, u32)) -> Outcome<V
         if run.deliveries == taken {
             break;
         }
-        for (series, (value, lag)) in all.iter_mut().zip(rest(run, rounds)?) {
-            series.draining.push(value);
+        let statuses = rest(run, rounds)?;
+        for (series, (value, lag)) in all.iter_mut().zip(statuses) {
+            // A batch of credits takes several items, and the levels between are never at rest.
+            let unseen = series.filling.iter().rev().skip(series.draining.len());
+            let unseen: Vec<_> = unseen.take((run.deliveries - taken - 1) as usize).collect();
+            series.draining.extend(unseen.into_iter().chain([&value]));
             series.delivery_lag = series.delivery_lag.max(lag);
         }
     }

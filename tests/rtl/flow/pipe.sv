@@ -1,7 +1,7 @@
 // Three stages with valid and no ready.
 // FAULT 1: the middle stage loads only after an idle edge.
 // 2: the fifth item of a burst is dropped. 3: an item survives a flush that follows a burst of three.
-// 4: the spare input does nothing.
+// 4: the spare input does nothing. 5: a flush misses the last stage. 6: it does so after a burst of six.
 // SPARE names a port that could be a ready: an input that stalls the pipe, or an output.
 module pipe #(parameter FAULT = 0) (
 `ifdef SPARE_INPUT
@@ -45,7 +45,7 @@ module pipe #(parameter FAULT = 0) (
     if (rst) {first_valid, middle_valid, out_valid, burst} <= 0;
 `endif
 `ifdef HAS_FLUSH
-    if (flush) {first_valid, middle_valid, out_valid} <= {1'b0, FAULT == 3 && burst == 3, 1'b0};
+    if (flush) {first_valid, middle_valid, out_valid} <= {1'b0, FAULT == 3 && burst == 3, (FAULT == 5 || FAULT == 6 && burst == 6) && middle_valid};
 `endif
   end
 endmodule

@@ -1,7 +1,7 @@
-// A FIFO of two that is read against credits, of which it starts with HELD.
+// A FIFO of two that is read against credits, of which it starts with HELD. A pulse gives BATCH.
 // FAULT 1: a credit that comes as another is spent is lost. 2: an item that is sent then costs
 // nothing. 3: the very first credit that comes is lost.
-module sender #(parameter FAULT = 0, HELD = 3) (
+module sender #(parameter FAULT = 0, HELD = 3, BATCH = 1) (
     input  logic       clk, rst,
     input  logic       in_valid,
     output logic       in_ready,
@@ -25,7 +25,7 @@ module sender #(parameter FAULT = 0, HELD = 3) (
   always_ff @(posedge clk) begin
     if (in_valid && in_ready) {slots[tail[0]], tail} <= {in_data, tail + 2'd1};
     head <= head + 2'(sends);
-    credits <= credits + 3'(gains) - 3'(spends);
+    credits <= credits + (gains ? 3'(BATCH) : 0) - 3'(spends);
     if (out_credit) has_had_one <= 1;
     if (rst) {head, tail, has_had_one, credits} <= {5'd0, 3'(HELD)};
   end

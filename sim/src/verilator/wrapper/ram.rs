@@ -25,6 +25,8 @@ pub struct Ram {
     pub read_valid: Option<RamPin>,
     /// The read side's reset, which drops the reads that are under way.
     pub read_reset: Option<RamPin>,
+    /// It need not serve a latency of 0, whose path could close a loop of logic through the design.
+    pub is_clocked: bool,
 }
 
 /// A one-bit port with its polarity.
@@ -113,7 +115,8 @@ impl Ram {
   wire {ram}_valid0 = {reads};
 "
         );
-        let (mut data, mut valid) = (format!("{ram}_data0"), format!("{ram}_valid0"));
+        let first = u32::from(self.is_clocked);
+        let (mut data, mut valid) = (format!("{ram}_data{first}"), format!("{ram}_valid{first}"));
         for stage in 1..=Self::MAX_LATENCY {
             // The first stage holds its word while nothing is read. Those past the latency stand still.
             let (before, is_used) = (stage - 1, format!("{ram}_latency >= {stage}"));

@@ -1,7 +1,7 @@
 //! The flow controls that look at the ports just like the one that was assumed.
 
-use crate::design::{MaxRate, PerSide, Rule};
-use crate::interface::Flow;
+use crate::design::{FirstCredits, MaxRate, PerSide, Rule};
+use crate::interface::{Credits, Flow, Side};
 use crate::testbench::Setup;
 use crate::trial::{Context, Run};
 
@@ -9,6 +9,9 @@ use crate::trial::{Context, Run};
 const MOST_READY_LATENCY: u32 = 4;
 /// The edges from one item to the next that are tried.
 const SPACINGS: [u32; 14] = [2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 32, 40, 64, 128];
+/// The credits to a pulse that are tried.
+const BATCHES: [u32; 4] = [2, 4, 8, 16];
+/// The items that are streamed to see whether full rate alone breaks a block.
 const FULL_RATE_ITEMS: u32 = 256;
 
 /// Each such setup, with the end of a sentence that says how to declare it.
@@ -48,5 +51,22 @@ pub fn of(context: &Context, setup: &Setup, broken: Rule) -> impl Iterator<Item 
         sources.for_each(|source| source.flow = Flow::ValidAlone(Some(rate)));
         (other, format!("if its items are meant to come slowly, pass --max-rate {rate}"))
     });
-    rates.chain(latencies)
+    let batches = BATCHES.into_iter().filter(move |_| may_explain).filter_map(|batch| {
+        let mut other = setup.clone();
+        let streams = other.interface.sources.iter_mut().chain(other.interface.sinks.iter_mut());
+        let mut has_changed = false;
+        for stream in streams {
+            if let Flow::Credit(credits @ Credits { batch: 1, .. }) = &mut stream.flow {
+                // Grants that were counted as one credit each were worth more too.
+                let are_counted =
+                    stream.side == Side::Source && credits.first == FirstCredits::Granted;
+                let count = if are_counted { credits.count * batch } else { credits.count };
+                (credits.count, credits.batch, has_changed) = (count, batch, true);
+                count.is_multiple_of(batch).then_some(())?;
+            }
+        }
+        let hint = format!("if one pulse is worth {batch} credits, pass --credit-batch {batch}");
+        has_changed.then_some((other, hint))
+    });
+    rates.chain(latencies).chain(batches)
 }

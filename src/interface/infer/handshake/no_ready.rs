@@ -77,7 +77,7 @@ fn is_credit(pool: &Pool, name: &Name) -> bool {
 /// The streams with credits. Beside the streams in `others`, a credit must share its valid's stem.
 pub fn credits(pool: &Pool, side: &Vocabulary, others: &[Handshake]) -> Refusable<Vec<Handshake>> {
     // A probe counts them.
-    let flow = Flow::Credit(Credits { count: 0, first: FirstCredits::Held });
+    let flow = Flow::Credit(Credits { count: 0, batch: 1, first: FirstCredits::Held });
     let ([valid_role, role], [direction, against]) = (flow.roles(side.side), side.directions());
     let given = pool.given(role)?;
     let named = pool.unclaimed(against).filter(|&port| is_credit(pool, &pool.names[port]));
