@@ -17,6 +17,7 @@ mod reduce;
 mod stepper;
 mod structure;
 mod terms;
+mod undefined;
 mod unrolling;
 mod value;
 mod waveform;

@@ -58,7 +58,7 @@ pub fn search(context: &Context, setup: &Setup, whole: &Netlist, shares: u32) ->
             Ending::Spent => {
                 let after = count(states, "state");
                 let message = format!(
-                    "the proof spent its budget after {after}, as it does where data steers the handshakes at length or a buffer is deep; raise --max-states, or check a smaller configuration"
+                    "the proof spent its budget of work after {after}, as it does where data steers the handshakes at length or a buffer is deep; raise --max-states, or check a smaller configuration"
                 );
                 evidence.gaps = vec![Caveat::new(Gap::StateBudget, message)];
                 break;

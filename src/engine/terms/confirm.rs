@@ -154,6 +154,7 @@ fn solve(problem: &Problem, alarm: &Alarm) -> Option<(Assignment, List<SourceId,
         if let Outcome::Reached(next, _) = walker.step(&state, &mut by.clone()) {
             state = next;
         }
+        world.borrow_mut().terms.work = 0;
     }
     let (edges, world) = (walker.edges(), world.borrow());
     let Answer::Possible(assignment) = world.terms.solve_path(&mut { CONFLICTS }) else {

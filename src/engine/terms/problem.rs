@@ -116,7 +116,8 @@ fn seen(whole: &Netlist, setup: &Setup, has_handshakes: bool) -> Netlist {
     let payload =
         interface.sinks.iter().flat_map(|sink| &sink.fields).flat_map(|it| it.signal.bits());
     let handshakes = handshake_bits(interface).into_iter().filter(|_| has_handshakes);
-    whole.reduce(&payload.chain(handshakes).collect::<Vec<_>>(), &|at| tied.get(&at).copied())
+    let observed: Vec<_> = payload.chain(handshakes).collect();
+    whole.reduce(&observed, &|at| tied.get(&at).copied()).without_hidden_x()
 }
 
 pub struct Problem<'a> {

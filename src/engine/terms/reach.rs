@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use stallproof_sim::netlist::Cases;
 
 use super::problem::Problem;
+use super::side::MOST_WORK_PER_EDGE;
 use super::walker::{Move, Outcome, State, Walker};
 use super::world::World;
 use crate::protocol::Waits;
@@ -115,9 +116,12 @@ fn expand(
             let mut by = Move { stimulus, cases };
             let outcome = walker.step(state, &mut by);
             next = by.cases.clone().next();
-            expansion.work +=
-                WORK_PER_EDGE + std::mem::take(&mut walker.world.borrow_mut().terms.work);
+            let work = std::mem::take(&mut walker.world.borrow_mut().terms.work);
+            expansion.work += WORK_PER_EDGE + work;
             match outcome {
+                Outcome::Alarm(_) if work > MOST_WORK_PER_EDGE => {
+                    return Expansion { is_cut_short: true, ..expansion };
+                }
                 Outcome::Alarm(doubt) => {
                     return Expansion { alarm: Some((by, doubt)), ..expansion };
                 }

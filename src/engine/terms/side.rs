@@ -18,6 +18,9 @@ use crate::testbench::{Instant, Mismatch, Simulator, Stimulus, Testbench};
 /// What the solver may spend on whether two outputs that are spelt differently are equal.
 const CONFLICTS: u64 = 20_000;
 
+/// The reference may take many edges for one of the DUT's, and is stopped after this much work.
+pub const MOST_WORK_PER_EDGE: u64 = 20_000_000;
+
 pub struct Side<'w, 'a> {
     problem: &'a Problem<'a>,
     pub world: &'w RefCell<World<'a>>,
@@ -87,9 +90,11 @@ impl<'w, 'a> Side<'w, 'a> {
             return reference.simulator.evaluate();
         }
         let edges = self.world.borrow().reference_edges;
-        if edges > 4 * self.problem.setup.sizing.patience {
+        if edges > 4 * self.problem.setup.sizing.patience
+            || self.world.borrow().terms.work > MOST_WORK_PER_EDGE
+        {
             self.doubt =
-                Some("the run with no gaps and no stalls goes on for ever with no output".into());
+                Some("a register that never rests, such as a timer, changes the output".into());
             return false;
         }
         self.world.borrow_mut().reference_edges += 1;
