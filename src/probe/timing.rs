@@ -139,6 +139,13 @@ pub fn capacity_range(run: &mut Run, capacity: u32) -> Outcome<Option<(u32, u32)
         (least, most) = (least.min(held), most.max(held));
         run.drain()?;
     }
+    // A pipeline that stalls as a whole keeps the bubbles behind a lone item.
+    if capacity > 1 {
+        run.wait_for(Stimulus::FILL, |edge| edge.accepted.any())?;
+        run.hold(Stimulus::IDLE, run.testbench.setup.sizing.settling())?;
+        least = least.min(fill(run)?);
+        run.drain()?;
+    }
     Ok((least < most).then_some((least, most)))
 }
 

@@ -93,3 +93,11 @@ fn the_gate_tells_a_new_function_from_a_new_stage() {
     assert_eq!(gate("mac.sv", "EXTRA = 0", "EXTRA = 1").1, "timing");
     assert_eq!(gate("vectors/mac.jsonl", "{\"version\":1}", "").0, "fixture_drift");
 }
+
+#[test]
+fn a_pipeline_that_keeps_its_bubbles_has_no_one_capacity() {
+    let project = Sandbox::with(&["transforms/lockstep.sv"]);
+    project.run("check lockstep.sv").exits(0).says("capacity 1 to 2");
+    project.run("init lockstep.sv").exits(0);
+    project.run("check --design lockstep").exits(0).says("proved");
+}
