@@ -3,6 +3,7 @@
 use stallproof_support::text::{count, list, quote};
 
 use crate::catalogue::{Caveat, Condition, Gap};
+use crate::design::Role;
 use crate::interface::{Id, Interface, Signal, Stated, Stream};
 use crate::protocol::{Room, framing};
 use crate::testbench::Setup;
@@ -76,7 +77,11 @@ pub fn uncompared_payload(interface: &Interface) -> Option<Caveat<Gap>> {
     let said: Vec<_> =
         sentences.map(|(names, what)| format!("{what} ({})", list(*names))).collect();
     let flag = quote([held, unsteady].concat().join(","));
-    let message = format!("{}; if that is no payload, pass --ignore {flag}", said.join(", and "));
+    let mut message =
+        format!("{}; if that is no payload, pass --ignore {flag}", said.join(", and "));
+    if interface.kind.changes_data() {
+        message += &format!(", and otherwise --port {}={flag}", Role::OutData);
+    }
     (!said.is_empty()).then(|| Caveat::new(Gap::UncomparedOutput, message))
 }
 

@@ -219,10 +219,15 @@ fn held_input(setup: &Setup, controls: &[usize], finding: &Finding) -> Caveat<Ga
         finding.violation.rule,
         if controls.len() > 1 { "they move together" } else { "it moves" },
     );
+    let has_last = controls
+        .iter()
+        .any(|&it| setup.interface.is_named_last(setup.interface.controls[it].signal));
+    let other =
+        if has_last { "; if the block computes over packets, pass --kind transform" } else { "" };
     Caveat::new(
         Gap::HeldInput,
         format!(
-            "{held}, since {rule} breaks when {moves}; give {tie}, or {free} to make that a failure"
+            "{held}, since {rule} breaks when {moves}; give {tie}, or {free} to make that a failure{other}"
         ),
     )
 }

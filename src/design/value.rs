@@ -21,6 +21,12 @@ impl Value {
         Self((BigUint::from(1_u8) << width) - 1_u8)
     }
 
+    /// Its negative in two's complement, if that fits.
+    pub fn negated(&self, width: u32) -> Option<Self> {
+        let modulus = BigUint::from(1_u8) << width;
+        (&self.0 << 1 <= modulus).then(|| Self((&modulus - &self.0) % modulus))
+    }
+
     pub fn fits(&self, width: u32) -> bool {
         self.0.bits() <= width.into()
     }

@@ -22,11 +22,13 @@ impl Engine for Soak {
 }
 
 /// Whether the proof has left nothing for long runs to find. It does not see the RTL's assertions,
-/// state that the netlist lacks, or outputs that hand on no input.
+/// state that the netlist lacks, outputs that it did not compare, or what the user's functions and
+/// vectors expect.
 fn is_all_proved(context: &Context, setup: &Setup, earlier: &[Evidence]) -> bool {
     earlier.iter().any(|it| it.is_proof() && it.gaps.is_empty() && it.finding.is_none())
         && context.dut.manifest().assertions == 0
         && context.can_snapshot()
-        && !setup.profile().has_reference()
+        && context.plan.references.functions.is_empty()
+        && context.plan.references.vectors.is_none()
         && setup.interface.sinks.iter().all(|sink| sink.uncompared().next().is_none())
 }

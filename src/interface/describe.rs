@@ -7,6 +7,7 @@ use stallproof_support::text::list;
 
 use super::block::{Control, Interface, Stated, Timed};
 use super::ids::Id;
+use super::name::{LAST, Name};
 use super::signal::{Pin, Signal};
 use super::stream::{FieldKind, Stream};
 #[cfg(feature = "cli")]
@@ -14,6 +15,11 @@ use crate::design::Role;
 use crate::design::{First, Kind, Sideband};
 
 impl Interface {
+    /// Whether a port is named like the end of a packet, whatever role it has.
+    pub fn is_named_last(&self, signal: Signal) -> bool {
+        LAST.contains(&Name::new(self.port_name(signal)).head())
+    }
+
     /// What was inferred, as labelled lines.
     pub fn describe(&self) -> Vec<(String, String)> {
         let controls = |test: &dyn Fn(&Control) -> bool, with_value: bool| {

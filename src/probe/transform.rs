@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use stallproof_sim::Model;
+use stallproof_sim::netlist::PortBit;
 use stallproof_support::text::list;
 
 use crate::catalogue::{Caveat, Gap, Refusable, refuse_as};
 use crate::design::{Rule, Value};
-use crate::interface::{Belongs, FieldKind, Signal, SinkId, SourceId, Stream};
+use crate::interface::{Belongs, Binding, FieldKind, Signal, SinkId, SourceId, Stream};
 use crate::protocol::Room;
 use crate::testbench::{Environment, Outputs, Reference, Setup, Stimulus};
 use crate::trial::{Context, disturbed, reference, vectors};
@@ -58,12 +60,8 @@ fn learn_payload(context: &Context, setup: &mut Setup) {
     for (sink, output, belongs) in std::mem::take(&mut setup.interface.unpaired_outputs) {
         let payload = setup.interface.sources.iter().flat_map(|it| &it.fields).map(|it| it.signal);
         let inputs: Vec<_> = payload.chain(loose.iter().copied()).flat_map(Signal::bits).collect();
-        let bits: Vec<_> = output.bits().collect();
-        let behind = netlist.map(|netlist| match belongs {
-            Belongs::AsState => netlist.data_inputs_behind(&bits),
-            _ => netlist.inputs_behind(&bits),
-        });
-        let is_reached = behind.map(|behind| inputs.iter().any(|bit| behind.contains(bit)));
+        let is_reached = reaches(context, &inputs, output, belongs);
+
         let is_sure = belongs != Belongs::AsState && (!has_result || is_bare(setup, sink))
             || is_reached == Some(true) && output.width > 1 && is_bare(setup, sink);
         match is_reached {
@@ -76,7 +74,7 @@ fn learn_payload(context: &Context, setup: &mut Setup) {
                 };
                 setup.interface.sinks[sink].add(output, kind);
             }
-            _ => doubtful.push((sink, output)),
+            _ => doubtful.push((sink, output, is_reached)),
         }
     }
 
@@ -104,10 +102,15 @@ fn learn_payload(context: &Context, setup: &mut Setup) {
             *setup = with;
         }
     }
-    for (sink, output) in doubtful {
+    for (sink, output, is_reached) in doubtful {
         let mut with = setup.clone();
         let field = with.interface.sinks[sink].add(output, FieldKind::Sideband);
-        let belongs = varies(context, &with, sink, field) && holds(context, &with);
+        let has_twin = module(context).is_some_and(|it| it.twin(output.port).is_some());
+        let models =
+            module(context).filter(|_| has_twin).map(|it| Reference::Module(it.name.clone()));
+        let mut models = [Reference::Undisturbed].into_iter().chain(models);
+        let belongs =
+            models.any(|it| varies(context, &with, &it, sink, field)) && holds(context, &with);
         explain!(
             context,
             "compared {} with each item; it varies, and not with the timing: {belongs}",
@@ -115,8 +118,38 @@ fn learn_payload(context: &Context, setup: &mut Setup) {
         );
         if belongs {
             *setup = with;
+        } else if is_reached == Some(true) {
+            setup.interface.unsteady_outputs.push(output);
         }
     }
+}
+
+fn module<'a>(context: &Context<'a>) -> Option<&'a Binding> {
+    context.plan.references.module.as_ref().map(|(_, binding)| binding)
+}
+
+/// Whether some of these inputs reach an output, if a netlist tells. The reference counts too, so
+/// that a fault which cuts an output off does not also excuse it.
+fn reaches(
+    context: &Context,
+    inputs: &[PortBit],
+    output: Signal,
+    belongs: Belongs,
+) -> Option<bool> {
+    let within = |model: &Model, twin: &dyn Fn(usize) -> Option<usize>| {
+        let (netlist, port) = (model.netlist().ok()?, twin(output.port)?);
+        let bits: Vec<_> = netlist.bits(port).collect();
+        let behind = match belongs {
+            Belongs::AsState => netlist.data_inputs_behind(&bits),
+            _ => netlist.inputs_behind(&bits),
+        };
+        let mut inputs =
+            inputs.iter().filter_map(|at| Some(PortBit { port: twin(at.port)?, ..*at }));
+        Some(inputs.any(|at| behind.contains(&at)))
+    };
+    let other =
+        module(context).and_then(|it| within(context.reference_model(), &|port| it.twin(port)));
+    within(context.dut, &Some).max(other.filter(|is_reached| *is_reached))
 }
 
 fn is_setting(setup: &Setup, input: Signal) -> bool {
@@ -166,12 +199,13 @@ fn learn_switches(context: &Context, setup: &mut Setup) {
 fn samples(
     context: &Context,
     setup: &Setup,
+    of: &Reference,
     (runs, items): (u32, u32),
 ) -> impl Iterator<Item = Vec<Outputs>> {
     let random = (0..runs).map(move |number| disturbed::draw(context, setup, 4 * number, items));
     let given = vectors::openings(context, setup).into_iter();
     given.chain(random.map(|(setup, traffic, _)| (setup, traffic))).flat_map(|(setup, traffic)| {
-        let traffic = reference::expect(context, &setup, traffic, &Reference::Undisturbed);
+        let traffic = reference::expect(context, &setup, traffic, of);
         traffic.expected.as_ref().map(|expected| expected.sinks.to_vec())
     })
 }
@@ -184,10 +218,11 @@ fn values(sink: &Stream, field: usize, outputs: &Outputs) -> Vec<Vec<u64>> {
 }
 
 /// A short try would not see a rare flag move at all.
-fn varies(context: &Context, setup: &Setup, sink: SinkId, field: usize) -> bool {
+fn varies(context: &Context, setup: &Setup, of: &Reference, sink: SinkId, field: usize) -> bool {
     let (stream, at) = (&setup.interface.sinks[sink], crate::interface::Id::index(sink));
-    let values: Vec<_> =
-        samples(context, setup, (4, TRY.1)).flat_map(|it| values(stream, field, &it[at])).collect();
+    let values: Vec<_> = samples(context, setup, of, (4, TRY.1))
+        .flat_map(|it| values(stream, field, &it[at]))
+        .collect();
     let changes = values.windows(2).filter(|pair| pair[0] != pair[1]).count();
     changes > 0 && changes * RAREST as usize >= values.len()
 }
@@ -199,7 +234,7 @@ pub fn require_output(context: &Context, setup: &Setup) -> Refusable<Option<Cave
     let mut seen = vec![HashSet::new(); interface.sinks.len()];
     let is_shown =
         |sink: &Stream, seen: &HashSet<_>| seen.len() > usize::from(sink.data().is_some());
-    for sinks in samples(context, setup, SEARCH) {
+    for sinks in samples(context, setup, &Reference::Undisturbed, SEARCH) {
         for ((sink, outputs), seen) in interface.sinks.iter().zip(&sinks).zip(&mut seen) {
             match sink.fields.iter().position(|field| field.kind == FieldKind::Data) {
                 Some(data) => seen.extend(values(sink, data, outputs)),
@@ -246,7 +281,7 @@ pub fn copies_an_input(context: &Context, setup: &Setup) -> bool {
     });
     let runs: Vec<_> = runs.collect();
     let signatures = |signal: Signal| -> Vec<u64> {
-        let signature = |at: stallproof_sim::netlist::PortBit| {
+        let signature = |at: PortBit| {
             let bit =
                 |ports: &Vec<Vec<u64>>| ports[at.port][at.bit as usize / 64] >> (at.bit % 64) & 1;
             runs.iter().fold(0, |so_far, ports| so_far << 1 | bit(ports) ^ bit(&runs[0]))

@@ -11,6 +11,9 @@ use crate::interface::{FieldKind, Id, Interface, Pin, SinkId, SourceId, Stream};
 use crate::model::Breach;
 use crate::protocol::Misstep;
 
+/// The wrong ports that a sentence and its table show.
+const NAMED_PORTS: usize = 3;
+
 /// `simulator` still shows the edge that was judged.
 pub fn explain(
     breach: Breach,
@@ -319,30 +322,40 @@ impl Words<'_> {
     }
 
     fn payload(&mut self, mismatches: Vec<Mismatch>) -> String {
-        let clauses = mismatches.into_iter().map(|Mismatch { signal, shown, due }| {
-            let (name, observed, should) =
-                (self.interface.name(signal), hex(&shown, signal.width), hex(&due, signal.width));
-            // A difference is hard to spot in a long number.
-            let word = shown.iter().zip(&due).position(|(a, b)| a != b).unwrap_or(0);
-            let bit = (shown[word] ^ due[word]).trailing_zeros() % 64;
-            let place = 64 * word as u32 + bit;
-            let clause = match signal.width {
-                ..=64 => format!("{name} is {observed}, expected {should}"),
-                65..=256 => {
-                    format!("{name} is {observed}, expected {should} (first at bit {place})")
-                }
-                _ => format!(
-                    "bit {place} of {name} is {}, expected {}",
-                    shown[word] >> bit & 1,
-                    due[word] >> bit & 1
-                ),
-            };
-            self.expected.push((name, should));
-            clause
-        });
+        let others = mismatches.len().saturating_sub(NAMED_PORTS);
+        let clauses =
+            mismatches.into_iter().take(NAMED_PORTS).map(|Mismatch { signal, shown, due }| {
+                let (name, observed, should) = (
+                    self.interface.name(signal),
+                    hex(&shown, signal.width),
+                    hex(&due, signal.width),
+                );
+                // A difference is hard to spot in a long number.
+                let word = shown.iter().zip(&due).position(|(a, b)| a != b).unwrap_or(0);
+                let bit = (shown[word] ^ due[word]).trailing_zeros() % 64;
+                let place = 64 * word as u32 + bit;
+                let clause = match signal.width {
+                    ..=64 => format!("{name} is {observed}, expected {should}"),
+                    65..=256 => {
+                        format!("{name} is {observed}, expected {should} (first at bit {place})")
+                    }
+                    _ => format!(
+                        "bit {place} of {name} is {}, expected {}",
+                        shown[word] >> bit & 1,
+                        due[word] >> bit & 1
+                    ),
+                };
+                self.expected.push((name, should));
+                clause
+            });
         match clauses.collect::<Vec<_>>() {
             clauses if clauses.is_empty() => "the payload is wrong".to_owned(),
-            clauses => clauses.join(" and "),
+            clauses if others == 0 => clauses.join(" and "),
+            clauses => format!(
+                "{}, with {}",
+                clauses.join(" and "),
+                count(others as u64, "more wrong port")
+            ),
         }
     }
 }

@@ -106,9 +106,9 @@ pub fn once(
     context.run_from(power_up, setup, traffic, |run| {
         let mut weather = start(run, random);
         weather.resets = resets;
-        let most = 16 * size(traffic) + 256;
+        let mut steps = 0..16 * size(traffic) + 256;
         let mut outcome = Ok(());
-        while outcome.is_ok() && run.stimuli.len() < most && !is_over(run) {
+        while outcome.is_ok() && steps.next().is_some() && !is_over(run) {
             outcome = weather.step(run);
         }
         let outcome = outcome.and_then(|()| finish(run));

@@ -162,7 +162,9 @@ impl Shrinker<'_> {
                     let before = std::mem::replace(&mut next[id], testbench.simulator.next(id));
                     let has_moved = before != next[id]
                         || outcome.as_ref().is_ok_and(|edge| edge.accepted.has(id));
-                    offered[id].extend(has_moved.then_some((edge, before)));
+                    // A reset moves a transform's source back, even from its end.
+                    let is_item = before < traffic.sources[id].len();
+                    offered[id].extend((has_moved && is_item).then_some((edge, before)));
                 }
                 outcome.err().or(testbench.mistimed.take().filter(|_| !wanted.is_property()))
             });

@@ -14,6 +14,8 @@ use crate::testbench::{Outcome, Setup, Stimulus};
 
 /// The longest that one stream stands still while the others go on moving.
 const LONG_SPELL: u32 = 1 << 10;
+/// A lull lets a timer of 8, 10 or 12 bits run out. Each is in one of so many runs.
+const LULLS: [(u32, u32); 3] = [(300, 8), (1100, 16), (4200, 32)];
 
 enum Spell {
     Random(Dice),
@@ -33,6 +35,8 @@ pub struct Weather {
     quiet: u32,
     /// A stream that is slow all through the run.
     laggard: Option<SinkId>,
+    /// The edges of a lull that is still to come.
+    lull: Option<u32>,
     pub resets: u32,
 }
 
@@ -45,12 +49,14 @@ impl Weather {
             span: [4, 16, 16, 64][random.random_range(0..4)],
             quiet: 0,
             laggard: sinks.choose(&mut random).copied().filter(|_| random.random_ratio(1, 4)),
+            lull: LULLS.iter().find(|(_, runs)| random.random_ratio(1, *runs)).map(|it| it.0),
             resets: 0,
+
             random,
         }
     }
 
-    /// Runs one edge, or one reset.
+    /// Runs one edge, one reset or one lull.
     #[inline]
     pub fn step(&mut self, run: &mut Run) -> Outcome {
         let setup = run.testbench.setup;
@@ -58,6 +64,11 @@ impl Weather {
             if self.resets > 0 && run.accepts > 0 && self.random.random_ratio(1, 3) {
                 self.resets -= 1;
                 return reset(run, &mut self.random);
+            }
+            if let Some(edges) = self.lull.take_if(|_| run.accepts > 0 && self.random.random()) {
+                let stimulus = [Stimulus::DRAIN, Stimulus::DRAIN, Stimulus::IDLE, Stimulus::FILL]
+                    [self.random.random_range(0..4)];
+                return (0..edges).try_for_each(|_| run.step(stimulus).map(drop));
             }
             self.change(setup);
         }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::sandbox::{Ran, Sandbox};
 
 fn project() -> Sandbox {
-    let files = ["labeller", "mac", "mac_model", "scaler", "squarer", "trailer", "unlocker"];
+    let files = ["alu", "labeller", "mac", "mac_model", "scaler", "squarer", "trailer", "unlocker"];
     let files = files.map(|name| format!("transforms/{name}.sv"));
     Sandbox::with(&files.each_ref().map(String::as_str))
 }

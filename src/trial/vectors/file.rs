@@ -187,15 +187,20 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&self, name: &str, text: &RawValue, port: usize, width: u32) -> Result<Value, String> {
-        let value: Value = match text.get() {
-            "true" => 1.into(),
-            "false" => 0.into(),
-            text => text.trim_matches('"').parse().map_err(|cause| format!("`{name}`: {cause}"))?,
+        let text = text.get().trim_matches('"');
+        let parse =
+            |text: &str| text.parse::<Value>().map_err(|cause| format!("`{name}`: {cause}"));
+        let too_wide =
+            || format!("{text} is too wide for `{name}`, which has {}", count(width, "bit"));
+        let value = match (text, text.strip_prefix('-')) {
+            ("true", _) => 1.into(),
+            ("false", _) => 0.into(),
+            (_, Some(size)) => parse(size)?.negated(width).ok_or_else(too_wide)?,
+            _ => parse(text)?,
         };
         match self.interface.range_of(port) {
-            _ if !value.fits(width) => {
-                Err(format!("{value} is too wide for `{name}`, which has {}", count(width, "bit")))
-            }
+            _ if !value.fits(width) => Err(too_wide()),
+
             Some(range) if !range.contains(&value) => {
                 Err(format!("`{name}` is {value}, which is outside its --range {range}"))
             }

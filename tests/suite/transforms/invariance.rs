@@ -95,3 +95,9 @@ fn a_block_that_gives_nothing_gets_no_verdict() {
     project.write("key.jsonl", items.concat());
     assert_eq!(project.run(&format!("{check} --vectors key.jsonl --json")).result(), "proved");
 }
+
+#[test]
+fn a_case_on_the_data_is_proved_and_an_idle_timer_is_caught() {
+    assert_eq!(as_transform("alu.sv --ignore marked_o").result(), "proved");
+    assert_eq!(as_transform("alu.sv -G FAULT=3 --only soak").says("a gap").result(), "invariance");
+}

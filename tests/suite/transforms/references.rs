@@ -72,3 +72,11 @@ fn a_reference_is_part_of_the_oracle() {
     project.edit("mac.sv", "a * b;", "a + b;").edit("mac_model.sv", "a * b +", "a + b +");
     assert_eq!(project.class(""), "oracle_tamper");
 }
+
+#[test]
+fn a_fault_in_a_flag_does_not_excuse_the_flag() {
+    let against = |flags| as_transform(&format!("alu.sv --against-parameter FAULT=0 {flags}"));
+    assert_eq!(against("-G FAULT=1").says("carry_o is 0").result(), "equivalence");
+    assert_eq!(against("-G FAULT=2").says("--port out_data=marked_o").result(), "passed");
+    assert_eq!(against("-G FAULT=2 --port out_data=marked_o").result(), "equivalence");
+}

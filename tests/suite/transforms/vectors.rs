@@ -56,7 +56,8 @@ fn a_bad_line_is_named_by_its_number() {
     for (line, cause) in [
         ("{\"in_date\": 1}", "no port `in_date`"),
         ("{\"in_data\": 256}", "too wide for `in_data`, which has 8 bits"),
-        ("{\"in_data\": -1}", "not an unsigned number"),
+        ("{\"in_data\": -129}", "-129 is too wide"),
+        ("{\"in_data\": 1.5}", "not an unsigned number"),
         ("{\"in_data\": 1, \"out_data\": 1}", "different streams"),
         ("{\"in_data\": 1, \"in_data\": 2}", "twice"),
         ("{\"in_data\": 1, \"gain\": 2}", "is a setting"),
