@@ -231,6 +231,28 @@ def routes() -> None:
         print(f"{name}, {verdict}: {first.seconds:.2f} s; {times}")
 
 
+def buses() -> None:
+    registers = Path(shutil.copy(REPO / "docs" / "rtl" / "lite_regs.sv", "."))
+    fifo = Path(shutil.copy(REPO / "examples" / "fifo.sv", "."))
+    edits = itertools.count()
+
+    def edited(rtl: Path, *flags: str) -> Run:
+        rtl.write_text(f"{rtl.read_text()}// edit {next(edits)}\n")
+        return run(STALLPROOF, "check", rtl, *flags, says="proved: ")
+
+    name = "edit to proved, four AXI4-Lite registers / 16-deep FIFO"
+    race(name, "3", lambda: edited(registers), lambda: edited(fifo, "-GDEPTH=16"), 7)
+
+    # Ours is the whole process on one core. The peer's start-up and build are left out.
+    soak = ["--only=soak", "--memory", "--jobs=1", "--json"]
+    runs = [run(STALLPROOF, "check", registers, *soak) for _ in range(8)][1:]
+    transactions = json.loads(runs[0].output)["soak"]["transactions"]
+    own = transactions / statistics.median(each.seconds for each in runs)
+    peers = [run(sys.executable, PEERS / "cocotb_axil.py", says="rate ") for _ in range(3)]
+    other = statistics.median(float(each.output.split("rate ")[1].split()[0]) for each in peers)
+    print(f"transactions a second: {own:.0f} against {other:.0f} = {own / other:.0f} (target 200)")
+
+
 def configure(designs: int) -> None:
     shutil.copy(REPO / "examples" / "fifo.sv", ".")
     widths = list(range(8, 8 + designs))
@@ -319,7 +341,8 @@ def repositories() -> None:
 
 
 def main() -> None:
-    every = [sweeps, proofs, sizes, transforms, flows, routes, ledgers, nights, repositories]
+    every = [sweeps, proofs, sizes, transforms, flows, buses]
+    every += [routes, ledgers, nights, repositories]
     sections = {section.__name__: section for section in every}
     print(f"{run(STALLPROOF, '--version').output}{os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as scratch:

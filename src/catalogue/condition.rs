@@ -31,7 +31,7 @@ pub enum Condition {
     /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
     PartialWrite,
     /// Example: `bus/crossbar.sv -G 'FAULT="early_decerr"'`
-    UnmappedWrite,
+    UnmappedAccess,
     /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
     LongBurst,
     /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
@@ -44,6 +44,8 @@ pub enum Condition {
     FixedBurst,
     /// Example: `fn each_burst_that_a_ram_gets_wrong_is_its_own_condition`
     PlainAccess,
+    /// Example: `bus/ram.sv --memory`
+    MemorySize,
     /// Example: `bus/registers.sv -G 'FAULT="early_r"' --early-response`
     EarlyResponse,
     /// Example: `flow/catcher.sv`
@@ -112,7 +114,7 @@ impl From<Behaviour> for Condition {
             Behaviour::HeldSideband => Self::HeldSideband,
             Behaviour::PositionBytes => Self::PositionBytes,
             Behaviour::PartialWrite => Self::PartialWrite,
-            Behaviour::UnmappedWrite => Self::UnmappedWrite,
+            Behaviour::UnmappedAccess => Self::UnmappedAccess,
             Behaviour::LongBurst => Self::LongBurst,
             Behaviour::NarrowBurst => Self::NarrowBurst,
             Behaviour::UnalignedBurst => Self::UnalignedBurst,

@@ -50,6 +50,8 @@ pub enum Gap {
     ChangesWithTime,
     /// Example: `bus/crossbar.sv -G 'FAULT="okay_hole"'`
     LocalAddresses,
+    /// Example: `bus/bridge.sv -G 'FAULT="lost_bit"'`
+    ChangedRequest,
     /// Example: `bus/crossbar.sv`
     SimulatedOnly,
     /// Example: `catalogue/example.sv --only sweep`

@@ -37,6 +37,8 @@ pub enum Refusal {
     UndeclaredProtocol,
     /// Example: `flow/receiver.sv -D WIDE_CREDIT`
     Unsupported,
+    /// Example: `bus/fetcher.sv -D AHB`
+    UnsupportedBus,
     /// Example: `catalogue/example.sv -D REJECTS`
     NeedsParameters,
     /// Example: `catalogue/example.sv -D LOADS`

@@ -45,6 +45,9 @@ impl Compiled {
         let is_unpaired =
             may_transform && self.interface(&transform).is_ok_and(|it| !it.has_named_pairs);
         let mut first = self.search(&plain, options)?;
+        if first.as_ref().is_ok_and(|first| first.interface().is_bus()) {
+            return report(first);
+        }
         let changes_data = match &first {
             Ok(first) => first.may_change_data(),
             Err(refused) => refused.is_about_payload(),

@@ -166,10 +166,7 @@ fn condition(setup: &Setup, challenge: &Challenge, has_broken: bool) -> Caveat<C
                 }
                 Behaviour::Overflow => unvaried::no_overflow(setup),
                 Behaviour::PartialWrite => "every write has all of its strobes high".into(),
-                Behaviour::UnmappedWrite => {
-                    "no write goes to an unmapped address, where DECERR comes before the data is in"
-                        .into()
-                }
+                Behaviour::UnmappedAccess => "no access goes to an unmapped address".into(),
                 Behaviour::LongBurst => "bursts have at most 16 beats".into(),
                 Behaviour::NarrowBurst => "beats are as wide as the bus".into(),
                 Behaviour::UnalignedBurst => "addresses are aligned".into(),
@@ -266,6 +263,7 @@ fn stated(
         lane_order: _,
         select_map: _,
         interleave,
+        address: _,
         memory: _,
         early_response,
         status_lag: _,

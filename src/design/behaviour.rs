@@ -35,8 +35,8 @@ pub enum Behaviour {
     PositionBytes,
     /// A write on a bus with some of its strobes low.
     PartialWrite,
-    /// A write to an address outside a bridge's map, whose error must wait for its data.
-    UnmappedWrite,
+    /// An access outside a bridge's map among other traffic. A write's error must wait for its data.
+    UnmappedAccess,
     /// A burst of more than 16 beats.
     LongBurst,
     /// A burst whose beats are narrower than the bus.

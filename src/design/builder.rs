@@ -201,6 +201,11 @@ impl Design {
         self.set(|settings| settings.contract.status_lag = Some(edges))
     }
 
+    /// Has a bus block tried at this address too, if the measured map would miss it.
+    pub fn address(self, address: u64) -> Self {
+        self.set(|settings| settings.contract.address.push(Value::from_words(&[address])))
+    }
+
     /// Declares that a bus subordinate reads back what was written.
     pub fn memory(self) -> Self {
         self.set(|settings| settings.contract.memory = Some(true))

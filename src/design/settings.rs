@@ -68,6 +68,7 @@ keys! {
         "lane_order" => lane_order: Option<First>,
         "sideband" => sideband: BTreeMap<String, Sideband>,
         "symbol_order" => symbol_order: Option<First>,
+        "address" => address: Vec<Value>,
         "memory" => memory: Option<bool>,
         "early_response" => early_response: Option<bool>,
         "drops" => drops: Option<Drops>,

@@ -281,8 +281,12 @@ impl Interface {
 
     /// Whether an input is named as the answer to something that the block asks for.
     pub fn is_named_answer(&self, signal: Signal) -> bool {
-        let words = ["ready", "rdy", "gnt", "grant", "ack", "valid", "vld", "done"];
-        Name::new(self.port_name(signal)).has(&words)
+        self.is_named_handshake(signal)
+            || Name::new(self.port_name(signal)).has(&["gnt", "grant", "ack", "done"])
+    }
+
+    pub fn is_named_handshake(&self, signal: Signal) -> bool {
+        Name::new(self.port_name(signal)).has(&["ready", "rdy", "valid", "vld"])
     }
 
     pub fn has_packets(&self) -> bool {

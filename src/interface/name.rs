@@ -82,7 +82,18 @@ pub struct Name(pub Vec<String>);
 
 impl Name {
     pub fn new(port: &str) -> Self {
-        let snake = port.to_snake_case();
+        // The `n` of `PRESETn` starts no word of its own with the `T`.
+        let is_capitals =
+            |stem: &str| stem.bytes().rev().take_while(u8::is_ascii_uppercase).count() > 1;
+        let parts = port.split('_').map(|part| match part.strip_suffix('n') {
+            Some(stem)
+                if is_capitals(stem) && Self::new(stem).has(&["reset", "rst", "clr", "clear"]) =>
+            {
+                part.to_uppercase()
+            }
+            _ => part.to_owned(),
+        });
+        let snake = parts.collect::<Vec<_>>().join("_").to_snake_case();
         let chunks = snake.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
         let spaced = chunks.map(String::from_utf8_lossy).collect::<Vec<_>>().join("_");
         let words =
@@ -169,6 +180,9 @@ mod tests {
             ("s_axis.tdata", "s axis data"),
             ("wvalid_i", "w valid i"),
             ("aresetn", "a reset n"),
+            ("PRESETn", "p reset n"),
+            ("S_AXI_ARESETn", "s axi a reset n"),
+            ("DATAIn", "data in"),
             ("rst_ni", "rst n i"),
             ("inReady", "in ready"),
             ("in0_vld", "in 0 vld"),

@@ -2,9 +2,11 @@
 
 mod candidates;
 mod figures;
+mod gaps;
 mod map;
 mod prober;
 mod setup;
+mod solve;
 mod windows;
 
 pub use setup::{as_stated, reading};

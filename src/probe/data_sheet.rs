@@ -66,6 +66,8 @@ pub struct BusSheet {
     pub map: Vec<Region>,
     /// With `--memory`, the size of the RAM.
     pub memory_bytes: Option<u64>,
+    /// The addresses that were tried, and read as what the block powered up with.
+    pub unknown_after_reset: Vec<String>,
 }
 
 /// Each is for transactions of one beat, on the first subordinate port that has any.

@@ -85,6 +85,7 @@ fn as_stated(context: &Context) -> Setup {
         lane_order: _,
         select_map: _,
         interleave: _,
+        address: _,
         memory: _,
         early_response: _,
         status_lag: _,

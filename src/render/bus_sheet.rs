@@ -1,6 +1,6 @@
 //! The data sheet of a bus block, in words.
 
-use stallproof_support::text::{count, list};
+use stallproof_support::text::{count, list, some_of};
 
 use crate::probe::{Figures, Measured, Region};
 
@@ -18,6 +18,8 @@ pub fn lines(measured: &Measured) -> Vec<(String, String)> {
     let more = sheet.map.len().checked_sub(SHOWN_REGIONS + 1);
     lines.extend(more.map(|more| ("map", format!("and {} more, which --json has", more + 1))));
     lines.extend(sheet.memory_bytes.map(|bytes| ("memory", count(bytes, "byte"))));
+    let unknown = some_of(&sheet.unknown_after_reset);
+    lines.extend(unknown.map(|addresses| ("not reset", addresses)));
     lines.into_iter().map(|(label, text)| (label.to_owned(), text)).collect()
 }
 

@@ -73,7 +73,7 @@ impl<'a> BusTestbench<'a> {
         };
         let leniency = Leniency {
             same_edge: contract.allows_early_response,
-            early_decerr: interface.is_bridge() && !environment.has(Behaviour::UnmappedWrite),
+            early_decerr: interface.is_bridge() && !environment.has(Behaviour::UnmappedAccess),
         };
         let subordinates = buses.iter().filter(|bus| bus.is_subordinate).count();
         Self {
@@ -117,6 +117,8 @@ impl<'a> BusTestbench<'a> {
     fn follow_script(&mut self) -> Result<(), Box<Violation>> {
         let (script, sizing) = (self.story.script, self.setup.sizing);
         let willing = vec![BusScript::WILLING; self.links.len()];
+        // A free input may well be what a register shows, so it rests while answers are compared.
+        let may_stir = script.judges != Judges::Invariance;
         let mut paces = script.pace.chunks_exact(self.links.len());
         // The edges on which anything last moved, and on which a subordinate port last did.
         let (mut moved, mut served, mut rested) = (0, 0, 0);
@@ -124,7 +126,7 @@ impl<'a> BusTestbench<'a> {
             let (pace, edge) = (paces.next(), self.story.edge);
             match pace {
                 Some(pace) if pace[0] & BusScript::RESET != 0 => self.reset(false)?,
-                _ => self.cycle(pace.unwrap_or(&willing), pace.is_some())?,
+                _ => self.cycle(pace.unwrap_or(&willing), may_stir && pace.is_some())?,
             }
             let is_excused = pace.is_some() || self.story.is_pausing();
             let (subordinates, others) = self.links.split_at(self.managers.len());
@@ -140,12 +142,10 @@ impl<'a> BusTestbench<'a> {
                     paces = [].chunks_exact(1);
                 }
                 rested += u32::from(pace.is_none());
-            } else if edge - moved > sizing.patience
-                || edge - served > 8 * LONGEST_BURST + sizing.patience
-            {
-                return Err(
-                    self.deadlock(served.max(moved.min(served + sizing.patience)), edge - served)
-                );
+            } else if edge - moved > sizing.patience {
+                return Err(self.stuck(moved, "a deadlock"));
+            } else if edge - served > 8 * LONGEST_BURST + sizing.patience {
+                return Err(self.stuck(served, "a livelock"));
             }
         }
         let stray = self.memories.iter().position(Memory::has_stray_data);
@@ -160,7 +160,7 @@ impl<'a> BusTestbench<'a> {
     }
 
     #[cold]
-    fn deadlock(&self, moved: u32, waited: u32) -> Box<Violation> {
+    fn stuck(&self, moved: u32, how: &str) -> Box<Violation> {
         let habits = self.story.script.habits;
         let partners = match habits.order {
             _ if habits.waits_for_valid => "; each ready was waiting for its valid, as AXI allows",
@@ -172,8 +172,8 @@ impl<'a> BusTestbench<'a> {
             }
             _ => "",
         };
-        let (what, edges) = (self.story.deadlock(), count(waited, "edge"));
-        let message = format!("{what} in {edges} with nothing withheld: a deadlock{partners}");
+        let (what, edges) = (self.story.deadlock(), count(self.story.edge - 1 - moved, "edge"));
+        let message = format!("{what} in {edges} with nothing withheld: {how}{partners}");
         let edge = (moved + SHOWN_WAIT).min(self.story.edge - 1);
         Box::new(Violation { is_timeout: true, ..Violation::new(Rule::Progress, edge, message) })
     }
@@ -215,12 +215,15 @@ impl<'a> BusTestbench<'a> {
         for ((memory, link), &pace) in self.memories.iter_mut().zip(others).zip(paces) {
             memory.act(link, pace, &self.story, &self.readback);
         }
-        self.links.iter_mut().for_each(|link| link.drive(&mut self.ports));
+        let is_sequencing = self.sequencer.subject().any();
+        for link in &mut self.links {
+            link.is_quiet = is_sequencing;
+            link.drive(&mut self.ports);
+        }
         self.ports.settle(Instant::Inputs);
         self.drive_clocks(Instant::Fall);
 
         let mut judged = if is_in_reset { Ok(()) } else { self.observe() };
-        let is_sequencing = self.sequencer.subject().any();
         if let Some(watcher) = &mut self.watcher {
             watcher(BusEdge {
                 number: self.story.edge,

@@ -1,6 +1,7 @@
 //! The one step function and the one clock and reset sequencer, over any [`Simulator`].
 
 mod bus;
+mod bus_pins;
 mod choices;
 mod concrete;
 mod expected;
@@ -18,6 +19,7 @@ mod verilated;
 mod violation;
 
 pub use bus::{BusEdge, BusTestbench};
+pub use bus_pins::{bus_cone, timing_pins};
 pub use concrete::{Concrete, Ports};
 pub use expected::{Expected, Outputs, Reference};
 pub use gates::Gates;

@@ -2,6 +2,7 @@
 //! Verilator and git are ignored by default, and `make test-all` runs them.
 
 mod build;
+mod buses;
 mod catalogue;
 mod command;
 mod command_line;

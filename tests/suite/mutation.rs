@@ -6,6 +6,7 @@
 //! the product.
 
 mod blocks;
+mod buses;
 mod judge;
 mod netlist;
 mod product;
@@ -32,12 +33,21 @@ fn no_mutant_survives() {
     assert!(seen > 5 * missed && tally.count(Outcome::Equivalent) > 0, "\n{tally}");
 }
 
+#[test]
+#[ignore = "needs Icarus"]
+fn no_mutant_of_a_bus_block_survives() {
+    buses::mutate(number("MUTANTS", 8), number("MUTANT_SEED", 1));
+}
+
+fn number(name: &str, default: usize) -> usize {
+    env::var(name).map_or(default, |text| text.parse().expect(name))
+}
+
 /// `MUTANTS` is the most for each block, `MUTANT_SEED` chooses them, `MUTANT_BLOCKS` is a list of
 /// blocks with commas, and `MUTANT_BINARY` is another `stallproof` to test.
 #[test]
 #[ignore = "slow, and needs Icarus"]
 fn no_mutant_survives_on_more_blocks() {
-    let number = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
     let only = env::var("MUTANT_BLOCKS").ok();
     let is_chosen =
         |name: &str| only.as_ref().is_none_or(|only| only.split(',').any(|n| n == name));

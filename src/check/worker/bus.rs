@@ -1,10 +1,10 @@
 //! The check of a bus block: measure it, search it, and try its conditions.
 
-use stallproof_support::text::{list, quote};
+use stallproof_support::text::{count, list, quote};
 
 use super::conditions;
 use super::event::Event;
-use crate::catalogue::{Caveat, Gap, Refusable};
+use crate::catalogue::{Caveat, Condition, Gap, Refusable};
 use crate::design::{Rule, Value};
 use crate::engine::bus::{BusProof, BusSoak};
 use crate::engine::{Engine, Evidence};
@@ -41,7 +41,7 @@ pub fn in_order(context: &Context, interface: &Interface, tell: &dyn Fn(Event)) 
     let Searched { setup, measured, gaps, mut evidence, mut finding } = searched;
     tell(Event::Measured(Box::new((measured.clone(), setup.clone()))));
     let proof = BusProof::new(&measured);
-    if finding.is_none() && plan.only.is_none_or(|only| only == Search::Prove) {
+    if finding.is_none() && plan.only.is_none_or(|only| only.engine() == Search::Prove) {
         context.client.progress(Search::Prove.to_string());
         evidence.push(proof.search(context, &setup, &[]));
         finding = evidence.last_mut().and_then(|proved| proved.finding.take());
@@ -72,9 +72,22 @@ fn search(context: &Context, mut setup: Setup) -> Searched {
         context.client.progress(Search::Soak.to_string());
         let mut soaked = BusSoak.search(context, &setup, &[]);
         finding = soaked.finding.take();
+        soaked.given.extend(memory_size(&setup, &measured));
         evidence.push(soaked);
     }
     Searched { setup, measured, gaps, evidence, finding }
+}
+
+/// The condition of a RAM that answers more addresses with OKAY than it has bytes.
+fn memory_size(setup: &Setup, measured: &Measured) -> Option<Caveat<Condition>> {
+    let sheet = measured.bus.as_ref()?;
+    let (bytes, bus) = (sheet.memory_bytes?, &setup.interface.buses[0]);
+    let repeats = bytes <= bus.last_address() && sheet.map.len() == 1;
+    let message = format!(
+        "addresses stay within the first {}, since no more are stored",
+        count(bytes, "byte")
+    );
+    repeats.then(|| Caveat::new(Condition::MemorySize, message))
 }
 
 /// A block may stall because it waits for an input that is on no bus, such as the `ready` of a stream.

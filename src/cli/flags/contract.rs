@@ -80,6 +80,9 @@ pub struct ContractFlags {
     /// Every status output follows the block's contents within N edges
     #[arg(long, value_name = "N")]
     status_lag: Option<u32>,
+    /// Try a bus block at this address too, if the measured map would miss it
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
+    address: Vec<Value>,
     /// A bus subordinate reads back what was written
     #[arg(long)]
     memory: bool,
@@ -168,6 +171,7 @@ impl ContractFlags {
             registered: flags.registered,
             fair: flags.fair.then_some(true),
             status_lag: flags.status_lag,
+            address: flags.address,
             memory: flags.memory.then_some(true),
             early_response: flags.early_response.then_some(true),
             interleave: flags.interleave.then_some(true),

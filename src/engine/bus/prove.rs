@@ -2,9 +2,8 @@
 
 use std::cell::Cell;
 
-use stallproof_sim::Direction;
 use stallproof_sim::formal::{Effort, Limits, Outcome, System, pdr};
-use stallproof_sim::netlist::{Anonymous, Circuit, Netlist, Pins, PortBit, Stepper};
+use stallproof_sim::netlist::{Anonymous, Circuit, Netlist, Stepper};
 use stallproof_support::text::list;
 
 use super::monitor::{self, Bounds};
@@ -12,11 +11,11 @@ use super::witness::confirm;
 use crate::catalogue::{Caveat, Condition, Gap};
 use crate::design::Rule;
 use crate::engine::Engine;
-use crate::engine::evidence::{Coverage, Evidence, Proved, Settled};
+use crate::engine::evidence::{Coverage, Evidence, Proved, Prover, Settled};
 use crate::engine::prove::limits;
-use crate::interface::{Bus, Channel, Pin, Signal};
+use crate::interface::{Bus, Channel};
 use crate::probe::Measured;
-use crate::testbench::{Gates, Instant, Ports, Setup, domain_ports, ties};
+use crate::testbench::{Gates, Instant, Ports, Setup, bus_cone, domain_ports, timing_pins};
 use crate::trial::bus::behaviours;
 use crate::trial::{Context, Finding, Search};
 
@@ -76,9 +75,19 @@ impl Engine for BusProof {
 
     fn search(&self, context: &Context, setup: &Setup, _: &[Evidence]) -> Evidence {
         let harsh = harshest(context, setup);
-        self.covers_all.set(matches!(self.prove(context, &harsh), Answer::Proved));
-        let answer =
-            if self.covers_all.get() { Answer::Proved } else { self.prove(context, setup) };
+        let answer = self.prove(context, &harsh);
+        self.covers_all.set(matches!(answer, Answer::Proved));
+        let answer = match answer {
+            Answer::Proved => answer,
+            // With no input freed, the base setup is hardly smaller, and would spend its budget too.
+            Answer::Open(ref gap)
+                if gap.name == Gap::StateBudget
+                    && harsh.environment.stirred == setup.environment.stirred =>
+            {
+                answer
+            }
+            _ => self.prove(context, setup),
+        };
         let closed = matches!(answer, Answer::Proved);
         let is_proved = |rule: &Rule| {
             closed
@@ -89,6 +98,7 @@ impl Engine for BusProof {
             closed,
             netlist: context.dut.netlist().ok().map(|netlist| netlist.reader.clone()),
             rules: RULES.into_iter().filter(is_proved).collect(),
+            engine: Prover::Induction,
             ..Proved::default()
         };
         let mut evidence = Evidence::new(Coverage::Proved(proved), None);
@@ -123,7 +133,7 @@ fn harshest(context: &Context, setup: &Setup) -> Setup {
 fn initial_values(context: &Context, setup: &Setup) -> Option<Caveat<Condition>> {
     let pins = setup.interface.buses.iter().flat_map(|bus| bus.channels.iter().flatten());
     let handshakes = pins.flat_map(|pins| [pins.valid].into_iter().chain(pins.ready));
-    let netlist = cone(context.dut.netlist().ok()?, setup, handshakes).0;
+    let netlist = bus_cone(context.dut.netlist().ok()?, setup, handshakes).0;
     let circuit = Circuit::new(&netlist, &domain_ports(setup), &[], &[]);
     let mut gates = Gates::power_up(&circuit, setup, Anonymous);
     let registers = gates.machine.drop_initial_values();
@@ -140,24 +150,6 @@ fn initial_values(context: &Context, setup: &Setup) -> Option<Caveat<Condition>>
         gates.settle(instant);
     }
     limits::not_reset(&circuit, registers.into_iter().filter(|&it| !gates.machine.is_known(it)))
-}
-
-/// The part of the netlist behind those of these signals that are outputs, and their bits.
-fn cone(
-    whole: &Netlist,
-    setup: &Setup,
-    signals: impl Iterator<Item = Signal>,
-) -> (Netlist, Vec<PortBit>) {
-    let (interface, mut ties) = (&setup.interface, ties(setup));
-    interface
-        .buses
-        .iter()
-        .flat_map(Bus::signals)
-        .flat_map(Signal::bits)
-        .for_each(|bit| _ = ties.remove(&bit));
-    let outputs = signals.filter(|it| interface.ports[it.port].direction != Direction::Input);
-    let observed: Vec<_> = outputs.flat_map(Signal::bits).collect();
-    (whole.reduce(&observed, &|bit| ties.get(&bit).copied()), observed)
 }
 
 fn why_only_simulated(Setup { interface, contract, .. }: &Setup) -> Option<String> {
@@ -182,21 +174,16 @@ fn why_only_simulated(Setup { interface, contract, .. }: &Setup) -> Option<Strin
 
 fn attempt(context: &Context, setup: &Setup, whole: &Netlist, bounds: Bounds) -> Answer {
     let interface = &setup.interface;
-    let (netlist, observed) = cone(whole, setup, interface.buses.iter().flat_map(Bus::signals));
+    let (netlist, observed) = bus_cone(whole, setup, interface.buses.iter().flat_map(Bus::signals));
     let netlist = netlist.with_small_memories_as_registers(EXACT_WORDS, &observed);
     let unmodelled =
         |what: &str| Answer::Open(Caveat::new(Gap::Unmodelled, format!("the design has {what}")));
     if let Some(what) = netlist.unmodelled() {
         return unmodelled(what);
     }
-    let bit = |pin: Pin| pin.signal.bits().map(move |bit| (bit, pin.inverted));
-    let pins = Pins {
-        clocks: interface.clocks.iter().flat_map(|it| bit(it.pin)).collect(),
-        resets: interface.resets.iter().flat_map(|it| bit(it.pin)).collect(),
-    };
     let (system, circuit) =
         (System::default(), Circuit::new(&netlist, &domain_ports(setup), &[], &[]));
-    let mut stepper = match Stepper::new(&system, &circuit, &pins) {
+    let mut stepper = match Stepper::new(&system, &circuit, &timing_pins(setup)) {
         Ok(stepper) => stepper,
         Err(what) => return unmodelled(&what),
     };
@@ -212,7 +199,7 @@ fn attempt(context: &Context, setup: &Setup, whole: &Netlist, bounds: Bounds) ->
             None => Answer::Open(Caveat::new(
                 Gap::Unrepeatable,
                 format!(
-                    "on the netlist a rule may break within {} edges, and no simulation of that run broke one; it needs an X, a rare power-up state, the words of a large memory, or a wait of more than {} edges",
+                    "on the netlist a rule may break within {} edges, and no simulation of that run broke one; it needs an X, a rare power-up state, the words of a large memory, or a wait of more than {} edges; if the block is only slow, give its longest wait with --bound",
                     trace.steps.len(),
                     bounds.wait
                 ),

@@ -3,6 +3,7 @@
 use stallproof_support::text::{list, some_of};
 
 use crate::catalogue::{Caveat, Condition, Gap};
+use crate::design::Rule;
 use crate::engine::Engine;
 use crate::engine::evidence::{Coverage, Evidence, Settled};
 use crate::interface::{Bus, Channel, Part};
@@ -29,8 +30,7 @@ impl Engine for BusSoak {
         let beats = managers * BEATS[usize::from(!buses.iter().all(Bus::is_simple))];
         let soak = soak(context, setup, RUNS, beats);
         let served = buses.iter().zip(&soak.completed);
-        let transactions =
-            served.clone().filter(|(bus, _)| bus.is_subordinate).map(|(_, it)| it).sum();
+        let transactions = soak.transactions;
         let soaked =
             Soaked { runs: soak.runs, edges: soak.edges, transactions, ..Soaked::default() };
         let finding = soak.finding.or_else(|| starvation(context, setup));
@@ -38,15 +38,24 @@ impl Engine for BusSoak {
 
         if let Some(ports) = some_of(served.filter(|(_, it)| **it == 0).map(|(bus, _)| &bus.name)) {
             let message = format!(
-                "no transaction was completed on {ports}; if other inputs start one, --tie or --free those"
+                "no transaction was completed on {ports}; if an address leads there, give it with --address, and if other inputs start one, --tie or --free those"
             );
             evidence.gaps.push(Caveat::new(Gap::IdlePort, message));
         }
         if let Some(addresses) = some_of(soak.varying.iter().map(|it| format!("{it:#x}"))) {
             let message = format!(
-                "the answers at {addresses} change with time alone, so nothing compared them"
+                "the answers at some addresses, such as {addresses}, change with time alone, so nothing compared them"
             );
             evidence.gaps.push(Caveat::new(Gap::ChangesWithTime, message));
+        }
+        let interface = &setup.interface;
+        let others = interface.other_outputs().filter(|it| !interface.ignored.contains(&it.port));
+        let handshakes = others.filter(|&it| interface.is_named_handshake(it));
+        if let Some(names) = some_of(handshakes.map(|it| interface.name(it))) {
+            let message = format!(
+                "nothing judged the streams of {names}, which are on no bus; check those apart, and --ignore them here"
+            );
+            evidence.gaps.push(Caveat::new(Gap::UncomparedOutput, message));
         }
         evidence.given.extend(plain_accesses(setup));
         evidence
@@ -60,8 +69,7 @@ impl Engine for BusSoak {
 
 fn starvation(context: &Context, setup: &Setup) -> Option<Finding> {
     let player = Player { model: context.dut, setup, power_up: context.plan.power_up() };
-    let is_judged =
-        setup.contract.is_fair && !setup.contract.waived.contains(crate::design::Rule::Progress);
+    let is_judged = setup.contract.is_fair && !setup.contract.waived.contains(Rule::Progress);
     (0..SATURATIONS).filter(|_| is_judged).find_map(|variant| {
         let script = saturation(setup, variant)?;
         let violation = player.judge(&script, Rigour::Sure).violation?;

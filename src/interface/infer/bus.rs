@@ -67,8 +67,8 @@ fn groups(pool: &Pool) -> Vec<Group> {
     }
     let group = |((is_manager, is_apb, stem), ports): ((bool, bool, Vec<(_, String)>), _)| {
         let name = stem.into_iter().map(|(_, word)| word).collect::<Vec<_>>().join("_");
-        let side = if is_manager { "manager" } else { "subordinate" };
-        let name = if name.is_empty() { side.to_owned() } else { name };
+        let protocol = if is_apb { "apb" } else { "axi" };
+        let name = if name.is_empty() { protocol.to_owned() } else { name };
         Group { name, is_subordinate: !is_manager, is_apb, ports }
     };
     let mut groups: Vec<_> = found.into_iter().map(group).collect();
@@ -140,7 +140,7 @@ impl Group {
     fn vet(&self, pool: &Pool) -> Refusable<()> {
         if self.get(Job::WriteDataId).is_some() {
             refuse_as!(
-                Unsupported,
+                UnsupportedBus,
                 "`{}` of {} has `wid`, so it is AXI3, which is not supported; AXI4, AXI4-Lite and APB are",
                 self.name,
                 pool.top
@@ -162,7 +162,7 @@ impl Group {
                 let is_write = matches!(channel, Channel::Aw | Channel::W | Channel::B);
                 if !self.has_half(is_write) || !self.has_channel(channel) {
                     refuse_as!(
-                        Unsupported,
+                        UnsupportedBus,
                         "`{name}` of {} belongs to a channel that lacks its valid, its ready, its address or its data, which is not supported",
                         pool.top
                     );
@@ -184,7 +184,7 @@ impl Group {
             };
             if !is_shared && !signal.width.is_multiple_of(count) {
                 refuse_as!(
-                    Unsupported,
+                    UnsupportedBus,
                     "`{}` of {} cannot be shared among {count} buses; give each its own, in a wrapper",
                     pool.name(signal.port),
                     pool.top
@@ -267,7 +267,7 @@ fn vet_widths(pool: &Pool, bus: &Bus) -> Refusable<()> {
             };
             if !fits {
                 refuse_as!(
-                    Unsupported,
+                    UnsupportedBus,
                     "`{name}` of {} is {width} bits wide, where {} has {wanted}; set the parameters that size it with -G",
                     pool.top,
                     bus.protocol()
@@ -288,7 +288,7 @@ fn refuse_other_buses(pool: &Pool) -> Refusable<()> {
     let found = [("AHB", find("htrans")), ("Wishbone", wishbone)];
     if let Some((bus, port)) = found.into_iter().find_map(|(bus, port)| Some((bus, port?))) {
         refuse_as!(
-            Unsupported,
+            UnsupportedBus,
             "`{}` shows that {} has a port for {bus}, which is not supported; AXI4, AXI4-Lite and APB are",
             pool.name(port),
             pool.top

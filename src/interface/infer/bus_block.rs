@@ -61,6 +61,7 @@ pub fn infer(manifest: &Manifest, settings: &Settings) -> Refusable<Option<Inter
 pub fn demanding_flag(settings: &Settings) -> Option<&'static str> {
     let flags = [
         ("--kind bus", settings.ports.kind == Some(Kind::Bus)),
+        ("--address", !settings.contract.address.is_empty()),
         ("--memory", settings.contract.memory == Some(true)),
         ("--early-response", settings.contract.early_response == Some(true)),
     ];

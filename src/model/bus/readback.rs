@@ -26,6 +26,9 @@ pub struct Readback {
     /// The bytes that have yet to arrive, each with its transaction. A fixed burst writes one place
     /// many times, so the key has the byte's number too.
     due: BTreeMap<(Place, usize), (usize, u8)>,
+    /// The transactions on their way to a memory, and the beats that each memory may yet be read for.
+    forwarded: Vec<(usize, Route)>,
+    unread: Vec<u64>,
 }
 
 fn breach(message: String) -> Box<BusBreach> {
@@ -40,6 +43,8 @@ impl Readback {
             contents: FxHashMap::default(),
             stored: FxHashMap::default(),
             due: BTreeMap::new(),
+            forwarded: Vec::new(),
+            unread: vec![0; story.buses.len()],
         }
     }
 
@@ -47,6 +52,7 @@ impl Readback {
     pub fn reset(&mut self) {
         self.due.clear();
         self.stored.clear();
+        self.unread.fill(0);
     }
 
     /// A byte of one of our memories. Each starts with a value of its own.
@@ -70,6 +76,13 @@ impl Readback {
     pub fn start(&mut self, index: usize, story: &mut Story) {
         let transaction = story.transaction(index);
         let (Fate::Forwarded(route), true) = (transaction.fate, self.is_judged) else { return };
+        self.forwarded.retain(|&(other, _)| !story.records[other].is_over());
+        self.forwarded.push((index, route));
+        // A port with no strobes takes a read for each word that is written in part.
+        if !transaction.is_write || story.buses[route.bus].part(Channel::W, Part::Strobes).is_none()
+        {
+            self.unread[route.bus] += u64::from(route.beats) * u64::from(transaction.request.beats);
+        }
         let written = transaction.written(story.buses[transaction.bus].bytes);
         for (nth, (address, value)) in written.enumerate() {
             self.due.insert(((route.bus, address.wrapping_add(route.offset)), nth), (index, value));
@@ -79,39 +92,41 @@ impl Readback {
 
     /// A memory has taken an address.
     pub fn see_request(
-        &self,
+        &mut self,
         bus: usize,
         is_write: bool,
         request: &Request,
         story: &mut Story,
     ) -> Verdict {
-        let Some(latest) = story.latest else { return Ok(()) };
-        let transaction = story.transaction(latest);
-        let address = request.extent().0 & !u64::from(story.buses[bus].bytes - 1);
-        let is_answered = story.buses[transaction.bus].has(Channel::response(is_write));
-        let (record, base) = (&mut story.records[latest], transaction.request.address);
-        if transaction.is_write == is_write
-            && !(is_answered && record.is_over())
-            && record.reached.is_none_or(|it| base.wrapping_add(it.offset) > address)
+        story.note_request(bus, is_write, request);
+        if !self.is_judged {
+            return Ok(());
+        }
+        let verb = if is_write { "writes" } else { "reads" };
+        let what = || format!("{} {verb} {:#x}", story.buses[bus].name, request.address);
+        let is_alike = |(index, route): &&(usize, Route)| {
+            route.bus == bus
+                && story.transaction(*index).is_write == is_write
+                && !story.records[*index].is_over()
+        };
+        let mut owners = self.forwarded.iter().filter(is_alike);
+        if let Some((index, route)) = owners.clone().next()
+            && owners.all(|(_, route)| route.prot != request.prot)
         {
-            let offset = address.wrapping_sub(base);
-            record.reached = Some(Route { bus, offset, prot: request.prot });
+            let (prot, owner, due) = (request.prot, story.name(*index), route.prot);
+            return Err(breach(format!(
+                "{} with prot {prot}, but {owner} comes out with {due} when it is made alone",
+                what()
+            )));
         }
-        // A write's bytes tell which transaction it is, so its `prot` can be compared.
-        let first = self.due.range(((bus, request.address), 0)..).next();
-        let owner = first.filter(|((place, _), _)| is_write && *place == (bus, request.address));
-        match owner.map(|(_, (index, _))| (*index, story.transaction(*index).fate)) {
-            Some((index, Fate::Forwarded(route))) if route.prot != request.prot => {
-                Err(breach(format!(
-                    "{} came out on {} with prot {}, and has {} when it is made alone",
-                    story.name(index),
-                    story.buses[bus].name,
-                    request.prot,
-                    route.prot
-                )))
-            }
-            _ => Ok(()),
-        }
+        let beats = if is_write { 0 } else { request.beats.into() };
+        self.unread[bus] = self.unread[bus].checked_sub(beats).ok_or_else(|| {
+            breach(format!(
+                "{}, which is more than was asked for, so a read is repeated or misrouted",
+                what()
+            ))
+        })?;
+        Ok(())
     }
 
     /// A memory has taken a beat of data for the word at `word`.
@@ -217,7 +232,10 @@ impl Readback {
             (true, _) if !may => "its address is in the RAM".into(),
             (is_error, _) => return Ok(is_error),
         };
-        Err(breach(format!("{} gets {}, but {why}", story.name(index), response_name(code))))
+        let message = format!("{} gets {}, but {why}", story.name(index), response_name(code));
+        let (signal, error) =
+            (bus.part(channel, Part::Response), if bus.apb.is_some() { 1 } else { Beat::SLVERR });
+        Err(breach(message).expecting(signal, &[if must { error } else { 0 }]))
     }
 
     fn judge_read(&self, index: usize, beat: &Beat, story: &Story) -> Verdict {

@@ -154,11 +154,13 @@ pub enum Fate {
     Stored,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Route {
     /// The index of the manager port.
     pub bus: usize,
     /// What is added to the address, modulo 2^64.
     pub offset: u64,
     pub prot: u8,
+    /// The beats that one word takes there.
+    pub beats: u32,
 }

@@ -4,7 +4,7 @@ use stallproof_support::text::{count, list};
 
 use super::script::{BusScript, Route, Transaction};
 use crate::interface::{Bus, Channel};
-use crate::protocol::bus::Burst;
+use crate::protocol::bus::{Burst, Request};
 
 /// How many transactions a report lists.
 const TOLD: usize = 8;
@@ -103,6 +103,23 @@ impl<'a> Story<'a> {
     pub fn abandon(&mut self) {
         let open = self.records.iter_mut().filter(|it| it.offered.is_some() && !it.is_over());
         open.for_each(|record| record.is_abandoned = true);
+    }
+
+    /// Puts a request that a memory took down to the latest transaction, which is right if they are
+    /// made one at a time.
+    pub fn note_request(&mut self, bus: usize, is_write: bool, request: &Request) {
+        let Some(latest) = self.latest else { return };
+        let (transaction, record) = (self.transaction(latest), &mut self.records[latest]);
+        let is_answered = self.buses[transaction.bus].has(Channel::response(is_write));
+        if transaction.is_write != is_write || is_answered && record.is_over() {
+            return;
+        }
+        let base = transaction.request.address;
+        let address = request.extent().0 & !u64::from(self.buses[bus].bytes - 1);
+        let new = Route { bus, offset: address.wrapping_sub(base), prot: request.prot, beats: 0 };
+        let beats = record.reached.map_or(0, |route| route.beats) + request.beats;
+        let lowest = record.reached.filter(|it| base.wrapping_add(it.offset) <= address);
+        record.reached = Some(Route { beats, ..lowest.unwrap_or(new) });
     }
 
     /// As in "the write to 0x10", with its port if there are several.

@@ -11,13 +11,15 @@ use crate::trial::Context;
 
 /// How many of the lowest words are tried, and how many of the RTL's constants.
 const LOW_WORDS: u64 = 64;
-const CONSTANTS: usize = 512;
+const CONSTANTS: usize = 1024;
 
-/// The numbers that the RTL and the command line spell in hexadecimal, and the parameters' values.
+/// The addresses that the user gave, the parameters' values, and the RTL's hexadecimal numbers.
 pub fn constants(context: &Context) -> Vec<BigUint> {
     let build = &context.plan.settings.build;
     let stated: Vec<_> =
         build.parameters.values().chain(build.defines.values()).map(|it| it.0.clone()).collect();
+    let given = context.plan.settings.contract.address.iter();
+    let given = given.map(|address| BigUint::from(address.words(64)[0]));
     let decimal = stated.iter().filter_map(|text| text.parse().ok());
     let sources = context
         .dut
@@ -31,11 +33,11 @@ pub fn constants(context: &Context) -> Vec<BigUint> {
         let digits = hexadecimal.captures_iter(&text).map(|found| found[1].replace('_', ""));
         digits.filter_map(|digits| BigUint::parse_bytes(digits.as_bytes(), 16)).collect()
     };
-    decimal.chain(stated.iter().cloned().chain(sources).flat_map(in_text)).collect()
+    given.chain(decimal).chain(stated.iter().cloned().chain(sources).flat_map(in_text)).collect()
 }
 
 /// The lowest words, small multiples of each power of two, and the constants. A long constant may be
-/// a table of addresses, and a short one the index of a word.
+/// a table of addresses, and a short one the index of a word or the top bits of an address.
 pub fn addresses(bus: &Bus, unit: u64, constants: &[BigUint]) -> BTreeSet<u64> {
     let bits = u64::from(bus.address_bits);
     let entries = constants.iter().flat_map(|constant| {
@@ -46,7 +48,10 @@ pub fn addresses(bus: &Bus, unit: u64, constants: &[BigUint]) -> BTreeSet<u64> {
     let mut named = BTreeSet::new();
     for entry in entries.map(|entry| entry & bus.last_address()) {
         if named.len() < CONSTANTS {
-            named.extend([entry, entry.wrapping_mul(unit)]);
+            let room = entry.leading_zeros().saturating_sub(64 - bus.address_bits).min(63);
+            let shifts =
+                (0..=room).filter(|shift| shift % 4 == 0 || entry >= 16 && room - shift < 4);
+            named.extend(shifts.map(|shift| entry << shift).chain([entry.wrapping_mul(unit)]));
         }
     }
     let multiples =

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::candidates;
 use super::prober::{Outcome, Probed, Prober};
+use super::{candidates, solve};
 use crate::interface::Bus;
-use crate::model::bus::response_name;
+use crate::model::bus::{Route, response_name};
 use crate::probe::data_sheet::Region;
 
 /// A map with more regions than this has its lowest boundaries found, and the rest only roughly.
@@ -22,10 +22,15 @@ pub struct Map {
 pub fn measure(prober: &Prober) -> Probed<Vec<Map>> {
     let (constants, mut maps) = (candidates::constants(prober.context), Vec::new());
     for (index, bus) in prober.subordinates() {
-        let addresses = candidates::addresses(bus, prober.unit, &constants);
+        let mut addresses = candidates::addresses(bus, prober.unit, &constants);
         for is_write in bus.halves() {
             let mut map = Map { bus: index, is_write, prot: 0, seen: BTreeMap::new() };
             map.add(prober, addresses.iter().copied().collect())?;
+            for to in map.missing(prober, &maps) {
+                let found = solve::address(prober, bus, is_write, to);
+                addresses.extend(found);
+                map.add(prober, Vec::from_iter(found))?;
+            }
             // A block may serve only privileged accesses.
             if map.seen.values().all(|outcome| matches!(outcome, Outcome::Answered(1..))) {
                 map.prot = 1;
@@ -46,6 +51,20 @@ impl Map {
             prober.ask(self.bus, self.is_write, addresses.iter().map(|&it| (it, self.prot)))?;
         self.seen.extend(addresses.into_iter().zip(outcomes));
         Ok(())
+    }
+
+    /// The manager ports that no address has led to so far. On a subordinate, `None` if all got errors.
+    fn missing<'p>(&self, prober: &Prober<'p>, earlier: &[Self]) -> Vec<Option<&'p Bus>> {
+        let alike = || earlier.iter().filter(|map| map.is_write == self.is_write).chain([self]);
+        let is_seen =
+            |wanted| alike().any(|map| map.seen.values().any(|it| it.roughly() == wanted));
+        if !prober.player.setup.interface.is_bridge() {
+            return Vec::from_iter((!is_seen(Outcome::OKAY)).then_some(None));
+        }
+        let ports = prober.buses.iter().enumerate().filter(|(_, bus)| !bus.is_subordinate);
+        let ports = ports
+            .filter(|&(bus, _)| !is_seen(Outcome::Forwarded(Route { bus, ..Route::default() })));
+        ports.map(|(_, bus)| Some(bus)).collect()
     }
 
     /// An address in each gap that has a boundary somewhere in it.

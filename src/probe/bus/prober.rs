@@ -33,7 +33,7 @@ impl Outcome {
     pub fn roughly(self) -> Self {
         match self {
             Self::Forwarded(Route { bus, .. }) => {
-                Self::Forwarded(Route { bus, offset: 0, prot: 0 })
+                Self::Forwarded(Route { bus, ..Route::default() })
             }
             other => other,
         }

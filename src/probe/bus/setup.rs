@@ -3,15 +3,28 @@
 use stallproof_sim::netlist::Netlist;
 
 use crate::catalogue::{Refusable, refuse_as};
-use crate::design::Declared;
-use crate::interface::{Bus, Channel, Interface, Signal};
+use crate::design::Settings;
+use crate::interface::{Bus, Channel, ChannelPins, Interface, Signal};
 use crate::model::Contract;
 use crate::model::bus::BusScript;
-use crate::testbench::{BusTestbench, Environment, Setup, Sizing};
+use crate::testbench::{BusTestbench, Environment, Setup, Sizing, rejection};
 use crate::trial::{Context, Search, require};
 
 /// The edges without a transfer after which a deadlock is suspected.
 const PATIENCE: u32 = 256;
+/// The keys of a contract that mean something for a bus block.
+const KEYS: &[&str] = &[
+    "waive",
+    "bound",
+    "reset_cycles",
+    "idle_cycles",
+    "tolerate",
+    "fair",
+    "require_proof",
+    "address",
+    "memory",
+    "early_response",
+];
 
 /// The block's ports as buses, unless it is no bus block or only a register slice. The channels of
 /// a slice have nothing to do with each other, so each is proved as a stream.
@@ -32,7 +45,7 @@ pub fn reading<'a>(context: &'a Context) -> Option<&'a Interface> {
 fn are_channels_apart(netlist: &Netlist, buses: &[Bus]) -> bool {
     let signals = |channel| -> Vec<Signal> {
         let pins = buses.iter().filter_map(|bus| bus.pins(channel));
-        let of = |it: &crate::interface::ChannelPins| {
+        let of = |it: &ChannelPins| {
             [it.valid]
                 .into_iter()
                 .chain(it.ready)
@@ -75,48 +88,28 @@ pub fn as_stated(context: &Context, interface: &Interface) -> Refusable<Setup> {
     let ports =
         BusTestbench::power_up(context.dut, &setup, &script, context.plan.power_up(), None).ports;
     require(&ports.loaded_files())?;
-    ports.first_fault.as_ref().and_then(crate::testbench::rejection).map_or(Ok(()), Err)?;
+    ports.first_fault.as_ref().and_then(rejection).map_or(Ok(()), Err)?;
     context.note_files(ports.loaded_files());
     Ok(setup)
 }
 
 fn refuse_keys_of_streams(context: &Context, interface: &Interface) -> Refusable<()> {
     let (plan, top) = (context.plan, &interface.top);
-    let Declared {
-        waive,
-        bound,
-        reset_cycles,
-        idle_cycles,
-        tolerate,
-        fair,
-        require_proof,
-        memory,
-        early_response,
-        ..
-    } = plan.settings.contract.clone();
-    let for_buses = Declared {
-        waive,
-        bound,
-        reset_cycles,
-        idle_cycles,
-        tolerate,
-        fair,
-        require_proof,
-        memory,
-        early_response,
-        ..Declared::default()
-    };
-    let keys = |contract: &Declared| {
-        let settings = crate::design::Settings { contract: contract.clone(), ..Default::default() };
-        serde_json::to_value(settings).unwrap_or_default()
-    };
-    let (all, known) = (keys(&plan.settings.contract), keys(&for_buses));
-    let mut stated = all.as_object().into_iter().flatten();
-    if let Some((key, _)) = stated.find(|(key, value)| known.get(key) != Some(value)) {
+    let Settings { contract, reference, .. } = plan.settings.clone();
+    let is_memory = contract.memory == Some(true);
+    let stated = serde_json::to_value(Settings { contract, reference, ..Settings::default() });
+    let mut keys = stated.iter().filter_map(|stated| stated.as_object()).flat_map(|it| it.keys());
+    if let Some(key) = keys.find(|key| !KEYS.contains(&key.as_str())) {
         refuse_as!(
             BadFlag,
             "--{} does not apply to {top}, which is a bus block; leave it out",
             key.replace('_', "-")
+        );
+    }
+    if is_memory && interface.buses.iter().any(|bus| !bus.is_subordinate) {
+        refuse_as!(
+            BadFlag,
+            "--memory does not apply to {top}, which has a manager port, and is held to readback without it; leave it out"
         );
     }
     if let Some(only @ (Search::Sweep | Search::Explore)) = plan.only {

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use stallproof_support::text::list;
+use stallproof_sim::PowerUp;
 
 use super::map::Map;
 use super::prober::{Outcome, Probed, Prober};
 use crate::catalogue::{Caveat, Gap};
 use crate::interface::{Channel, Part};
-use crate::model::bus::{Fate, Route, Window};
+use crate::model::bus::{BusScript, Fate, Route, Window};
 use crate::probe::data_sheet::BusSheet;
 use crate::protocol::bus::{PAGE, scramble};
+use crate::trial::bus::Player;
 
 /// The most regions of a map that get windows, and the most registers that do.
 const MOST_REGIONS: usize = 64;
@@ -34,12 +35,12 @@ pub fn choose(
         windows.extend(match own {
             _ if is_bridge => port.measured_windows(port.sites(), PAGE)?,
             [_, _] if is_memory => port.memory_windows(sheet)?,
-            _ => port.register_windows()?,
+            _ => port.register_windows(sheet)?,
         });
     }
     let mut gaps = Vec::new();
     if is_bridge {
-        gaps.extend(unreached(prober, maps).into_iter().chain(answered_locally(&windows)));
+        gaps = super::gaps::of_bridge(prober, maps, &windows);
     } else if is_memory && !windows.iter().any(Window::is_stored) {
         let message = "no port could both write and read an address, so nothing was read back";
         gaps.push(Caveat::new(Gap::IdlePort, message));
@@ -128,7 +129,7 @@ impl Port<'_> {
             route(!is_write).filter(|it| self.prober.buses[it.bus].has(Channel::address(is_write)));
         match (outcomes[usize::from(is_write)]?, other) {
             (Outcome::Forwarded(own), Some(read)) if is_write && own.bus == read.bus => {
-                Some(Fate::Forwarded(Route { prot: own.prot, ..read }))
+                Some(Fate::Forwarded(Route { offset: read.offset, ..own }))
             }
             (Outcome::Forwarded(own), _) | (Outcome::OKAY, Some(own)) => Some(Fate::Forwarded(own)),
             // A write to a register of the block's own might change the map.
@@ -142,7 +143,7 @@ impl Port<'_> {
     fn memory_windows(&self, sheet: &mut BusSheet) -> Probed<Vec<Window>> {
         let (prober, bus) = (self.prober, &self.prober.buses[self.bus]);
         let mut served = self.maps[0].seen.iter().filter(|(_, outcome)| **outcome == Outcome::OKAY);
-        let Some((&base, _)) = served.next() else { return self.register_windows() };
+        let Some((&base, _)) = served.next() else { return self.register_windows(sheet) };
         let access = |address, data| prober.single(self.bus, data, (address, self.prot));
         let mut size_bits = prober.unit.ilog2();
         for bit in (size_bits..bus.address_bits).rev() {
@@ -175,11 +176,32 @@ impl Port<'_> {
         Ok(windows)
     }
 
+    /// The addresses whose first read depends on the power-up state.
+    fn unknown_after_reset(&self, addresses: &BTreeSet<u64>) -> Probed<Vec<u64>> {
+        let can_read = self.prober.buses[self.bus].has(Channel::Ar);
+        let reads = || {
+            addresses
+                .iter()
+                .filter(|_| can_read)
+                .map(|&it| self.prober.single(self.bus, None, (it, self.prot)))
+        };
+        let first = self.prober.one_at_a_time(reads())?;
+        let zeroed = Player { power_up: PowerUp::Zeros, ..self.prober.player };
+        let other = zeroed.play_patiently(&BusScript::one_at_a_time(reads())).records;
+        let answers = addresses.iter().zip(first.iter().zip(&other));
+        let unknown =
+            answers.filter(|(_, (a, b))| !a.has_error() && b.is_over() && a.data != b.data);
+        Ok(unknown.map(|(address, _)| *address).collect())
+    }
+
     /// Windows on the addresses that read as anything but 0, or that a write changes, and on a few others.
-    fn register_windows(&self) -> Probed<Vec<Window>> {
+    fn register_windows(&self, sheet: &mut BusSheet) -> Probed<Vec<Window>> {
         let (prober, bus) = (self.prober, &self.prober.buses[self.bus]);
         let tried: BTreeSet<_> =
             self.maps.iter().flat_map(|map| map.seen.keys().copied()).collect();
+        sheet
+            .unknown_after_reset
+            .extend(self.unknown_after_reset(&tried)?.iter().map(|it| format!("{it:#x}")));
         let steps: Vec<_> = [None, Some(0xa5), None]
             .into_iter()
             .filter(|it| bus.has(Channel::address(it.is_some())))
@@ -206,36 +228,4 @@ impl Port<'_> {
             .map(|base| Window { bus: self.bus, base, span, prot: self.prot, fates })
             .collect())
     }
-}
-
-/// The gap of a bridge with a manager port whose reads, or whose writes, no address leads to.
-fn unreached(prober: &Prober, maps: &[Map]) -> Option<Caveat<Gap>> {
-    let mut idle = Vec::new();
-    for (index, bus) in prober.buses.iter().enumerate().filter(|(_, bus)| !bus.is_subordinate) {
-        let is_reached = |&is_write: &bool| {
-            let mut seen =
-                maps.iter().filter(|it| it.is_write == is_write).flat_map(|it| it.seen.values());
-            seen.any(|it| matches!(it, Outcome::Forwarded(route) if route.bus == index))
-        };
-        if let [is_write] = bus.halves().filter(|it| !is_reached(it)).collect::<Vec<_>>()[..]
-            && bus.halves().count() == 2
-        {
-            idle.push(format!(
-                "no {} reached {}",
-                if is_write { "write" } else { "read" },
-                bus.name
-            ));
-        }
-    }
-    (!idle.is_empty()).then(|| Caveat::new(Gap::IdlePort, list(idle)))
-}
-
-fn answered_locally(windows: &[Window]) -> Option<Caveat<Gap>> {
-    let window =
-        windows.iter().find(|it| it.fate(false) == Some(Fate::Unknown) || it.fates == [None; 2])?;
-    let message = format!(
-        "the block itself answers some addresses with OKAY, such as {:#x}; random traffic did not write those, and nothing compared what they read",
-        window.base
-    );
-    Some(Caveat::new(Gap::LocalAddresses, message))
 }

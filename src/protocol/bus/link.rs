@@ -114,6 +114,8 @@ pub struct Link<'a> {
     pub shown: u8,
     /// The channels that made a transfer on the last edge.
     pub taken: u8,
+    /// Nothing carries junk, as in a reset, when the other subordinates of an APB are idle too.
+    pub is_quiet: bool,
     judges_hold: bool,
     /// The channels whose offer is not on the wires yet, and those whose last payload still is.
     fresh: u8,
@@ -143,6 +145,7 @@ impl<'a> Link<'a> {
             ready: 0,
             shown: 0,
             taken: 0,
+            is_quiet: false,
             judges_hold,
             fresh: 0,
             stale: u8::MAX,
@@ -271,7 +274,7 @@ impl<'a> Link<'a> {
     #[inline]
     fn next_junk(&mut self) -> Option<u64> {
         self.junk = self.junk.map(scramble);
-        self.junk
+        self.junk.filter(|_| !self.is_quiet)
     }
 
     #[inline]

@@ -27,7 +27,7 @@ pub fn behaviours(setup: &Setup) -> BTreeSet<Behaviour> {
     let all = [
         (Behaviour::ShortReset, setup.checks_reset() && setup.environment.reset_cycles > 1),
         (Behaviour::PartialWrite, any(|bus| bus.part(Channel::W, Part::Strobes).is_some())),
-        (Behaviour::UnmappedWrite, setup.interface.is_bridge()),
+        (Behaviour::UnmappedAccess, setup.interface.is_bridge()),
         (Behaviour::LongBurst, any(|bus| bus.requests_have(Part::Length))),
         (Behaviour::NarrowBurst, any(|bus| bus.requests_have(Part::Size) && bus.bytes > 1)),
         (Behaviour::UnalignedBurst, any(|bus| bus.apb.is_none() && bus.bytes > 1)),
@@ -68,11 +68,13 @@ impl<'a> Generator<'a> {
         stalls_long: bool,
         resets: bool,
     ) -> BusScript {
+        // Races cannot be judged where reads have side effects, so half of the scripts have none.
+        let may_race = self.random.random();
         for _ in 0..beats {
             match judges {
                 _ if self.beats >= beats => break,
                 Judges::Readback => self.add_without_hazard(),
-                Judges::Invariance => self.add_ordered_group(),
+                Judges::Invariance => self.add_ordered_group(may_race),
                 Judges::Protocol | Judges::Fairness => {
                     let transaction = self.transaction(&|_, _| true, u32::MAX);
                     self.add(transaction);
@@ -112,7 +114,17 @@ impl<'a> Generator<'a> {
 
     fn add(&mut self, transaction: Option<Transaction>) {
         self.beats += transaction.as_ref().map_or(0, |it| it.request.beats);
+        let is_alone = transaction.as_ref().is_some_and(|it| self.must_be_alone(it.fate));
+        self.group += u32::from(is_alone);
         self.transactions.extend(transaction.map(|it| Transaction { group: self.group, ..it }));
+        self.group += u32::from(is_alone);
+    }
+
+    fn must_be_alone(&self, fate: Fate) -> bool {
+        let Setup { interface, environment, .. } = self.setup;
+        fate == Fate::Refused
+            && interface.is_bridge()
+            && !environment.has(Behaviour::UnmappedAccess)
     }
 
     /// Adds a transaction that shares no word with a write of its group, or starts a new group.
@@ -145,13 +157,13 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// Adds writes in a fixed order, or reads, or a few writes of one beat among reads.
-    fn add_ordered_group(&mut self) {
+    /// Adds writes in a fixed order, or reads, or with `may_race` a few writes of one beat among reads.
+    fn add_ordered_group(&mut self, may_race: bool) {
         let Some(bus) = self.windows.choose(&mut self.random).map(|window| window.bus) else {
             return;
         };
         let many: usize = self.random.random_range(1..=12);
-        let (writes, reads) = match self.random.random_range(0..3) {
+        let (writes, reads) = match self.random.random_range(0..if may_race { 4 } else { 2 }) {
             0 => (many, 0),
             1 => (0, many),
             _ => (self.random.random_range(1..=RACING_WRITES), many.div_ceil(2)),
@@ -164,7 +176,11 @@ impl<'a> Generator<'a> {
             self.add(write);
         }
         for _ in 0..reads {
-            let read = self.transaction(&|_, is_write| !is_write, u32::MAX);
+            let is_wanted =
+                |window: &Window, is_write: bool| !is_write && (may_race || window.bus == bus);
+            let mut read = self.transaction(&is_wanted, u32::MAX);
+            let ordered = read.iter_mut().filter(|_| !may_race);
+            ordered.for_each(|it| it.request.id = *id.get_or_insert(it.request.id));
             self.add(read);
         }
         self.group += 1;
@@ -175,10 +191,13 @@ impl<'a> Generator<'a> {
         is_wanted: &dyn Fn(&Window, bool) -> bool,
         most_beats: u32,
     ) -> Option<Transaction> {
-        let (window, is_write, fate) = (0..16).find_map(|_| {
+        let first_try = if self.random.random_ratio(1, 16) { 12 } else { 0 };
+        let (window, is_write, fate) = (first_try..24).find_map(|tries| {
             let (window, is_write) =
                 (*self.windows.choose(&mut self.random)?, self.random.random());
-            Some((window, is_write, window.fate(is_write).filter(|_| is_wanted(window, is_write))?))
+            let fate = window.fate(is_write).filter(|_| is_wanted(window, is_write))?;
+            // One that is made alone empties the block, so those are kept rare.
+            (tries >= 12 || !self.must_be_alone(fate)).then_some((window, is_write, fate))
         })?;
         let (request, bus) =
             (self.request(window, is_write, most_beats), &self.setup.interface.buses[window.bus]);

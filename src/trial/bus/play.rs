@@ -37,6 +37,8 @@ pub struct Played {
     /// The edges of the script's own run, and of all the runs that it took to judge it.
     pub edges: u32,
     pub work: u64,
+    /// The transactions of all those runs.
+    pub transactions: u64,
     /// The transactions that were completed on each port.
     pub completed: Vec<u32>,
     /// The addresses that were found to change with time alone.
@@ -51,6 +53,7 @@ impl Player<'_> {
         let (violation, completed) = (testbench.play(), testbench.completed());
         let Story { records, edge, .. } = testbench.story;
         Played {
+            transactions: records.iter().filter(|it| it.finished.is_some()).count() as u64,
             records,
             violation,
             edges: edge,

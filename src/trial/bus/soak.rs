@@ -25,6 +25,7 @@ const LONG_STALLS: u32 = 32;
 pub struct BusSoak {
     pub runs: u32,
     pub edges: u64,
+    pub transactions: u64,
     /// The transactions that were completed on each port.
     pub completed: Vec<u64>,
     /// The addresses whose answers change with time alone.
@@ -38,10 +39,7 @@ fn purposes(setup: &Setup) -> Vec<Judges> {
     let is_bridge = windows.iter().any(Window::is_forwarded);
     let reads_back = (is_bridge || windows.iter().any(Window::is_stored))
         && !contract.waived.contains(Rule::Readback);
-    // A free input may well be what a register shows.
-    let is_repeatable = !is_bridge
-        && setup.environment.stirred.is_empty()
-        && !contract.waived.contains(Rule::Invariance);
+    let is_repeatable = !is_bridge && !contract.waived.contains(Rule::Invariance);
     let purposes = [
         (Judges::Protocol, true),
         (Judges::Readback, reads_back),
@@ -80,6 +78,7 @@ pub fn soak(context: &Context, setup: &Setup, runs: u32, beats: u32) -> BusSoak 
                 .iter_mut()
                 .zip(played.completed)
                 .for_each(|(all, more)| *all += u64::from(more));
+            soak.transactions += played.transactions;
             soak.varying.extend(&played.varying);
             if let Some(violation) = played.violation.filter(|_| soak.finding.is_none()) {
                 let script = BusScript { varying: played.varying, ..script };

@@ -4,18 +4,20 @@ module bridge #(parameter FAULT = "") (
     input  logic        s_awvalid, s_wvalid, s_bready, s_arvalid, s_rready,
     output logic        s_awready, s_wready, s_bvalid, s_arready, s_rvalid,
     input  logic [15:0] s_awaddr, s_araddr,
+    input  logic [2:0]  s_awprot, s_arprot,
     input  logic [31:0] s_wdata,
     input  logic [3:0]  s_wstrb,
     output logic [1:0]  s_bresp, s_rresp,
     output logic [31:0] s_rdata,
     output logic        m_psel, m_penable, m_pwrite,
     output logic [15:0] m_paddr,
+    output logic [2:0]  m_pprot,
     output logic [31:0] m_pwdata,
     output logic [3:0]  m_pstrb,
     input  logic        m_pready, m_pslverr,
     input  logic [31:0] m_prdata
 );
-  logic has_error;
+  logic has_error, is_repeat;
   wire is_idle = !m_psel && !s_bvalid && !s_rvalid;
   wire ends = m_psel && (m_penable || FAULT == "setup_ready") && m_pready;
 
@@ -33,8 +35,12 @@ module bridge #(parameter FAULT = "") (
     if (s_awready) {m_psel, m_pwrite, m_paddr, m_pstrb} <= {2'b11, s_awaddr, FAULT == "no_strobes" ? 4'hf : s_wstrb};
     if (s_arready) {m_psel, m_pwrite, m_paddr, m_pstrb} <= {2'b10, s_araddr, 4'h0};
     if (s_arready && FAULT == "read_address") m_paddr[4] <= 0;
+    if (FAULT == "lost_bit" && is_idle) m_paddr[9] <= 0;
+    if (is_idle) m_pprot <= s_arready && FAULT != "idle_prot" ? s_arprot : FAULT == "fixed_prot" ? 3'd1 : s_awprot;
     if (FAULT == "early_data" ? m_psel && !m_penable : ends) s_rdata <= m_prdata;
     if (ends) {m_psel, s_bvalid, s_rvalid, has_error} <= {1'b0, m_pwrite, !m_pwrite, m_pslverr};
+    if (is_idle) is_repeat <= 0;
+    if (ends && FAULT == "read_again" && !m_pwrite && s_awvalid && !is_repeat) {m_psel, s_rvalid, is_repeat} <= 3'b101;
     if (rst) {m_psel, m_penable, m_pwrite, s_bvalid, s_rvalid} <= 0;
   end
 endmodule

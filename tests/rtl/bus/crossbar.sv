@@ -21,7 +21,8 @@ module crossbar #(parameter FAULT = "") (
   logic [15:0] data;
 
   wire [31:0] wanted = is_write ? s_awaddr[32*owner+:32] : s_araddr[32*owner+:32];
-  wire [1:0] decoded = {wanted[31:12] == 20'h80020 && FAULT != "dead_port", wanted[31:16] == 16'h4000};
+  wire [1:0] decoded = {wanted[31:12] == (FAULT == "hidden_port" ? 20'd543210 : 20'h80020) && FAULT != "dead_port", 
+      wanted[31:16] == 16'h4000 || FAULT == "hidden_port" && wanted[31:12] == 20'd654321};
   wire is_hasty = FAULT == "early_decerr" && decoded == 0;
   wire starts = !is_busy && !drops && (is_write ? s_awvalid[owner] && (s_wvalid[owner] || is_hasty) : s_arvalid[owner]);
   wire returns = |(is_write ? m_bvalid & m_bready : m_rvalid & m_rready);

@@ -53,7 +53,7 @@ module registers #(parameter FAULT = "") (
     if (!aresetn) begin
       {has_address, answered, shown, is_first, ticks} <= 0;
       if (FAULT != "kept_data" || !has_data) has_data <= 0;
-      for (int word = 0; word < 4; word++) file[word] <= 0;
+      for (int word = 0; word < 4; word++) if (FAULT != "unreset" || word != 3) file[word] <= 0;
     end
   end
 endmodule

@@ -4,6 +4,8 @@ super::table! { "bus";
     a_register_file_is_proved {
         "registers.sv" => ["proved", "kind bus", "not partial_write", "says \"last\":\"0xf\",\"to\":\"OKAY\"", "says \"outstanding\":1"],
         "registers.sv --memory --fair" => ["proved", "says \"memory_bytes\":16"],
+        "registers.sv -G 'FAULT=\"unreset\"'" => ["proved", "says \"unknown_after_reset\":[\"0xc\"]"],
+        "apb_registers.sv -G 'FAULT=\"hidden\"'" => ["says \"first\":\"0xad0\""],
         "apb_registers.sv" => ["proved", "says \"first\":\"0x400\",\"last\":\"0x40f\",\"to\":\"OKAY\""],
     }
     each_fault_of_a_register_file_breaks_its_rule {
@@ -37,6 +39,7 @@ super::table! { "bus";
     other_inputs_are_tried_and_awaited {
         "registers.sv -G 'FAULT=\"live_status\"'" => ["passed", "gap held_input"],
         "registers.sv -G 'FAULT=\"live_status\"' --free status" => ["hold"],
+        "registers.sv -G 'FAULT=\"late_data\"' --free status" => ["invariance"],
         "registers.sv -G 'FAULT=\"awaits\"'" => ["passed", "says --tie core_ready=1"],
         "registers.sv -G 'FAULT=\"awaits\"' --tie core_ready=1" => ["proved"],
     }
@@ -47,6 +50,10 @@ super::table! { "bus";
     }
     a_bridge_carries_each_byte_and_each_error {
         "bridge.sv --fair" => ["passed", "gap simulated_only", "not partial_write"],
+        "bridge.sv -G 'FAULT=\"idle_prot\"'" => ["readback", "says with prot"],
+        "bridge.sv -G 'FAULT=\"read_again\"'" => ["readback", "says more than was asked for"],
+        "bridge.sv -G 'FAULT=\"fixed_prot\"'" => ["gap changed_request"],
+        "bridge.sv -G 'FAULT=\"lost_bit\"'" => ["says but 0x200 goes to 0x0"],
         "bridge.sv -G 'FAULT=\"setup_ready\"'" => ["hold"],
         "bridge.sv -G 'FAULT=\"no_setup\"'" => ["hold", "says no setup phase"],
         "bridge.sv -G 'FAULT=\"restless_data\"'" => ["hold", "says m_pwdata changed"],
@@ -57,8 +64,9 @@ super::table! { "bus";
     }
     a_crossbar_is_held_to_its_measured_map {
         "crossbar.sv --fair" => ["passed", "says \"first\":\"0x80020000\",\"last\":\"0x80020fff\",\"to\":\"m[1]\""],
-        "crossbar.sv -G 'FAULT=\"early_decerr\"'" => ["passed", "given unmapped_write"],
-        "crossbar.sv -G 'FAULT=\"early_decerr\"' --tolerate unmapped_write" => ["response"],
+        "crossbar.sv -G 'FAULT=\"early_decerr\"'" => ["passed", "given unmapped_access"],
+        "crossbar.sv -G 'FAULT=\"early_decerr\"' --tolerate unmapped_access" => ["response"],
+        "crossbar.sv -G 'FAULT=\"hidden_port\"' --address 0x9fbf1010" => ["says \"first\":\"0x849ea000\"", "says \"first\":\"0x9fbf1000\""],
         "crossbar.sv -G 'FAULT=\"wrong_manager\"'" => ["response"],
         "crossbar.sv -G 'FAULT=\"wrong_data\"'" => ["readback"],
         "crossbar.sv -G 'FAULT=\"wrong_source\"'" => ["readback"],
@@ -84,6 +92,8 @@ super::table! { "bus";
         "fetcher.sv --free start --free from -G 'FAULT=\"crosses\"'" => ["response", "says 4 KiB"],
     }
     what_does_not_fit_a_bus_is_refused {
+        "bridge.sv --memory" => ["refused", "says has a manager port"],
+        "registers.sv --against registers.sv" => ["refused", "says --against does not apply"],
         "fetcher.sv -D AHB" => ["refused", "says AHB"],
         "registers.sv --capacity 2" => ["refused", "says --capacity does not apply"],
         "registers.sv --only sweep" => ["refused"],

@@ -24,6 +24,7 @@ struct References<'a> {
     /// For each number of a group's writes that go before its reads, a record of each transaction.
     runs: Vec<Vec<Record>>,
     work: u64,
+    transactions: u64,
 }
 
 pub fn judge(
@@ -43,6 +44,7 @@ pub fn judge(
         played.varying = varying.into_iter().collect();
     }
     played.work += references.work;
+    played.transactions += references.transactions;
     found.map(|place| references.violation(&played.records, place))
 }
 
@@ -60,7 +62,7 @@ impl<'a> References<'a> {
     fn new(player: &'a Player<'a>, script: &'a BusScript) -> Option<Self> {
         let writes = |group: &[Transaction]| group.iter().filter(|it| it.is_write).count();
         let mixed = groups(script).filter(|group| writes(group) < group.len());
-        let mut references = Self { player, script, runs: Vec::new(), work: 0 };
+        let mut references = Self { player, script, runs: Vec::new(), work: 0, transactions: 0 };
         for early_writes in 0..=mixed.map(writes).max().unwrap_or(0) {
             let run = references.run(early_writes, 0, 1)?;
             references.runs.push(run);
@@ -96,6 +98,7 @@ impl<'a> References<'a> {
             BusScript { pause, seed: self.script.seed, ..BusScript::one_at_a_time(transactions) };
         let played = self.player.play_patiently(&script);
         self.work += played.work;
+        self.transactions += played.transactions;
         let is_whole = played.violation.is_none() && played.records.iter().all(Record::is_over);
         let mut records = vec![Record::default(); all.len()];
         order.into_iter().zip(played.records).for_each(|(index, record)| records[index] = record);
