@@ -1,6 +1,7 @@
 //! Settles which loose ports of a transform travel with its items, and sees that it gives any.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use stallproof_sim::Model;
 use stallproof_sim::netlist::PortBit;
@@ -8,9 +9,9 @@ use stallproof_support::text::list;
 
 use crate::catalogue::{Caveat, Gap, Refusable, refuse_as};
 use crate::design::{Rule, Value};
-use crate::interface::{Belongs, Binding, FieldKind, Signal, SinkId, SourceId, Stream};
+use crate::interface::{Belongs, Binding, FieldKind, Signal, SinkId, SourceId, Stream, bits};
 use crate::protocol::Room;
-use crate::testbench::{Environment, Outputs, Reference, Setup, Stimulus};
+use crate::testbench::{Environment, Items, Outputs, Reference, Setup, Stimulus, Traffic};
 use crate::trial::{Context, disturbed, reference, vectors};
 
 /// The runs and the items of a try, and of the search for any output.
@@ -20,6 +21,8 @@ const SEARCH: (u32, u32) = (64, 1024);
 const RAREST: u32 = 16;
 /// The most items that a source with no ready is tried with.
 const MOST_ROOM: u32 = 32;
+/// The different items in each run that looks for copies.
+const COPIED_ITEMS: u32 = 4;
 
 pub fn learn(context: &Context, setup: &mut Setup) -> Refusable<()> {
     learn_switches(context, setup);
@@ -263,37 +266,63 @@ pub fn require_output(context: &Context, setup: &Setup) -> Refusable<Option<Cave
 }
 
 /// Whether most bits of some output copy an input, or its inverse, as those of a faulty buffer do.
-/// Each run repeats one item, so that it does not matter which of them comes out.
+/// Any of a run's items will do. They differ, since the sum of an item and itself copies its bits too.
 pub fn copies_an_input(context: &Context, setup: &Setup) -> bool {
     let (trial, interface) = (setup.judging(&[]), &setup.interface);
-    let runs = (0..u64::BITS).filter_map(|seed| {
-        let traffic = context.generator(&trial).distinct(1, &[1], seed.into());
-        context.run(&trial, &traffic, |run| {
+    let runs = (0..u64::BITS).filter_map(|number| {
+        let traffic = unrelated_items(context, &trial, number);
+        let shown = context.run(&trial, &traffic, |run| {
             run.testbench.simulator.sampled = Some(Vec::new());
-            let mut left = trial.sizing.patience;
-            let is_done = |run: &crate::trial::Run| {
-                left -= 1;
-                run.last.valid.any() || left == 0
-            };
-            run.until(Stimulus::STREAM, trial.sizing.patience, is_done).ok()?;
-            run.testbench.simulator.sampled.take().filter(|_| run.last.valid.any())
-        })
+            let mut shown = Vec::new();
+            while shown.len() < COPIED_ITEMS as usize
+                && run.rounds < COPIED_ITEMS * trial.sizing.patience
+            {
+                if run.step(Stimulus::STREAM).ok()?.valid.any() {
+                    shown.push(run.testbench.simulator.sampled.clone()?);
+                }
+            }
+            // The first sum of a filter has only one term.
+            shown.drain(..usize::from(shown.len() > 1));
+            Some(shown).filter(|shown| !shown.is_empty())
+        })?;
+        Some((traffic, shown))
     });
     let runs: Vec<_> = runs.collect();
-    let signatures = |signal: Signal| -> Vec<u64> {
-        let signature = |at: PortBit| {
-            let bit =
-                |ports: &Vec<Vec<u64>>| ports[at.port][at.bit as usize / 64] >> (at.bit % 64) & 1;
-            runs.iter().fold(0, |so_far, ports| so_far << 1 | bit(ports) ^ bit(&runs[0]))
-        };
-        signal.bits().map(signature).collect()
+    // A bit's value in each run, inverted so that the first is 0.
+    let signature = |value: &dyn Fn(usize) -> bool| {
+        (0..runs.len()).fold(0, |so_far, run| so_far << 1 | u64::from(value(run) != value(0)))
     };
-    let fields = |streams: &[Stream]| -> Vec<_> {
-        streams.iter().flat_map(|it| &it.fields).map(|it| it.signal).collect()
-    };
-    let inputs: HashSet<_> =
-        fields(&interface.sources).into_iter().flat_map(signatures).filter(|it| *it != 0).collect();
-    fields(&interface.sinks).into_iter().map(signatures).any(|bits| {
-        2 * bits.iter().filter(|signature| inputs.contains(signature)).count() > bits.len()
+    let mut inputs = HashSet::new();
+    for (id, source) in interface.sources.entries() {
+        for (item, bit) in
+            (0..COPIED_ITEMS).flat_map(|item| (0..64 * source.words()).map(move |bit| (item, bit)))
+        {
+            inputs.insert(signature(&|run| {
+                bits(runs[run].0.sources[id].row(item), bit as u32, 1)[0]
+            }));
+        }
+    }
+    inputs.remove(&0);
+    let shown = runs.iter().map(|(_, shown)| shown.len()).min().unwrap_or(0);
+    interface.sinks.iter().flat_map(|sink| &sink.fields).any(|field| {
+        (0..shown).any(|nth| {
+            let copies = field.signal.bits().filter(|at| {
+                inputs.contains(&signature(&|run| bits(&runs[run].1[nth][at.port], at.bit, 1)[0]))
+            });
+            2 * copies.count() > field.signal.width as usize
+        })
     })
+}
+
+/// A few items that are sent over and over. Each is drawn alone, so that no bit of it is an id.
+fn unrelated_items(context: &Context, setup: &Setup, run: u32) -> Arc<Traffic> {
+    let seeds = run * COPIED_ITEMS..(run + 1) * COPIED_ITEMS;
+    let singles: Vec<_> =
+        seeds.map(|seed| context.generator(setup).distinct(1, &[1], seed.into())).collect();
+    let mut traffic = (*singles[0]).clone();
+    for (id, source) in setup.interface.sources.entries() {
+        let rows = singles.iter().flat_map(|single| single.sources[id].row(0)).copied();
+        traffic.sources[id] = Items::new(source, COPIED_ITEMS, rows.collect(), true);
+    }
+    Arc::new(traffic)
 }

@@ -6,7 +6,7 @@ use stallproof_support::text::{list, quote};
 use super::handshake::is_named_ready;
 use super::pool::Pool;
 use crate::catalogue::{Refusable, refuse_as};
-use crate::design::{MAX_CAPACITY, RamCollision, Role, Value};
+use crate::design::{Kind, MAX_CAPACITY, RamCollision, Role, Value};
 use crate::interface::block::{Control, Interface, OutsideRam, Stated};
 use crate::interface::ids::{DomainId, SinkId, SourceId};
 use crate::interface::name::{DATA, Name};
@@ -186,6 +186,13 @@ impl RamPorts {
 /// Holds the setting of a RAM that is attached, at what the user stated until a probe knows more.
 pub fn hold_setting(pool: &Pool, ram: &Ram, interface: &mut Interface) -> Refusable<()> {
     let (stated, setting) = (&pool.settings.contract, pool.whole(pool.find(Ram::SETTING, "RAM")?));
+    if interface.kind == Kind::Transform && stated.ram_latency.is_none() {
+        refuse_as!(
+            UndeclaredProtocol,
+            "{} changes its data, so the read latency of its RAM cannot be measured; give --ram-latency N",
+            pool.top
+        );
+    }
     interface.controls.push(Control {
         signal: setting,
         rest: Value::default(),

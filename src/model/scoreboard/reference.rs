@@ -85,10 +85,13 @@ impl Scoreboard<'_> {
         payloads: &mut impl Payloads,
     ) -> Result<Waits, Breach> {
         let (offering, stalled) = (self.offering(), sample.watched - sample.ready);
+        // A source may be waiting for room, or for a credit that a sink has yet to hand back.
+        let is_held_back =
+            sample.is_held_back && (sample.uncredited.any() || self.interface.can_overflow());
         let is_still = !sample.accepted.any()
             && !sample.valid.any()
             && !sample.is_stirred
-            && !sample.is_held_back
+            && !is_held_back
             && !(stalled & sample.shows_when_ready).any();
         let is_fed = |payloads: &_| {
             let has_ended = |id| offering.has(id) || Payloads::has_ended(payloads, id);

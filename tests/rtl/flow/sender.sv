@@ -1,7 +1,8 @@
 // A FIFO of two that is read against credits, of which it starts with HELD. A pulse gives BATCH.
+// It adds ADDS to each item.
 // FAULT 1: a credit that comes as another is spent is lost. 2: an item that is sent then costs
 // nothing. 3: the very first credit that comes is lost.
-module sender #(parameter FAULT = 0, HELD = 3, BATCH = 1) (
+module sender #(parameter FAULT = 0, HELD = 3, BATCH = 1, ADDS = 0) (
     input  logic       clk, rst,
     input  logic       in_valid,
     output logic       in_ready,
@@ -21,7 +22,7 @@ module sender #(parameter FAULT = 0, HELD = 3, BATCH = 1) (
   assign level     = tail - head;
   assign in_ready  = level != 2;
   assign out_valid = sends;
-  assign out_data  = slots[head[0]];
+  assign out_data  = slots[head[0]] + 8'(ADDS);
   always_ff @(posedge clk) begin
     if (in_valid && in_ready) {slots[tail[0]], tail} <= {in_data, tail + 2'd1};
     head <= head + 2'(sends);

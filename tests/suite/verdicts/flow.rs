@@ -72,6 +72,14 @@ super::table! { "flow";
         "steering.sv --top credit_router" => ["proved", "kind route"],
         "steering.sv --top credit_router -G FAULT=1 --credits 2" => ["failed"],
     }
+    transforms_with_other_flow_controls {
+        "smoother.sv" => ["proved", "kind transform"],
+        "smoother.sv -G FAULT=1" => ["invariance"],
+        "sender.sv -G ADDS=3 --kind transform" => ["proved"],
+        "sender.sv -G ADDS=3 --kind transform -G FAULT=3" => ["failed"],
+        "controller.sv --kind transform" => ["refused", "says give --ram-latency N"],
+        "controller.sv --kind transform --ram-latency 1" => ["proved"],
+    }
     a_ready_latency {
         "avalon.sv --ready-latency 1 --capacity 4" => ["proved"],
         "avalon.sv" => ["failed", "says --ready-latency 1"],
