@@ -19,6 +19,8 @@ pub(crate) struct VhdlOutline {
     pub body_headers: Vec<Range<usize>>,
     /// The names in its `library` clauses.
     pub libraries: Vec<String>,
+    /// The contexts that it refers to.
+    pub contexts: Vec<String>,
     /// Each `a.b`, since `a` may be a library. An instance of the component `b` is `work.b`.
     pub uses: Vec<(String, String)>,
     /// It declares a file, as a RAM with initial contents does.
@@ -105,6 +107,7 @@ impl VhdlOutline {
                     outline.architectures.push(Architecture { name, entity, span: span_of_all });
                     outline.body_headers.push(span(&tokens[at..at + 5]));
                 }
+                ["context", _, ".", name, ..] => outline.contexts.push(name.into()),
                 ["library", ..] => {
                     let names = words[at + 1..].iter().take_while(|word| **word != ";");
                     outline.libraries.extend(names.step_by(2).map(|name| name.to_string()));

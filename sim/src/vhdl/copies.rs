@@ -36,9 +36,8 @@ impl Project {
             // GHDL synthesises an `assert`, and passes over a bare `report`.
             let reports = file.outline.error_reports.iter();
             edits.extend(reports.map(|&start| (start..start, "assert false ".into())));
-        }
-        if purpose == Purpose::Synthesis && self.uses_numeric_std {
-            let aliases = numeric::aliases(regex!(r"(?i)\bresize\s*\(").is_match(&file.text));
+            let calls_resize = regex!(r"(?i)\bresize\s*\(").is_match(&file.text);
+            let aliases = numeric::aliases(|package| self.sees(file, package), calls_resize);
             for Range { start, end } in file.outline.body_headers.iter().cloned() {
                 edits.push((start..start, format!("library ieee, {}; ", numeric::LIBRARY)));
                 edits.push((end..end, aliases.clone()));
@@ -57,6 +56,23 @@ impl Project {
             text.replace_range(span, &(new + &lines));
         }
         text
+    }
+
+    /// Whether a package of `ieee` is named in the file, in the file of one of its entities or
+    /// packages, or in a context that those name.
+    fn sees(&self, file: &File, package: &str) -> bool {
+        let homes = |units: Vec<&String>| -> Vec<&File> {
+            let has_one = |home: &&File| home.outline.defines.iter().any(|it| units.contains(&it));
+            self.files.iter().filter(has_one).collect()
+        };
+        let entities = file.outline.architectures.iter().map(|it| &it.entity);
+        let mut files = homes(entities.chain(&file.outline.package_bodies).collect());
+        files.push(file);
+        let contexts = homes(files.iter().flat_map(|file| &file.outline.contexts).collect());
+        let mut uses = files.iter().chain(&contexts).flat_map(|file| &file.outline.uses);
+        uses.any(|(_, unit)| {
+            unit == package || unit == "ieee_std_context" && package == "numeric_std"
+        })
     }
 
     /// Whether its entity has a later architecture, and nothing names this one. Left in, it might be

@@ -54,7 +54,7 @@ impl Ghdl {
         command.current_dir(project.root.join(".")).args(["--synth", "--out=dump"]);
         // `-de` keeps each variable slice as one gate. GHDL 2.0 crashes on some that it expands.
         command.arg("-de").args(DIALECT).arg(format!("--work={}", numeric::LIBRARY));
-        command.arg(session.write("stallproof_numeric.vhd", &numeric::package())?);
+        command.arg(session.write("stallproof_numeric.vhd", &numeric::packages())?);
         // The top entity is looked for in the library of the last file.
         let copies = project.copy_to(scratch.path(), Purpose::Synthesis)?;
         let mut files: Vec<_> =

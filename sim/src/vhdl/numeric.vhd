@@ -1,13 +1,13 @@
--- The template that numeric.rs fills in.
+-- numeric.rs adds a package after this one for each that it stands in for.
 library ieee;
 use ieee.numeric_std.all;
 
-package numeric is
+package bits is
   function resize(arg : unresolved_signed; new_size : natural) return unresolved_signed;
-  $DECLARATIONS
+  function low_bits(number : integer; count : positive) return unresolved_signed;
 end package;
 
-package body numeric is
+package body bits is
   function resize(arg : unresolved_signed; new_size : natural) return unresolved_signed is
     variable result : unresolved_signed(new_size - 1 downto 0);
   begin
@@ -18,5 +18,11 @@ package body numeric is
     return result;
   end function;
 
-  $BODIES
+  function low_bits(number : integer; count : positive) return unresolved_signed is
+    variable whole : unresolved_signed(count + 31 downto 0);
+  begin
+    whole := to_signed(number, whole'length);
+    return whole(count - 1 downto 0);
+  end function;
 end package body;
+

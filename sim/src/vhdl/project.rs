@@ -24,7 +24,6 @@ pub(super) struct Project {
     pub top_file: PathBuf,
     /// A VHDL expression for each generic that the user set.
     pub generics: BTreeMap<String, String>,
-    pub uses_numeric_std: bool,
     /// The VHDL, and the data files that it names.
     pub digests: BTreeMap<PathBuf, String>,
 }
@@ -64,10 +63,6 @@ impl Project {
             generics: generics(top, &sources.parameters)?,
             top: top.clone(),
             top_file: home.path.clone(),
-            uses_numeric_std: files
-                .iter()
-                .flat_map(|file| &file.outline.uses)
-                .any(|(_, unit)| unit == "numeric_std" || unit == "ieee_std_context"),
             library: home.library.clone(),
             architecture: architecture.name.clone(),
             files,

@@ -16,16 +16,17 @@ entity operators is
     flag                            : in  boolean;
     nothing                         : in  std_logic_vector(-1 downto 0);
     tripled                         : out integer range -9 to 15;
-    results                         : out unsigned(8 * 38 - 1 downto 0));
+    results                         : out unsigned(8 * 39 - 1 downto 0));
 end;
 
 architecture rtl of operators is
   type bytes is array (natural range <>) of unsigned(7 downto 0);
   constant rom  : bytes(0 to 3)         := (x"12", x"34", x"56", x"78");
   signal wide   : unsigned(71 downto 0);
-  signal r      : bytes(0 to 37);
+  signal r      : bytes(0 to 38);
   signal ram    : bytes(0 to 3)         := rom;
   signal sa, sb : signed(7 downto 0);
+  signal hits   : std_logic_vector(5 downto 0);
   signal i, j   : natural range 0 to 3;
 
   function byte(value : boolean) return unsigned is
@@ -80,6 +81,7 @@ begin
   r(35)   <= resize(shift_right(a * 300, 8), 8);
   r(36)   <= "000000" & (a ?= "1-1-0---") & (a ?< 300);
   r(37)   <= byte(std_logic_vector(a) /= "XXXXXXXX");
+  r(38)   <= "00" & unsigned(hits);
   with i select r(27) <= a when 0, b when 2, x"77" when others;
 
   process (all) begin
@@ -107,6 +109,10 @@ begin
       r(31) <= r(31) + b;
     end if;
   end process;
+
+  by_modern : entity work.modern port map (std_logic_vector(a(3 downto 0)), hits(1 downto 0));
+  by_synopsys : entity work.synopsys port map (std_logic_vector(a(3 downto 0)), hits(3 downto 2));
+  by_arith : entity work.arith port map (std_logic_vector(a(3 downto 0)), hits(5 downto 4));
 
   each : for index in r'range generate
     results(8 * index + 7 downto 8 * index) <= r(index);

@@ -11,8 +11,13 @@ fn project() -> Sandbox {
 #[test]
 #[ignore = "needs GHDL"]
 fn every_gate_does_what_ghdl_simulates() {
-    let sandbox = Sandbox::with(&["vhdl/operators.vhd"]);
-    let check = "check operators.vhd --ignore results --ignore tripled --json";
+    let sandbox = Sandbox::with(&[
+        "vhdl/operators.vhd",
+        "vhdl/modern.vhd",
+        "vhdl/synopsys.vhd",
+        "vhdl/arith.vhd",
+    ]);
+    let check = "check *.vhd --ignore results --ignore tripled --json";
     // These two cancel, and any other values change the data.
     assert_eq!(
         sandbox.run(&format!("{check} -G Mask=0x10 -G 'Gain=2.0**4 + 1.0'")).result(),
