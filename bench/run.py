@@ -248,8 +248,8 @@ def buses() -> None:
     runs = [run(STALLPROOF, "check", registers, *soak) for _ in range(8)][1:]
     transactions = json.loads(runs[0].output)["soak"]["transactions"]
     own = transactions / statistics.median(each.seconds for each in runs)
-    peers = [run(sys.executable, PEERS / "cocotb_axil.py", says="rate ") for _ in range(3)]
-    other = statistics.median(float(each.output.split("rate ")[1].split()[0]) for each in peers)
+    peers = [run(sys.executable, PEERS / "cocotb_axil.py", says="speed: ") for _ in range(3)]
+    other = statistics.median(float(each.output.split("speed: ")[1].split()[0]) for each in peers)
     print(f"transactions a second: {own:.0f} against {other:.0f} = {own / other:.0f} (target 200)")
 
 

@@ -30,7 +30,7 @@ async def write_and_read(dut: Any) -> None:
         address, value = 4 * random.randrange(4), random.getrandbits(32)
         await manager.write_dword(address, value)
         assert await manager.read_dword(address) == value
-    print(f"rate {2 * PAIRS / (time.perf_counter() - start)}")
+    print(f"speed: {2 * PAIRS / (time.perf_counter() - start)}")
 
 
 def main() -> None:
