@@ -14,7 +14,7 @@ mod system;
 mod words;
 
 pub use abc::{Limits, Outcome, pdr};
-pub use guess::{Guesser, Ladder, Unproved};
+pub use guess::{Guesser, Hints, Ladder, Unproved};
 pub use lanes::{Lanes, Program, Trace, each_lane};
 pub use sat::Effort;
 pub use system::{Renaming, System};

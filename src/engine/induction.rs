@@ -19,17 +19,20 @@ mod status;
 mod tour;
 mod waits;
 
-use stallproof_sim::formal::{Effort, Guesser, Limits, Outcome, System, Trace, Unproved, pdr};
+use stallproof_sim::formal::{
+    Effort, Guesser, Hints, Limits, Outcome, System, Trace, Unproved, pdr,
+};
 use stallproof_sim::netlist::{Circuit, Netlist, Origin};
 
 use super::prove::confirm::{Confirmation, Confirmer, may_be_stale};
 use super::prove::view::{ItemBit, View};
 use crate::design::Rule;
 use crate::interface::FieldKind;
+use crate::model::{Expectation, StatusCheck};
 use crate::testbench::{Setup, domain_ports};
 use crate::trial::{Context, Finding, random_numbers};
 use monitor::Monitor;
-use parts::{Goal, Pace, Role};
+use parts::{Goal, Pace, Role, Shortcuts};
 use quantities::Reader;
 use tour::{Broken, Tour};
 
@@ -82,9 +85,9 @@ pub fn attempt(context: &Context, bounded: &Setup, whole: &Netlist, shares: u32)
     let mut effort = Effort(EFFORT / shares);
     let limits = Limits { cpu_seconds: PDR.cpu_seconds.div_ceil(shares), ..PDR };
     let mut induced = spent();
-    for &follows_packets in packet_tries(&setup, &view, &circuit) {
+    for shortcuts in tries(&setup, &view, &circuit) {
         let system = System::default();
-        let monitor = match Monitor::new(&system, &setup, &view, &circuit, follows_packets) {
+        let monitor = match Monitor::new(&system, &setup, &view, &circuit, shortcuts) {
             Ok(monitor) => monitor,
             Err(what) => return declined(what),
         };
@@ -99,20 +102,31 @@ pub fn attempt(context: &Context, bounded: &Setup, whole: &Netlist, shares: u32)
     induced
 }
 
-/// Whether each try follows packets. One that does not asks more of the DUT, and is easier to prove.
-fn packet_tries(setup: &Setup, view: &View, circuit: &Circuit) -> &'static [bool] {
+/// The shortcuts that may apply, and then fewer of them.
+fn tries(setup: &Setup, view: &View, circuit: &Circuit) -> Vec<Shortcuts> {
     let steers = |bit: &ItemBit| {
         let site = view.netlist.site(Origin::Input { at: bit.at, edge: 0 });
         matches!(bit.kind, FieldKind::Last | FieldKind::Start)
             && site.is_some_and(|it| circuit.is_control(it))
     };
     let has_start = setup.interface.sinks.iter().any(|sink| sink.field(FieldKind::Start).is_some());
-    match view.item_bits.iter().flatten().any(steers) {
-        _ if setup.profile().is_steered => &[true],
-        true if setup.contract.max_packet.is_some() => &[true],
-        false if !has_start => &[false],
-        _ => &[false, true],
-    }
+    let (is_steered, reads_last) =
+        (setup.profile().is_steered, view.item_bits.iter().flatten().any(steers));
+    let ignores_packets = !is_steered && !(reads_last && setup.contract.max_packet.is_some());
+    let is_monotonic = |it: &StatusCheck| {
+        matches!(it.expectation, Expectation::Rises { .. } | Expectation::Falls { .. })
+    };
+    let fixes_levels = ignores_packets && setup.contract.statuses.iter().any(is_monotonic);
+    let mut tries = vec![
+        Shortcuts { ignores_packets, fixes_levels },
+        Shortcuts { ignores_packets, fixes_levels: false },
+        Shortcuts {
+            ignores_packets: ignores_packets && !reads_last && !has_start,
+            fixes_levels: false,
+        },
+    ];
+    tries.dedup();
+    tries
 }
 
 struct Attempt<'a> {
@@ -158,8 +172,14 @@ impl Attempt<'_> {
         let ladders = ladders::ladders(parts, &states, readings);
         let rare: Vec<_> =
             parts.paces.iter().filter(|it| it.1 == Pace::Upset).map(|it| it.0).collect();
-        let mut guesser =
-            Guesser::new(parts.system, &ladders, tour.lanes, (&rare, tour.random), effort);
+        let anchors = monitor.heads.iter().flat_map(|it| it.1.clone()).collect();
+        let mut guesser = Guesser::new(
+            parts.system,
+            &ladders,
+            tour.lanes,
+            (Hints { rare, anchors }, tour.random),
+            effort,
+        );
         visited.into_iter().for_each(|states| guesser.observe(&states));
 
         let mut clauses = 0;
@@ -204,7 +224,12 @@ fn declined(what: String) -> Induced {
 }
 
 fn no_invariant(rule: Rule) -> Induced {
-    Induced::Open(format!("induction found no invariant for the rule `{rule}`"))
+    // One wait stands for both kinds of deadlock.
+    let rules =
+        if rule == Rule::Drain { "`drain` and `progress`".into() } else { format!("`{rule}`") };
+    Induced::Open(format!(
+        "induction found no invariant for {rules}, which may be a fault of the design"
+    ))
 }
 
 fn spent() -> Induced {

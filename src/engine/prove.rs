@@ -131,6 +131,7 @@ fn by_fitting_engine(context: &Context, setup: &Setup, whole: &Netlist, shares: 
     // The conditions are many, and share half of what induction has for the base proof.
     let is_base = shares == 1;
     let induce = |shares| {
+        context.client.progress(if is_base { "prove, by induction" } else { "conditions" }.into());
         let induced =
             induction::attempt(context, setup, whole, if is_base { shares } else { 2 * shares });
         if let (Induced::Proved(clauses, _), true) = (&induced, is_base && context.plan.is_verbose)

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use ladder::Ladder;
 
@@ -26,14 +26,18 @@ use samples::{Samples, Separator};
 
 /// A guess that the solver cannot break in so many conflicts is left to the final check.
 const QUICK: u64 = 300;
+/// The conflicts for a first look, with the anchors at 0.
+const ANCHORED: u64 = 300;
 /// How often a goal is tried again without the states that were only taken to be reachable.
 const MOST_RESTARTS: u32 = 3;
 /// A clause with less merit than this is more likely to fit the samples by chance than to hold.
 const LEAST_MERIT: i32 = -20;
+/// One with this much is taken with no look at what else might rule a state out.
+const LIKELY: i32 = 12;
 /// The steps of a run that tries to break the guesses.
 const BURST: usize = 6;
 /// How many operations on a word of lanes cost as much as one propagation.
-const OPERATIONS: u64 = 64;
+const OPERATIONS: u64 = 150;
 
 /// Why a goal was not proved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +45,15 @@ pub enum Unproved {
     /// No clause on the ladders rules out some state that leads to it.
     NoInvariant,
     OutOfEffort,
+}
+
+/// What makes guessing faster. None of it can change what is proved.
+pub struct Hints {
+    /// The inputs that a random run should seldom raise.
+    pub rare: Vec<Net>,
+    /// Latches that may as well be 0 in a state that breaks a guess, as one pointer of a ring may.
+    /// The solver finds such a state far sooner if it need not add and subtract to do so.
+    pub anchors: Vec<Net>,
 }
 
 /// A goal, or a guess that one rests on.
@@ -61,8 +74,7 @@ pub struct Guesser<'a> {
     ladders: &'a [Ladder],
     lanes: Lanes,
     measure: Program,
-    /// The inputs that a random run should seldom raise.
-    rare: &'a [Net],
+    hints: Hints,
     random: ChaCha8Rng,
     samples: Samples,
     claims: Vec<Claim>,
@@ -82,7 +94,7 @@ impl<'a> Guesser<'a> {
         system: &'a System,
         ladders: &'a [Ladder],
         mut lanes: Lanes,
-        (rare, random): (&'a [Net], ChaCha8Rng),
+        (hints, random): (Hints, ChaCha8Rng),
         effort: &'a mut Effort,
     ) -> Self {
         let rungs: Vec<_> = ladders.iter().flat_map(|ladder| &ladder.rungs).copied().collect();
@@ -92,7 +104,7 @@ impl<'a> Guesser<'a> {
             ladders,
             lanes,
             measure,
-            rare,
+            hints,
             random,
             samples,
             claims: Vec::new(),
@@ -175,7 +187,8 @@ impl<'a> Guesser<'a> {
     }
 
     fn invariant(&self, goal: usize, needed: &[usize]) -> Invariant {
-        let place = |claim: &usize| needed.iter().position(|other| other == claim);
+        let places: FxHashMap<_, _> = needed.iter().copied().zip(0..).collect();
+        let place = |claim: &usize| places.get(claim).copied();
         let support = |claim: usize| {
             self.claims[claim].support.iter().chain([&claim]).flat_map(place).collect()
         };
@@ -208,7 +221,15 @@ impl<'a> Guesser<'a> {
                 given.iter().copied().zip(switches.iter().copied()).collect();
             standing.retain(|&(guess, _)| !self.claims[guess].is_refuted);
             let assumed: Vec<_> = standing.iter().map(|it| it.1).collect();
-            match query.is_possible_within(&assumed, conflicts, self.effort) {
+            let anchors = self.hints.anchors.iter().filter_map(|&it| query.encoded(!it, When::Now));
+            let anchored: Vec<_> = anchors.chain(assumed.iter().copied()).collect();
+            let is_near = anchored.len() > assumed.len()
+                && query.is_possible_within(&anchored, ANCHORED, self.effort) == Some(true);
+            let answer = match is_near {
+                true => Some(true),
+                false => query.is_possible_within(&assumed, conflicts, self.effort),
+            };
+            match answer {
                 None if self.effort.is_spent() || conflicts == u64::MAX => {
                     return Err(Unproved::OutOfEffort);
                 }
@@ -254,7 +275,7 @@ impl<'a> Guesser<'a> {
                 return Some(known);
             }
             let (mut best, nearest) = self.separate(&levels, &narrow);
-            if !best.as_ref().is_some_and(|it| it.is_likely) {
+            if !best.as_ref().is_some_and(|it| it.merit >= LIKELY) {
                 if let Some(known) = self.known(&levels, wide) {
                     return Some(known);
                 }
@@ -328,7 +349,7 @@ impl<'a> Guesser<'a> {
                 let [a, b, c]: [u64; 3] = self.random.random();
                 let value = match query.value(input) {
                     Some(value) if step == 0 => a & LOW_LANES | everywhere(value) & !LOW_LANES,
-                    _ if self.rare.contains(&input) => a & b & c & LOW_LANES,
+                    _ if self.hints.rare.contains(&input) => a & b & c & LOW_LANES,
                     Some(value) => everywhere(value) ^ a & (b | LOW_LANES),
                     None => a,
                 };

@@ -64,7 +64,7 @@ impl<'a> Query<'a> {
         self.solver.add_clause_reuse(&mut clause);
     }
 
-    fn encoded(&self, net: Net, when: When) -> Option<Lit> {
+    pub fn encoded(&self, net: Net, when: When) -> Option<Lit> {
         self.literals.get(&(net.node(), when)).map(|&literal| literal ^ net.is_inverted())
     }
 

@@ -80,6 +80,9 @@ pub fn ladders(
     for State { name, word, role, always_matters } in states {
         let ladder = match *role {
             Role::Flag => Ladder::bit(name, word[0], vec![system.latches_under(word)]),
+            Role::Timer(1) => {
+                Ladder { is_timer: true, ..Ladder::bit(name, word[0], vec![word.clone()]) }
+            }
             Role::Timer(most) => Ladder { is_timer: true, ..steps(system, name, word, most + 1) },
             _ => continue,
         };
@@ -92,11 +95,7 @@ pub fn ladders(
     all.extend(facts);
 
     let depth = parts.setup.sizing.depth;
-    let memories = states.iter().filter_map(|state| match state.role {
-        Role::Address(words) => Some(words),
-        _ => None,
-    });
-    let words = memories.max().unwrap_or(depth);
+    let words = parts.memories().max().unwrap_or(depth);
     let scale = Scale {
         system,
         near: (i64::from(depth) - i64::from(words)).clamp(0, MOST_STAGES) + 1,

@@ -4,7 +4,7 @@ use stallproof_sim::formal::{System, Word, constant};
 use stallproof_sim::netlist::{Circuit, Net, Pins, Stepper};
 
 use super::links::Step;
-use super::parts::{Parts, Role, bits};
+use super::parts::{Parts, Role, Shortcuts, bits};
 use super::ports::{self, Ports, pin};
 use super::resets::Timing;
 use super::sources::Source;
@@ -29,13 +29,13 @@ pub struct Monitor<'a> {
 }
 
 impl<'a> Monitor<'a> {
-    /// Unless it `follows_packets`, `last` is data. An error completes "induction does not cover …".
+    /// An error completes "induction does not cover …".
     pub fn new(
         system: &'a System,
         setup: &'a Setup,
         view: &View,
         circuit: &'a Circuit,
-        follows_packets: bool,
+        shortcuts: Shortcuts,
     ) -> Result<Self, String> {
         let interface = &setup.interface;
         let pins = Pins {
@@ -43,11 +43,16 @@ impl<'a> Monitor<'a> {
             resets: interface.resets.iter().map(|reset| pin(reset.pin)).collect(),
         };
         let mut dut = Stepper::new(system, circuit, &pins)?;
-        let mut parts = Parts::new(system, setup);
+        let mut parts = Parts::new(system, setup, shortcuts);
         let timing = Timing::new(&mut parts);
         let frames = |bit: &ItemBit| matches!(bit.kind, FieldKind::Last | FieldKind::Start);
         let source = |(id, bits): (_, &Vec<_>)| {
-            Source::new(&mut parts, &timing, id, (bits, follows_packets && bits.iter().any(frames)))
+            Source::new(
+                &mut parts,
+                &timing,
+                id,
+                (bits, !shortcuts.ignores_packets && bits.iter().any(frames)),
+            )
         };
         let sources: List<SourceId, _> = view.item_bits.entries().map(source).collect();
         let ports = Ports::new(&mut parts, (&mut dut, view), &timing, &sources);
@@ -98,10 +103,7 @@ impl<'a> Monitor<'a> {
 
 /// What a pointer may count modulo: a power of two, or once or twice the words of a memory.
 fn moduli(parts: &Parts) -> Vec<u64> {
-    let words = parts.states.iter().filter_map(|state| match state.role {
-        Role::Address(words) => Some(u64::from(words)),
-        _ => None,
-    });
+    let words = parts.memories().map(u64::from);
     let mut moduli: Vec<_> =
         words.filter(|it| !it.is_power_of_two()).flat_map(|it| [it, 2 * it]).collect();
     moduli.push(1 << 32);

@@ -53,9 +53,19 @@ pub enum Pace {
     Upset,
 }
 
+/// Two ways to ask more of the DUT than the rules do, each of which is much easier to prove.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shortcuts {
+    /// `last` is data, and every item must come out as if it ended a packet.
+    pub ignores_packets: bool,
+    /// A level that must not fall as the block fills must count exactly the items in its memory.
+    pub fixes_levels: bool,
+}
+
 pub struct Parts<'a> {
     pub system: &'a System,
     pub setup: &'a Setup,
+    pub shortcuts: Shortcuts,
     pub goals: Vec<Goal>,
     pub states: Vec<State>,
     pub paces: Vec<(Net, Pace)>,
@@ -64,9 +74,9 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    pub fn new(system: &'a System, setup: &'a Setup) -> Self {
+    pub fn new(system: &'a System, setup: &'a Setup, shortcuts: Shortcuts) -> Self {
         let (goals, states, paces, landmarks) = Default::default();
-        Self { system, setup, goals, states, paces, landmarks }
+        Self { system, setup, shortcuts, goals, states, paces, landmarks }
     }
 
     pub fn input(&mut self, pace: Pace) -> Net {
@@ -105,6 +115,14 @@ impl<'a> Parts<'a> {
     /// The same for what the monitor itself relies on, which no waiver excuses.
     pub fn demand(&mut self, rule: Rule, net: Net) {
         self.goals.push(Goal { rule, net });
+    }
+
+    /// The size of each memory that the tracked item can be in.
+    pub fn memories(&self) -> impl Iterator<Item = u32> {
+        self.states.iter().filter_map(|state| match state.role {
+            Role::Address(words) => Some(words),
+            _ => None,
+        })
     }
 
     pub fn rename(&mut self, renaming: &Renaming) {

@@ -57,7 +57,8 @@ impl Timing {
         }
         parts.states[first_state..].iter_mut().for_each(|state| state.always_matters = true);
         let ticked = domains.iter().map(|domain| {
-            let had = parts.flag(format!("{} ticked in this round", interface.clock_name(domain)));
+            let had =
+                parts.timer(format!("{} ticked in this round", interface.clock_name(domain)), 1)[0];
             (had, system.or(ticks[domain], system.all([had, !starts, !is_leaving])))
         });
         let ticked: Vec<_> = ticked.collect();

@@ -129,6 +129,11 @@ impl Step<'_, '_> {
                 | Expectation::ExactSpace { .. }
                 | Expectation::Flag { .. } => continue,
             };
+            if parts.shortcuts.fixes_levels {
+                let is_wrong = !counts_its_memory(parts, status, activity.inside);
+                parts.forbid(Rule::Status, system.and(is_judged, is_wrong));
+                continue;
+            }
             let before = system.register(shown.len());
             let name = format!("{} at the last rest", parts.setup.interface.name(check.signal));
             parts.name(name, before.clone(), if rises { Role::Count } else { Role::Unknown });
@@ -223,6 +228,28 @@ impl Step<'_, '_> {
             !is_explained,
         ]);
         parts.forbid(Rule::Status, is_late);
+    }
+}
+
+/// Whether a status is its value when empty, moved by the items that the output stages have no room for.
+/// One that always is at rest cannot turn as the block fills. Its constant low bits are its scale.
+fn counts_its_memory(parts: &Parts, Status { check, shown, .. }: &Status, inside: &[Net]) -> Net {
+    let (system, depth) = (parts.system, parts.setup.sizing.depth);
+    let stages = depth.saturating_sub(parts.memories().max().unwrap_or(depth));
+    let stored = system
+        .mask(system.reaches(inside, stages.into()), &system.plus(inside, -i64::from(stages)));
+    let scale = shown.iter().take_while(|bit| **bit == Net::ZERO).count();
+    let width = shown.len().max(scale + stored.len()) + 1;
+    let (moved, shown) =
+        (resize(&[constant(0, scale), stored].concat(), width), resize(shown, width));
+    match check.expectation {
+        Expectation::Rises { when_empty } => {
+            system.equal(&shown, &system.plus(&moved, when_empty.into()))
+        }
+        Expectation::Falls { when_empty } => {
+            system.is(&system.add(&shown, &moved, Net::ZERO), when_empty.into())
+        }
+        _ => Net::ZERO,
     }
 }
 

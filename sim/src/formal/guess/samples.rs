@@ -14,9 +14,7 @@ const MOST_RIVALS: usize = 24;
 /// What each range takes from a clause's merit, and the merit that no longer clause is likely to beat.
 const PER_RANGE: i32 = 6;
 const SURE: i32 = 30;
-/// A clause is likely to hold if this many samples are on each of its bounds.
-const OFTEN: usize = 16;
-/// More than this many add nothing, since the states of one run are much alike.
+/// More samples on a bound than this add nothing, since the states of one run are much alike.
 const PLENTY: usize = 512;
 /// The most that a clause's ladders may weigh, and what all but the heaviest take from its merit.
 const MOST_WEIGHT: i32 = 6;
@@ -245,7 +243,12 @@ impl Comparison<'_> {
                 _ => (Range { low, ..range }, low),
             };
             // Few runs take as long as a timer allows, however sure its bound is.
-            let is_timer = ladders[range.ladder].is_timer;
+            let Ladder { is_timer, cost, .. } = ladders[range.ladder];
+            let is_premise = cost == 0
+                || is_timer
+                    && clause
+                        .iter()
+                        .any(|it| ladders[it.ladder].cost > 0 && !ladders[it.ladder].is_timer);
             let on_bound = self.samples.within(if is_timer {
                 tight
             } else {
@@ -253,8 +256,7 @@ impl Comparison<'_> {
             });
             let met =
                 needing.iter().zip(on_bound).map(|(a, b)| (a & b).count_ones() as usize).sum();
-            least_met =
-                least_met.min(if ladders[range.ladder].cost > 0 { met } else { usize::MAX });
+            least_met = least_met.min(if is_premise { usize::MAX } else { met });
             clause[index] = tight;
         }
         clause.sort();
@@ -267,11 +269,7 @@ impl Comparison<'_> {
         let far = clause.iter().filter(|it| further > 0 && it.is_far(ladders)).count() as i32;
         let cost = cost + PER_FURTHER_WEIGHT * (further + 2 * far);
         let met = (least_met.min(PLENTY) as u64 + 1).pow(4).ilog2() as i32;
-        Separator {
-            ranges: clause,
-            merit: met - cost,
-            is_likely: least_met >= OFTEN && further == 0,
-        }
+        Separator { ranges: clause, merit: met - cost }
     }
 }
 
@@ -280,7 +278,6 @@ pub(super) struct Separator {
     pub ranges: Vec<Range>,
     /// It is 4 more for each doubling of the samples on its bounds, and less for each range.
     pub merit: i32,
-    pub is_likely: bool,
 }
 
 fn without(set: &[u64], other: &[u64]) -> Set {
