@@ -32,7 +32,7 @@ const ANCHORED: u64 = 300;
 const MOST_RESTARTS: u32 = 3;
 /// A clause with less merit than this is more likely to fit the samples by chance than to hold.
 const LEAST_MERIT: i32 = -20;
-/// One with this much is taken with no look at what else might rule a state out.
+/// One with this much is taken with no look at the ladders that are not about the cause.
 const LIKELY: i32 = 12;
 /// The steps of a run that tries to break the guesses.
 const BURST: usize = 6;
@@ -271,14 +271,13 @@ impl<'a> Guesser<'a> {
         let narrow = self.ladders_about(&causes);
 
         while !self.claims[claim].is_refuted && !self.effort.is_spent() {
-            if let Some(known) = self.known(&levels, &narrow) {
+            // A new clause that follows from known ones would only be a harder thing to prove.
+            if let Some(known) = self.known(&levels, &narrow).or_else(|| self.known(&levels, wide))
+            {
                 return Some(known);
             }
             let (mut best, nearest) = self.separate(&levels, &narrow);
             if !best.as_ref().is_some_and(|it| it.merit >= LIKELY) {
-                if let Some(known) = self.known(&levels, wide) {
-                    return Some(known);
-                }
                 let rival = self.separate(&levels, wide).0;
                 best = rival.into_iter().chain(best).max_by_key(|it| it.merit);
             }
