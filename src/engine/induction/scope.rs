@@ -3,7 +3,7 @@
 //! The contract and the environment are taken apart field by field, so that the compiler asks about
 //! a new one. Put it among the declined until the monitor judges it.
 
-use crate::design::{Behaviour, Kind, Rule};
+use crate::design::{Behaviour, Rule};
 use crate::interface::{Flow, Stream};
 use crate::model::Contract;
 use crate::testbench::{Environment, Setup};
@@ -38,10 +38,9 @@ pub fn uncovered(setup: &Setup) -> Option<String> {
         windows: _,
     } = contract;
 
-    if !matches!(
-        interface.kind,
-        Kind::Buffer | Kind::Channels | Kind::Merge | Kind::Route | Kind::Switch
-    ) {
+    // The monitor follows whole items, each of which goes in before it comes out on one sink.
+    let profile = setup.profile();
+    if !profile.follows_losses() || profile.serves_early || interface.links.is_empty() {
         return Some(format!("a {}", interface.kind));
     } else if let Some(behaviour) = behaviours.iter().find(|it| !is_covered(**it)) {
         return Some(behaviour.to_string());
