@@ -282,15 +282,29 @@ fn pairs(pool: &Pool, side: &Vocabulary) -> Refusable<(Vec<(Pin, Pin)>, bool)> {
         for outputs in candidates(pool, &given_outputs, Direction::Output, read, styles) {
             let both =
                 inputs.iter().flat_map(|&input| outputs.iter().map(move |&output| (input, output)));
-            let pairs: Vec<_> = both.filter(is_as_wide).collect();
+            let mut pairs: Vec<_> = both.filter(is_as_wide).collect();
             let matched = matching_stems(pool, &pairs);
             if !matched.is_empty() && unmatched.is_none() {
                 return Ok((matched, true));
             }
+            pairs.retain(|(input, _)| !is_watched(pool, input));
             unmatched = unmatched.or((!pairs.is_empty()).then_some(pairs));
         }
     }
     Ok((unmatched.unwrap_or_default(), false))
+}
+
+/// Whether a ready belongs to a stream that the block only watches, as a monitor does.
+fn is_watched(pool: &Pool, ready: &Pin) -> bool {
+    let named = |direction, words| {
+        let ports = pool.ports.iter().zip(pool.names.iter());
+        ports.filter(move |(port, name)| port.direction == direction && name.has(words))
+    };
+    let name = &pool.names[ready.signal.port];
+    name.has(READY)
+        && !stem(name).without(&[AFFIXES]).0.is_empty()
+        && named(Direction::Input, VALID).any(|(_, valid)| stem(valid) == stem(name))
+        && named(Direction::Output, READY).next().is_none()
 }
 
 fn matching_stems(pool: &Pool, pairs: &[(Pin, Pin)]) -> Vec<(Pin, Pin)> {
@@ -329,7 +343,9 @@ fn candidates(
                 Pin { signal: pool.whole(port), inverted: is_negative != name.is_active_low() };
             let is_other =
                 name.is_control() || is_in_payload(pool, name) || is_about_credits(pool, name);
-            (style == wanted && fits && !is_other).then_some(pin)
+            // Half of a clock crossing signals by phases, which are no ready and valid.
+            let has_phases = style == Style::Weak && name.has(&["async"]);
+            (style == wanted && fits && !is_other && !has_phases).then_some(pin)
         });
         pins.collect::<Vec<_>>()
     };

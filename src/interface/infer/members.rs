@@ -15,7 +15,7 @@ pub struct Candidate {
     pub stem: Name,
     /// What its ports' names start with. That is the stem, or the `req` of `req_valid`, which is a
     /// handshake word too and so no part of the stem.
-    prefix: Name,
+    pub prefix: Name,
     pub members: Vec<Member>,
 }
 

@@ -125,7 +125,7 @@ impl Sharing<'_> {
         let is_alone = self.own.iter().all(|it| handshake(it) == handshake(&self.own[0]));
         let members = self.own.iter().enumerate().filter_map(|(index, stream)| {
             let member = member(stream, port)?;
-            let is_claimed = !is_alone && stream.shares_a_word(member);
+            let is_claimed = !is_alone && self.shares_a_word(stream, member);
             let is_owned = is_claimed || is_alone && self.is_payload(stream, member);
             (is_stated && (is_alone || is_claimed) || is_owned && !self.is_state(stream, member))
                 .then_some((index, member.signal))
@@ -152,6 +152,16 @@ impl Sharing<'_> {
         }
     }
 
+    /// An output must also start like a stream that has a prefix. `error_payload_short` only tells
+    /// of `m_payload`.
+    fn shares_a_word(&self, stream: &Candidate, member: &Member) -> bool {
+        let port = member.signal.port;
+        stream.shares_a_word(member)
+            && (self.pool.ports[port].direction == Direction::Input
+                || stream.prefix.0.is_empty()
+                || stream.stem.0.contains(&member.name.0[0]))
+    }
+
     /// For the only handshake of its side.
     fn is_payload(&self, stream: &Candidate, member: &Member) -> bool {
         let (pool, name, port) = (self.pool, &member.name, member.signal.port);
@@ -162,10 +172,13 @@ impl Sharing<'_> {
         let is_of_other = self.other.iter().any(|other| has_stem(pool, other, port));
         let is_read =
             !self.given.computed.is_empty() && stream.stem.0.is_empty() && member.signal.width > 1;
+        // Beside a vector of streams with a prefix, a bare `tag` belongs to none of them.
+        let is_argument =
+            name.has(ARGUMENTS) && (self.own.len() == 1 || stream.prefix.0.is_empty());
         let is_named =
-            [DATA, OPERAND, RESULT, LAST, FRAMING, ARGUMENTS].iter().any(|it| name.has(it));
+            is_argument || [DATA, OPERAND, RESULT, LAST, FRAMING].iter().any(|it| name.has(it));
         has_stem(pool, stream, port)
-            || stream.shares_a_word(member) && !name.has(SWITCHES)
+            || self.shares_a_word(stream, member) && !name.has(SWITCHES)
             || (is_named || is_letter || has_twin || is_read) && !is_of_other && !name.has(SWITCHES)
     }
 

@@ -22,11 +22,14 @@ module labeller #(
     output logic        report_valid,
     input  logic        report_ready,
     output logic [ 7:0] report_sum,
+        output logic        late_report,
     output logic        busy
+
 );
   logic [7:0] sum, noise;
   wire has_room = !m_axis_tvalid || m_axis_tready;
   assign s_hdr_ready   = has_room && !busy && (!report_valid || FAULT == 1);
+    assign late_report   = report_valid && !report_ready;
   assign s_body_tready = has_room && busy;
 
   always_ff @(posedge clk) begin

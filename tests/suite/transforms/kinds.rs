@@ -101,3 +101,9 @@ fn a_pipeline_that_keeps_its_bubbles_has_no_one_capacity() {
     project.run("init lockstep.sv").exits(0);
     project.run("check --design lockstep").exits(0).says("proved");
 }
+
+#[test]
+fn the_ready_that_a_monitor_watches_does_not_stall_its_output() {
+    let ran = Sandbox::with(&["transforms/meter.sv"]).run("check meter.sv --kind transform");
+    ran.exits(2).says("watched_ready");
+}
