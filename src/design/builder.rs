@@ -97,6 +97,8 @@ impl Design {
     /// The design as one that hands its items on, apart from the outputs that functions give.
     pub(crate) fn as_plain(&self) -> Self {
         let mut plain = self.clone();
+        plain.settings.reference.range.retain(|_, _| !self.is_transform());
+
         let (computed, ports) = (std::mem::take(&mut plain.functions), &mut plain.settings.ports);
         ports.kind.take_if(|kind| {
             *kind == Kind::Transform || *kind == Kind::Buffer && !computed.is_empty()

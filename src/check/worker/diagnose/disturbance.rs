@@ -116,16 +116,17 @@ pub fn by_design(
             )
         },
     );
-    let waivers = [Rule::Invariance, Rule::Hold, Rule::Progress].into_iter().filter(|rule| {
-        !needs_junk
-            && (*rule == violation.rule
-                || *rule == Rule::Invariance && violation.rule == Rule::Drain)
-    });
+    let waivers =
+        [Rule::Invariance, Rule::Hold, Rule::Progress, Rule::Reset].into_iter().filter(|rule| {
+            !needs_junk
+                && (*rule == violation.rule
+                    || *rule == Rule::Invariance && violation.rule == Rule::Drain)
+        });
     let waivers = waivers.map(|rule| {
-        let intent = if rule == Rule::Invariance {
-            "its output is meant to depend on timing"
-        } else {
-            "that is by design"
+        let intent = match rule {
+            Rule::Invariance => "its output is meant to depend on timing",
+            Rule::Reset => "a register is meant to keep its value through a reset",
+            _ => "that is by design",
         };
         (
             changed(&|it| it.contract.waived = it.contract.waived.with(rule)),

@@ -191,7 +191,7 @@ impl<'a> References<'a> {
         let (seen, due) = (self.answer(records, place), self.answer(&self.runs[0], place));
         let is_burst = records[index].responses.len() > 1;
         let message = format!(
-            "{} returns {}{}, but {} when the same transactions are made one at a time with no stalls",
+            "{} returns {}{}, but {} when the same transactions are made one at a time with no stalls; if that is meant, as for a busy flag, pass --waive invariance",
             Story::new(&interface.buses, self.script).name(index),
             words(seen),
             if is_burst { format!(" on beat {}", beat + 1) } else { String::new() },
