@@ -164,7 +164,12 @@ def sizes() -> None:
     fifo = REPO / "examples" / "fifo.sv"
     gray = REPO / "tests" / "rtl" / "proof" / "gray_fifo.sv"
     ring = pdr("fifo_properties", fifo, PEERS / "fifo_properties.sv").seconds
-    for rtl, depth, target in [(fifo, 4096, 0.2), (fifo, 65536, 1), (gray, 16, 0.1), (gray, 512, 2)]:
+    for rtl, depth, target in [
+        (fifo, 4096, 0.2),
+        (fifo, 65536, 1),
+        (gray, 16, 0.1),
+        (gray, 512, 2),
+    ]:
         seconds = prove(f"{rtl.stem}, depth {depth}", rtl, f"-GDEPTH={depth}", times=3)
         print(f"  / pdr at depth 16 = {seconds / ring:.3f} (target {target})")
     if baseline := os.environ.get("BASELINE"):

@@ -11,6 +11,7 @@ module lite_regs #(parameter BUG = 0) (
   logic [31:0] registers[4];
   wire writes = s_axi_awvalid && s_axi_wvalid && !s_axi_bvalid;
   wire reads = s_axi_arvalid && s_axi_arready;
+  wire unused_offsets = &{s_axi_awaddr[1:0], s_axi_araddr[1:0]};
 
   assign {s_axi_awready, s_axi_wready, s_axi_arready} = {writes, writes, !s_axi_rvalid};
   assign {s_axi_bresp, s_axi_rresp} = 0;

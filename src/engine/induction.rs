@@ -112,7 +112,7 @@ fn tries(setup: &Setup, view: &View, circuit: &Circuit) -> Vec<Shortcuts> {
     let has_start = setup.interface.sinks.iter().any(|sink| sink.field(FieldKind::Start).is_some());
     let (is_steered, reads_last) =
         (setup.profile().is_steered, view.item_bits.iter().flatten().any(steers));
-    let ignores_packets = !is_steered && !(reads_last && setup.contract.max_packet.is_some());
+    let ignores_packets = !(is_steered || reads_last && setup.contract.max_packet.is_some());
     let is_monotonic = |it: &StatusCheck| {
         matches!(it.expectation, Expectation::Rises { .. } | Expectation::Falls { .. })
     };

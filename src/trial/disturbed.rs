@@ -34,7 +34,7 @@ pub fn draw(
     let mut random = random_numbers(context.plan.seed, FIRST_STREAM + u64::from(number));
     let mut setup = setup.clone();
     // Some runs keep the values with which the block was seen to work.
-    if number % 8 != 0 {
+    if !number.is_multiple_of(8) {
         setup.interface.controls = context.generator(&setup).settings(context.hints(), &mut random);
     }
     let items = if number.is_multiple_of(LONG_EVERY) { items } else { random.random_range(1..=24) };

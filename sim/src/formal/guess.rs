@@ -277,7 +277,7 @@ impl<'a> Guesser<'a> {
                 return Some(known);
             }
             let (mut best, nearest) = self.separate(&levels, &narrow);
-            if !best.as_ref().is_some_and(|it| it.merit >= LIKELY) {
+            if best.as_ref().is_none_or(|it| it.merit < LIKELY) {
                 let rival = self.separate(&levels, wide).0;
                 best = rival.into_iter().chain(best).max_by_key(|it| it.merit);
             }

@@ -22,6 +22,8 @@ use super::value::{Origin, Site};
 use crate::formal::{Lanes, System, Trace, Word};
 use crossing::Unsteady;
 
+type Named<T> = Vec<(String, T)>;
+
 /// What each node of the netlist is in the system.
 #[derive(Clone)]
 struct Values(Vec<Net>);
@@ -225,7 +227,7 @@ impl<'a> Stepper<'a> {
 
     /// Each register that the RTL names, lowest bit first, and then each flag that says that a bit
     /// is unsettled.
-    pub fn registers(&self) -> (Vec<(String, Word)>, Vec<(String, Net)>) {
+    pub fn registers(&self) -> (Named<Word>, Named<Net>) {
         let (netlist, mut words) = (self.netlist(), BTreeMap::<_, Vec<_>>::new());
         for FlipFlop { register, latch, .. } in self.flip_flops.values() {
             let bits = words.entry(netlist.text(register.name)).or_default();

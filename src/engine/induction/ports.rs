@@ -107,11 +107,9 @@ impl Ports {
                     system.all([forces, end.is_active, !end.has_risen, !sense(dut, end.stream)]);
                 set(dut, end.stream.input(), system.or(end.has_risen, is_forced));
                 carries[index] = system.and(carries[index], !is_forced);
-                sources
-                    .iter()
-                    .nth(index)
-                    .into_iter()
-                    .for_each(|it| drive_bus(dut, it, carries[index]));
+                if let Some(source) = sources.get(index) {
+                    drive_bus(dut, source, carries[index]);
+                }
             }
         }
 
