@@ -216,10 +216,12 @@ impl Payloads for Side<'_, '_> {
             return Comparison::Surplus(reference.rule());
         }
         let (shown, due) = (self.shown(sink), self.world.borrow().outputs[sink][0].clone());
-        match self.are_equal(sink, &shown, due) {
-            true => Comparison::Same,
-            false => Comparison::Differs(reference.rule()),
+        if !self.are_equal(sink, &shown, due) {
+            return Comparison::Differs(reference.rule());
         }
+        // Why two spellings are equal is forgotten with the operands, and the item may yet stall.
+        self.world.borrow_mut().outputs[sink][0] = shown;
+        Comparison::Same
     }
 
     fn deliver(&mut self, sink: SinkId) {
