@@ -45,7 +45,9 @@ impl Compiled {
         let is_unpaired =
             may_transform && self.interface(&transform).is_ok_and(|it| !it.has_named_pairs);
         let mut first = self.search(&plain, options)?;
-        if first.as_ref().is_ok_and(|first| first.interface().is_bus()) {
+        // The channels of a bus race with each other, so their order depends on timing.
+        let has_buses = |it: &Interface| it.is_bus() || it.as_buses.is_some();
+        if first.as_ref().is_ok_and(|first| has_buses(first.interface())) {
             return report(first);
         }
         let changes_data = match &first {
@@ -61,7 +63,7 @@ impl Compiled {
             let is_sound = second.as_ref().is_ok_and(Searched::is_sound);
             let has_rivals = first.as_ref().is_ok_and(|it| it.interface().has_rivals());
             if is_verdict && (is_sound || !has_rivals)
-                || is_unpaired && !copies && (second.is_ok() || first.is_err())
+                || is_unpaired && !copies && !has_rivals && (second.is_ok() || first.is_err())
             {
                 return report(second);
             }
@@ -84,7 +86,7 @@ impl Compiled {
         let row = format!("{}: judged not to depend on timing", list(computed.iter()));
         let row = (!computed.is_empty()).then(|| ("computed".to_owned(), row));
 
-        let has_reference = design.settings.reference.is_given() || !design.functions.is_empty();
+        let has_reference = has_reference(design);
         let is_compared = !design.settings.contract.waive.contains(&Rule::Invariance)
             && !first.interface().has_rivals()
             && !first.interface().picks_sinks();
@@ -111,6 +113,10 @@ impl Compiled {
                 }
             }
         }
+        // Its name may make a monitor look like payload, which the first pass has seen it is not.
+        let monitors = first.interface().other_outputs().filter(|_| !has_reference);
+        let monitors = monitors.map(|output| first.interface().port_name(output).to_owned());
+        transform.settings.ports.ignore.extend(monitors);
         let second = match self.search(&transform, options)? {
             Ok(second) if second.is_sound() => second,
             Err(_) if !has_reference => return report(Ok(first)),
@@ -131,6 +137,10 @@ impl Searched {
     }
 }
 
+fn has_reference(design: &Design) -> bool {
+    design.settings.reference.is_given() || !design.functions.is_empty()
+}
+
 /// The payload that pairs with no input, and that a check of the handshakes left uncompared.
 fn computed_outputs(interface: &Interface) -> Vec<String> {
     let outputs = interface.sinks.iter().flat_map(Stream::uncompared);
@@ -143,6 +153,8 @@ fn computed_outputs(interface: &Interface) -> Vec<String> {
 fn merged(mut report: Report, transform: Report, design: &Design) -> Report {
     let is = |note: &Note, name: &dyn ToString| note.name == name.to_string();
     let (results, other) = (&mut report.results, transform.results);
+    let has_reference = has_reference(design);
+
     // The transform's own gaps say what is left of the outputs that pair with nothing.
     results.gaps.retain(|gap| {
         !is(gap, &Gap::UncomparedOutput) || gap.message.contains(super::unvaried::UNSTEADY)
@@ -153,6 +165,7 @@ fn merged(mut report: Report, transform: Report, design: &Design) -> Report {
     for (notes, more) in [(&mut results.gaps, other.gaps), (&mut results.given, other.given)] {
         let new = more.into_iter().filter(|note| {
             !is(note, &Condition::MaxPacket)
+                && (has_reference || !is(note, &Condition::Ignore))
                 && notes.iter().all(|it| (&it.name, &it.message) != (&note.name, &note.message))
         });
         notes.extend(new.collect::<Vec<_>>());
@@ -163,7 +176,9 @@ fn merged(mut report: Report, transform: Report, design: &Design) -> Report {
     results.prove.iter_mut().for_each(|proof| proof.closed = are_closed);
     results.verdict =
         Some(if are_closed && results.gaps.is_empty() { Verdict::Proved } else { Verdict::Passed });
-    results.unjudged.retain(|port| other.unjudged.contains(port));
+    if has_reference {
+        results.unjudged.retain(|port| other.unjudged.contains(port));
+    }
     results.compared_with = other.compared_with;
     report.as_transform = transform.as_transform;
     report.loaded.extend(

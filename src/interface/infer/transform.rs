@@ -141,8 +141,10 @@ impl Sharing<'_> {
         let has_packets = |stream: &Candidate| {
             stream.members.iter().any(|it| it.name.has(LAST) && stream.shares_a_word(it))
         };
-        let fit = |stream| (shared_words(pool, stream, port), !has_packets(stream));
-        let best = self.own.iter().map(fit).max().filter(|(words, _)| *words > 0 || is_stated);
+        let of_stem =
+            |it: &Candidate| it.stem.0.iter().filter(|word| name.0.contains(word)).count();
+        let fit = |it| (shared_words(pool, it, port), !has_packets(it), of_stem(it));
+        let best = self.own.iter().map(fit).max().filter(|(words, ..)| *words > 0 || is_stated);
         let fitting: Vec<_> =
             (0..self.own.len()).filter(|&it| Some(fit(&self.own[it])) == best).collect();
         match fitting[..] {
