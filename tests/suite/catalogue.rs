@@ -29,7 +29,10 @@ fn each_entry(file: &str, raises: impl Fn(&Ran, &str) -> bool) {
         match entry.get(1).map(|example| example.as_str()) {
             None => faults.push(format!("{name} has no example")),
             Some(test) if test.starts_with("fn ") => {
-                assert!(is_found(&format!(r"{test}\("), "src tests/suite"), "no {test}");
+                assert!(
+                    is_found(&format!(r"\b{}(\(| \{{)", &test[3..]), "src tests/suite"),
+                    "no {test}"
+                );
             }
             Some(arguments) => {
                 let ran = sandbox.run(&format!("check --json --verbose {arguments}"));

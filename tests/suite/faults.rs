@@ -23,10 +23,7 @@ macro_rules! faults {
             let ran = sandbox.run(concat!("check --json ", $design));
             assert_eq!(ran.result(), $rule, "{ran}");
             let found = &ran.json()["failure"];
-            let again = &sandbox.sh(&format!("{} --json", found["replay"].as_str().unwrap())).exits(1).json()["failure"];
-                        assert_eq!((&again["rule"], &again["edge"]), (&found["rule"], &found["edge"]));
-            // Advice that takes a search of its own is not repeated.
-            assert!(found["message"].as_str().unwrap().starts_with(again["message"].as_str().unwrap()), "{found} {again}");
+            sandbox.sh(&format!("{} --json", found["replay"].as_str().unwrap())).exits(1).repeats(found);
         }
     )*};
 }

@@ -191,6 +191,15 @@ impl Ran {
         line.clone()
     }
 
+    /// This replay ends in the same failure, less any advice that takes a search of its own.
+    #[track_caller]
+    pub fn repeats(&self, found: &Value) {
+        let again = &self.json()["failure"];
+        assert_eq!((&again["rule"], &again["edge"]), (&found["rule"], &found["edge"]), "{self}");
+        let [whole, start] = [found, again].map(|it| it["message"].as_str().unwrap());
+        assert!(whole.starts_with(start), "not `{whole}`: {self}");
+    }
+
     /// `proved`, `passed`, or the rule that failed, with the exit code checked.
     #[track_caller]
     pub fn result(&self) -> String {

@@ -34,9 +34,8 @@ fn names(list: &Value) -> Vec<&str> {
 fn replay(sandbox: &Sandbox, ran: &Ran) -> Vec<String> {
     let failure = &ran.json()["failure"];
     let again = sandbox.run(&format!("replay --json {}", failure["case"].as_str().unwrap()));
-    for field in ["rule", "edge", "message"] {
-        assert_eq!(again.exits(1).json()["failure"][field], failure[field], "{again}");
-    }
+    again.exits(1).repeats(failure);
+
     let waveform = wellen::simple::read(sandbox.root.join(failure["waveform"].as_str().unwrap()));
     let waveform = waveform.unwrap();
     waveform

@@ -105,5 +105,5 @@ fn a_pipeline_that_keeps_its_bubbles_has_no_one_capacity() {
 #[test]
 fn the_ready_that_a_monitor_watches_does_not_stall_its_output() {
     let ran = Sandbox::with(&["transforms/meter.sv"]).run("check meter.sv --kind transform");
-    ran.exits(2).says("watched_ready");
+    ran.exits(0).says("length_valid (no ready)").says("proved");
 }

@@ -13,13 +13,13 @@ super::table! { "payload";
     operands_are_driven_whatever_their_names {
         "request.sv" => ["proved", "says req_x[7:0], req_y[7:0]"],
         "request.sv -G FAULT=1" => ["hold", "says resp_product changed"],
-        "divider.sv" => ["passed", "says --ignore exact_o,quotient_o"],
+        "divider.sv" => ["proved", "says judged not to depend on timing"],
         "divider.sv -G FAULT=1" => ["hold", "says quotient_o changed"],
         "divider.sv -G FAULT=2" => ["hold", "says exact_o changed"],
         "divider.sv -G FAULT=3" => ["hold", "says quotient_o changed"],
         "divider.sv -G FAULT=1 --free dividend_i --free divisor_i" => ["passed", "gap uncompared_output"],
         "divider.sv -G SKIPS=1" => ["passed", "says --ignore exact_o,quotient_o"],
-        "monitored.sv --ignore total,seen_marker" => ["passed", "says --ignore bad"],
+        "monitored.sv --ignore total,seen_marker" => ["proved", "says bad: judged not to depend on timing"],
     }
     a_monitor_is_not_blamed {
         "monitored.sv --ignore poison,bad" => ["passed", "says --ignore seen_marker,total"],

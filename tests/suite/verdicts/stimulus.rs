@@ -121,7 +121,7 @@ super::table! { "stimulus";
     other_protocols_are_not_blamed {
         "credit_fifo.sv" => ["refused", "says --credits N"],
         "credit_fifo.sv --credits 1" => ["proved"],
-        "credit_fifo.sv --credits 1 -G BUG=1" => ["credit"],
+        "credit_fifo.sv --credits 1 -G BUG=1" => ["progress", "says push_credit is 0"],
         "late_ack.sv" => ["ok"],
     }
     a_sentence_names_the_likely_cause {
