@@ -28,6 +28,7 @@ pub struct Compiled {
 pub struct Against {
     build: Build,
     /// Its RTL and file lists, with their digests.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only a lock pins them"))]
     pub files: BTreeMap<PathBuf, String>,
     /// Its top module, with what sets it apart from the design.
     name: String,

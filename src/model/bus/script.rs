@@ -129,6 +129,7 @@ impl Transaction {
     }
 
     /// Whether it can be run on these ports, which one from a case file may not.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only a replay reads a case"))]
     pub fn fits(&self, buses: &[Bus]) -> bool {
         let Request { beats, size, .. } = self.request;
         let Some(bus) = buses.get(self.bus).filter(|bus| bus.is_subordinate) else { return false };
