@@ -45,9 +45,7 @@ impl Compiled {
         let is_unpaired =
             may_transform && self.interface(&transform).is_ok_and(|it| !it.has_named_pairs);
         let mut first = self.search(&plain, options)?;
-        // The channels of a bus race with each other, so their order depends on timing.
-        let has_buses = |it: &Interface| it.is_bus() || it.as_buses.is_some();
-        if first.as_ref().is_ok_and(|first| has_buses(first.interface())) {
+        if first.as_ref().is_ok_and(|first| first.interface().is_bus()) {
             return report(first);
         }
         let changes_data = match &first {
@@ -133,7 +131,9 @@ impl Searched {
     /// Whether a rule broke that any block would break if it computed or reframed.
     fn may_change_data(&self) -> bool {
         let rule = self.gathered.finding.as_ref().map(|finding| finding.violation.rule);
-        matches!(rule, Some(Rule::Order | Rule::Occupancy | Rule::Drain | Rule::Progress))
+        // The channels of a bus race with each other, so it is never a transform.
+        self.interface().as_buses.is_none()
+            && matches!(rule, Some(Rule::Order | Rule::Occupancy | Rule::Drain | Rule::Progress))
     }
 }
 
