@@ -13,7 +13,7 @@ use std::time::SystemTime;
 
 use stallproof_support::{Error, IoContext, Result, Scratch, refuse};
 use walkdir::WalkDir;
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 pub(crate) use self::inputs::Inputs;
 
@@ -101,7 +101,11 @@ impl Cache {
         // The builder's lock keeps `trim` away until the entry has its own.
         let entry = Entry::open(path.clone())
             .ok_or_else(|| Error::Machine(format!("cannot lock {}", path.display())))?;
-        self.trim(self.limit);
+        // Taking stock of a full cache costs as much as a small build. So it is done at random, about
+        // once for each 64th of the limit that is added.
+        if xxh3_64(path.as_os_str().as_encoded_bytes()) % (self.limit / 64 + 1) <= size(&path) {
+            self.trim(self.limit);
+        }
         Ok(entry)
     }
 
@@ -131,9 +135,7 @@ impl Cache {
             .flat_map(|shelf| subdirectories(&shelf))
             .map(|path| {
                 let used = fs::metadata(path.join(IN_USE)).and_then(|file| file.modified());
-                let files = WalkDir::new(&path).into_iter().flatten();
-                let bytes = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
-                (used.unwrap_or(SystemTime::UNIX_EPOCH), bytes, path)
+                (used.unwrap_or(SystemTime::UNIX_EPOCH), size(&path), path)
             })
             .collect();
         stock.sort();
@@ -162,6 +164,11 @@ impl Entry {
 fn subdirectories(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let children = fs::read_dir(directory).into_iter().flatten().flatten();
     children.map(|child| child.path()).filter(|path| path.is_dir())
+}
+
+fn size(entry: &Path) -> u64 {
+    let files = WalkDir::new(entry).into_iter().flatten();
+    files.filter_map(|file| Some(file.metadata().ok()?.len())).sum()
 }
 
 fn is_whole(entry: &Path) -> bool {
