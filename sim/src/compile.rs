@@ -12,7 +12,7 @@ use crate::additions::{Answers, PortReader};
 use crate::cache::{Entry, Inputs};
 use crate::limits::limit_cpu;
 use crate::sources::FileKind;
-use crate::verilator::{LIBRARY, Runtime, Translation, View, rename_signals, translate};
+use crate::verilator::{GOLD, LIBRARY, Runtime, Translation, View, rename_signals, translate};
 use crate::vhdl::Synthesised;
 use crate::{Cache, Drive, Manifest, NoNetlistCause, Sources, Toolchain, yosys};
 
@@ -157,11 +157,12 @@ fn compile_object(
             break translation;
         }
     };
-    let object = scratch.join("model.o");
+    let (object, is_alone) = (scratch.join("model.o"), dpi_objects.is_empty());
+
     // Synthesis may include files that simulation does not.
     let mut read: Vec<_> = manifest.files.keys().cloned().collect();
     let (compiled, netlist) = std::thread::scope(|scope| {
-        let compiling = scope.spawn(|| compile_unit(runtime, &unit, &object));
+        let compiling = scope.spawn(|| compile_unit(runtime, &unit, &object, is_alone));
         let texts = [View::Synthesis, View::Simulation].into_iter().map(|view| {
             let (text, files) = elaboration.text(runtime, view, yosys::TOP, &manifest.ports)?;
             read.extend(files);
@@ -182,9 +183,12 @@ fn compile_object(
     Ok(((!has_crashed).then_some(inputs), [dpi_objects, vec![object]].concat()))
 }
 
-fn compile_unit(runtime: &Runtime, unit: &Path, object: &Path) -> Result<()> {
-    // Verilator's output is not ours to keep free of warnings.
+/// If none of the user's C code may call into the unit, the functions that it does not use are dropped.
+fn compile_unit(runtime: &Runtime, unit: &Path, object: &Path, is_alone: bool) -> Result<()> {
     let mut compiler = runtime.compiler();
+    compiler.args(is_alone.then_some("-fwhole-program"));
+    // Verilator's output is not ours to keep free of warnings.
+
     compiler.args(["-w", "-c"]).arg(unit).arg("-o").arg(object);
     let mut output = run_on_input(limit_cpu(&mut compiler, MOST_CPU_SECONDS))?;
     // The CPU limit kills the compiler's child process, so it shows only in the message.
@@ -205,11 +209,13 @@ fn link_library(runtime: &Runtime, objects: &[PathBuf], library: &Path) -> Resul
     let mut command = runtime.toolchain.compiler();
     command
         .args(["-shared", "-pthread"])
+        .args(runtime.about.has_gold.then_some(GOLD))
         .args(objects)
         .args(runtime.objects())
         .args(runtime.system_library().map(|name| format!("-l{name}")))
         .arg("-o")
         .arg(library);
+
     if cfg!(target_os = "linux") {
         command.args(["-Wl,--no-undefined,--gc-sections", "-s"]);
     }

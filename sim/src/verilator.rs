@@ -25,7 +25,7 @@ pub(crate) use elaboration::View;
 pub use hidden::{HiddenKind, HiddenState, explain_hidden};
 pub(crate) use instance::LIBRARY;
 pub use instance::{Fault, FaultKind, Instance, Model, PowerUp};
-pub(crate) use runtime::Runtime;
+pub(crate) use runtime::{GOLD, Runtime};
 pub use snapshot::{Snapshot, Snapshots};
 pub use toolchain::{Toolchain, find_tool};
 pub(crate) use translate::{Translation, translate};

@@ -11,6 +11,12 @@ use super::command::{PREFIX, read_generated};
 use super::header::Classes;
 use crate::Port;
 
+/// GCC and clang each ignore the other's pragmas.
+const UNOPTIMISED: (&str, &str) = (
+    "#pragma GCC push_options\n#pragma GCC optimize(\"O0\")\n#pragma clang optimize off\n",
+    "\n#pragma clang optimize on\n#pragma GCC pop_options\n",
+);
+
 /// The first line of a function that runs initial blocks.
 pub(super) fn initial_function() -> &'static Regex {
     regex!(r"(?m)^[\w ]*void \w+___eval_(initial|static)\w*\(.*\) \{$")
@@ -46,12 +52,19 @@ pub(crate) fn unit(
     classes: &Classes,
 ) -> Result<String> {
     let mut unit = String::from("#define VL_READMEM_N stallproof::read_memory\n");
-    for (_, text) in code {
+    for (name, text) in code {
         let text =
             initial_function().replace_all(text, "$0 stallproof::InitialBlock initial_block;");
         // A design's own $dumpvars would have every instance write to one file.
-        unit += &text.replace("vlSymsp->_traceDumpOpen();", ";");
+        let text = text.replace("vlSymsp->_traceDumpOpen();", ";");
+        // These queue messages between a model's threads. Ours has one, and they outweigh a small design.
+        let text = regex!(r"Verilated::(mtaskId|endOfThreadMTask|endOfEval)\([^()]+\);")
+            .replace_all(&text, ";");
+        // Power-up and tracing are most of the code, and little of the run.
+        let is_cold = ["Slow", "Trace", "Syms"].iter().any(|part| name.contains(part));
+        unit.extend(if is_cold { [UNOPTIMISED.0, &text, UNOPTIMISED.1] } else { ["", &text, ""] });
     }
+
     let (state, allocation) = (format!("{PREFIX}__Syms"), format!("new {PREFIX}__Syms"));
     if !unit.contains(&allocation) {
         return Err(Error::Internal(
@@ -89,12 +102,12 @@ struct Adapter final : stallproof::Harness {{
 }};
 }}
 
-extern "C" __attribute__((visibility("default")))
+extern "C" __attribute__((used, externally_visible, visibility("default")))
 stallproof::Model* stallproof_create(int seed, const char* waveform) {{
     return new Adapter{{seed, waveform}};
 }}
 
-extern "C" __attribute__((visibility("default"))) const char stallproof_widths[] = "{widths}";
+extern "C" __attribute__((used, externally_visible, visibility("default"))) const char stallproof_widths[] = "{widths}";
 "#
         ))
 }
