@@ -22,6 +22,9 @@ use crate::{Manifest, Port, Sources};
 /// and might not reproduce the failure.
 const FLAGS: [&str; 4] = ["--cc", "--trace", "--trace-max-array", "64"];
 
+/// Unrolled, the function that makes a CRC's masks can come to 70 MB of C++.
+const KEEP_LOOPS: [&str; 2] = ["--unroll-stmts", "1000"];
+
 pub(crate) struct Translation {
     pub manifest: Manifest,
     /// The C++ file.
@@ -84,9 +87,16 @@ fn translate_once(
             elaboration.top = wrapper::MODULE.into();
             elaboration.parameters.clear();
         }
-        let warnings = verilator
-            .elaborate(&elaboration.top, &flags(&elaboration), generated)
-            .map_err(explain)?;
+        let elaborate = |more: &[&str]| {
+            verilator.elaborate(&elaboration.top, &flags(&elaboration, more), generated)
+        };
+        let warnings = match elaborate(&KEEP_LOOPS) {
+            // Verilator accepts `<=` into an array only in a loop that it has unrolled.
+            Err(error) if error.to_string().contains("BLKLOOPINIT") => elaborate(&[]),
+            outcome => outcome,
+        };
+        let warnings = warnings.map_err(explain)?;
+
         let classes = Classes::read(generated)?;
         match classes.top_ports() {
             Some(ports) => break (warnings, classes, ports),
@@ -153,11 +163,9 @@ fn outside_modport(outline: &Outline, ports: &[Port]) -> Result<Vec<String>> {
     Ok(hidden)
 }
 
-fn flags(Elaboration { wrapper, parameters, .. }: &Elaboration) -> Vec<OsString> {
+fn flags(Elaboration { wrapper, parameters, .. }: &Elaboration, more: &[&str]) -> Vec<OsString> {
     let parameters = parameters.iter().map(|(name, value)| format!("-G{name}={value}").into());
-    FLAGS
-        .map(Into::into)
-        .into_iter()
+    (FLAGS.iter().chain(more).map(Into::into))
         .chain(parameters)
         .chain(wrapper.iter().map(Into::into))
         .collect()

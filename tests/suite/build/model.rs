@@ -83,3 +83,14 @@ fn a_snapshot_of_the_same_size_from_another_model_is_not_loaded() {
     one.instance.save(&mut snapshots, &[]);
     other.instance.load(snapshots.last());
 }
+
+#[test]
+fn a_long_loop_is_unrolled_only_if_verilator_needs_that() {
+    let rtl = "module block (input clk, input [31:0] a, output [31:0] y);
+      logic [31:0] m[60];
+      assign y = m[59];
+      always @(posedge clk) for (int i = 0; i < 60; i++) m[i] <= (a + i) * (a ^ i) + (a & i) - (a | i) + (a >> i);
+    endmodule";
+    let expected = (100 + 59) * (100 ^ 59) + (100 & 59) - (100 | 59);
+    assert_eq!(Running::new(rtl).set("a", 100).set("clk", 1).get("y"), expected);
+}
