@@ -237,7 +237,7 @@ impl<'a> Scoreboard<'a> {
     }
 
     /// Judges one edge, and moves past it. After a breach the state serves only to describe it.
-    #[inline]
+    #[inline(always)]
     pub fn judge(
         &mut self,
         sample: &Sample,

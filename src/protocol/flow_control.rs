@@ -11,12 +11,12 @@ pub trait Wires {
     /// The level of a one-bit output, as logic last settled.
     fn sense(&mut self, signal: Signal) -> bool;
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, pin: Pin, is_active: bool) {
         self.drive(pin.signal, u64::from(is_active != pin.inverted));
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_active(&mut self, pin: Pin) -> bool {
         self.sense(pin.signal) != pin.inverted
     }

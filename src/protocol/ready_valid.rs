@@ -6,12 +6,12 @@ use crate::interface::Stream;
 pub struct ReadyValid;
 
 impl FlowControl for ReadyValid {
-    #[inline]
+    #[inline(always)]
     fn drive(&mut self, wires: &mut impl Wires, stream: &Stream, wants: bool) {
         stream.input().into_iter().for_each(|input| wires.set(input, wants));
     }
 
-    #[inline]
+    #[inline(always)]
     fn accepts(
         &mut self,
         wires: &mut impl Wires,
@@ -21,7 +21,7 @@ impl FlowControl for ReadyValid {
         Ok(wants && source.ready.is_none_or(|ready| wires.is_active(ready)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn shows(
         &mut self,
         wires: &mut impl Wires,

@@ -96,17 +96,15 @@ impl<'a, S: Simulator> Testbench<'a, S> {
     }
 
     /// One numbered edge: a cycle, or a whole reset sequence unless that is stepped.
-    #[inline]
+    ///
+    /// This and its parts are inlined so that their small structs stay in registers. Copying those
+    /// through memory took a third of the time.
+    #[inline(always)]
     pub fn step(&mut self, stimulus: Stimulus) -> Outcome<Edge> {
-        let mut outcome = self.cycle(stimulus);
-        while stimulus.reset.any()
-            && !stimulus.is_stepped
-            && self.sequencer.is_busy()
-            && outcome.is_ok()
-        {
-            let rest = Stimulus { reset: Domains::NONE, ticks: Domains::ALL, ..stimulus };
-            outcome = self.cycle(rest).map(|edge| Edge { is_in_reset: true, ..edge });
-        }
+        let mut outcome = match stimulus.reset.any() && !stimulus.is_stepped {
+            true => self.whole_reset(stimulus),
+            false => self.cycle(stimulus),
+        };
         if let Some(failure) = &self.failure {
             outcome = Err(Box::new(Violation { edge: self.edge, ..(**failure).clone() }));
         }
@@ -114,8 +112,19 @@ impl<'a, S: Simulator> Testbench<'a, S> {
         outcome
     }
 
+    #[cold]
+    fn whole_reset(&mut self, mut stimulus: Stimulus) -> Outcome<Edge> {
+        loop {
+            let edge = self.cycle(stimulus)?;
+            if !self.sequencer.is_busy() {
+                return Ok(Edge { is_in_reset: edge.is_in_reset || !stimulus.reset.any(), ..edge });
+            }
+            (stimulus.reset, stimulus.ticks) = (Domains::NONE, Domains::ALL);
+        }
+    }
+
     /// Drives the inputs, lowers the clocks that tick, judges the ports, and raises those clocks.
-    #[inline]
+    #[inline(always)]
     pub fn cycle(&mut self, stimulus: Stimulus) -> Outcome<Edge> {
         let interface = &self.setup.interface;
         let ticks =
@@ -144,9 +153,10 @@ impl<'a, S: Simulator> Testbench<'a, S> {
         let counts_rounds = self.scoreboard.counts_rounds() || self.room.is_some();
         sample.ends_round = self.sequencer.end(ticks, counts_rounds);
         let judged = match is_resetting_all {
-            false => misstep
-                .map_or(Ok(()), |misstep| self.scoreboard.blame(Breach::Protocol(misstep)))
-                .and_then(|()| self.scoreboard.judge(&sample, &mut self.simulator)),
+            false => match misstep.map(|it| self.scoreboard.blame(Breach::Protocol(it))) {
+                Some(Err(breach)) => Err(breach),
+                _ => self.scoreboard.judge(&sample, &mut self.simulator),
+            },
             true if !is_in_reset && self.setup.environment.judges_idle => self.judge_idle(ticks),
             true => Ok(Waits::default()),
         };
@@ -198,7 +208,7 @@ impl<'a, S: Simulator> Testbench<'a, S> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn sequence_reset(&mut self, starting: Domains, ticks: Domains) {
         let interface = &self.setup.interface;
         if (starting & self.domains).any() && self.setup.has_first_reset() {
@@ -310,7 +320,7 @@ impl<'a, S: Simulator> Testbench<'a, S> {
         Box::new(explain(breach, self.edge, self.setup, &mut self.simulator))
     }
 
-    #[inline]
+    #[inline(always)]
     fn drive_clocks(&mut self, ticks: Domains, instant: Instant) {
         for clock in self.setup.interface.clocks.iter().filter(|clock| ticks.has(clock.domain)) {
             self.simulator.set(clock.pin, instant == Instant::Rise);

@@ -169,11 +169,15 @@ impl<'a> Verilated<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn write(instance: &mut Instance, model: &Model, signal: Signal, value: &[u64]) {
-    if signal.is_whole {
-        return instance.write(signal.port, value);
+    match signal.is_whole {
+        true => instance.write(signal.port, value),
+        false => write_part(instance, model, signal, value),
     }
+}
+
+fn write_part(instance: &mut Instance, model: &Model, signal: Signal, value: &[u64]) {
     let port = &model.manifest().ports[signal.port];
     if port.width <= 64 {
         let mask = (u64::MAX >> (64 - signal.width)) << signal.low;
@@ -186,12 +190,12 @@ fn write(instance: &mut Instance, model: &Model, signal: Signal, value: &[u64]) 
 }
 
 impl Ports for Verilated<'_> {
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, signal: Signal, value: &[u64]) {
         write(&mut self.instance, self.model, signal, value);
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&self, signal: Signal, index: usize) -> u64 {
         if signal.is_whole {
             return self.instance.read(signal.port, index);

@@ -79,7 +79,7 @@ impl<'r, 'a> Run<'r, 'a> {
         self.testbench.scoreboard.entries() > self.most_entries
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn step(&mut self, mut stimulus: Stimulus) -> Outcome<Edge> {
         if let Some(oscillators) = &mut self.oscillators {
             (stimulus.ticks, stimulus.is_stepped) = (oscillators.tick(), stimulus.reset.any());

@@ -211,7 +211,7 @@ unsafe impl Send for Instance {}
 
 impl Instance {
     /// Sets a port from 64-bit words, lowest first. Verilator needs the bits above its width clear.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, port: usize, value: &[u64]) {
         let PortCell { address, width } = self.ports[port];
         let low = || value[0] & (u64::MAX >> (64 - width));
@@ -222,14 +222,19 @@ impl Instance {
                 9..=16 => address.cast::<u16>().write(low() as u16),
                 17..=32 => address.cast::<u32>().write(low() as u32),
                 33..=64 => address.cast::<u64>().write(low()),
-                _ => {
-                    for index in 0..width.div_ceil(32) as usize {
-                        let bits = (width - 32 * index as u32).min(32);
-                        let word = (value[index / 2] >> (32 * (index % 2))) as u32;
-                        address.cast::<u32>().add(index).write(word & (u32::MAX >> (32 - bits)));
-                    }
-                }
+                _ => Self::write_wide(address, width, value),
             }
+        }
+    }
+
+    /// # Safety
+    /// `address` must be that of a live port of this width.
+    unsafe fn write_wide(address: *mut u8, width: u32, value: &[u64]) {
+        for index in 0..width.div_ceil(32) as usize {
+            let bits = (width - 32 * index as u32).min(32);
+            let word = (value[index / 2] >> (32 * (index % 2))) as u32;
+            // SAFETY: the index is within the port's words.
+            unsafe { address.cast::<u32>().add(index).write(word & (u32::MAX >> (32 - bits))) };
         }
     }
 
@@ -246,7 +251,7 @@ impl Instance {
     }
 
     /// Word `index` of a port's value.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, port: usize, index: usize) -> u64 {
         let PortCell { address, width } = self.ports[port];
         // SAFETY: as in `write`; a wide port is read only within its words.
@@ -272,7 +277,7 @@ impl Instance {
     }
 
     /// Lets logic settle at `time`, in the design's own time units.
-    #[inline]
+    #[inline(always)]
     pub fn eval(&mut self, time: u64) -> Result<(), Box<Fault>> {
         match self.model.pin_mut().eval(time) {
             ffi::Outcome::Quiet => Ok(()),

@@ -11,7 +11,7 @@ use crate::model::payloads::{Comparison, Payloads};
 use crate::protocol::{Hold, Sample, Waits};
 
 impl Scoreboard<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn judge_transform(
         &mut self,
         sample: &Sample,
@@ -36,7 +36,7 @@ impl Scoreboard<'_> {
         self.count_stall(sample, payloads)
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch_output(
         &mut self,
         sink: SinkId,
@@ -78,7 +78,7 @@ impl Scoreboard<'_> {
         self.sinks.ids().find(|&sink| payloads.is_owed(sink))
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_stall(
         &mut self,
         sample: &Sample,

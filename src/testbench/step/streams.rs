@@ -25,7 +25,7 @@ pub(super) struct Requests {
 impl<S: Simulator> Testbench<'_, S> {
     /// Drives the flushes and free inputs. Returns those that really moved, since a flush may have
     /// to wait.
-    #[inline]
+    #[inline(always)]
     pub(super) fn drive_controls(&mut self, stimulus: Stimulus, ticks: Domains) -> u32 {
         let Setup { interface, environment, .. } = self.setup;
         let mut stirs = 0;
@@ -48,7 +48,7 @@ impl<S: Simulator> Testbench<'_, S> {
     }
 
     /// Puts new items on offer where that is allowed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn requests(&mut self, stimulus: Stimulus, ticks: Domains) -> Requests {
         let Setup { interface, environment, .. } = self.setup;
         let streams = |domains: Domains| match domains {
@@ -84,7 +84,7 @@ impl<S: Simulator> Testbench<'_, S> {
     }
 
     /// A select is held with an offer and through a packet. Returns the sources that it leaves out.
-    #[inline]
+    #[inline(always)]
     pub(super) fn drive_select(&mut self, wanted: Option<SourceId>, requests: Requests) -> Sources {
         let Setup {
             interface: Interface { selector: Some(selector), sources, .. },
@@ -118,7 +118,7 @@ impl<S: Simulator> Testbench<'_, S> {
     }
 
     /// Drives each handshake and payload, and lets them settle.
-    #[inline]
+    #[inline(always)]
     pub(super) fn drive_streams(&mut self, requests: Requests, misbehaves: bool) {
         let Interface { sources, sinks, .. } = &self.setup.interface;
         let Requests { driven, active, offer, ready, .. } = requests;
@@ -182,7 +182,7 @@ impl<S: Simulator> Testbench<'_, S> {
     }
 
     /// The transfers of this edge, and the first rule of a flow control that the DUT broke on it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sample(
         &mut self,
         requests @ Requests { active, offer, ready, .. }: Requests,
