@@ -40,7 +40,7 @@ use tour::{Broken, Tour};
 const EFFORT: u64 = 300_000_000;
 /// How many gates of a simulation cost as much as one propagation.
 const GATES: u64 = 32;
-const PDR: Limits = Limits { frames: 200, conflicts: 20_000, cpu_seconds: 30 };
+const PDR: Limits = Limits { frames: 200, conflicts: 20_000 };
 /// With several links, a memory of up to this many words is followed word by word.
 const SMALL_MEMORY: u32 = 16;
 /// The guesses do not depend on `--seed`, so neither does the verdict.
@@ -81,9 +81,7 @@ pub fn attempt(context: &Context, bounded: &Setup, whole: &Netlist, shares: u32)
         view.netlist.with_small_memories_as_registers(small, &view.netlist.output_bits());
 
     let circuit = Circuit::new(&view.netlist, &domain_ports(&setup), &view.control, &[]);
-    let shares = u64::from(shares);
-    let mut effort = Effort(EFFORT / shares);
-    let limits = Limits { cpu_seconds: PDR.cpu_seconds.div_ceil(shares), ..PDR };
+    let mut effort = Effort(EFFORT / u64::from(shares));
     let mut induced = spent();
     for shortcuts in tries(&setup, &view, &circuit) {
         let system = System::default();
@@ -92,7 +90,7 @@ pub fn attempt(context: &Context, bounded: &Setup, whole: &Netlist, shares: u32)
             Err(what) => return declined(what),
         };
         let confirmer = Confirmer { context, whole, setup: bounded };
-        let attempt = Attempt { confirmer, view: &view, monitor: &monitor, limits };
+        let attempt = Attempt { confirmer, view: &view, monitor: &monitor };
         induced = attempt.run(&mut effort).unwrap_or_else(|induced| induced);
         if !matches!(induced, Induced::Open(_)) {
             break;
@@ -133,7 +131,6 @@ struct Attempt<'a> {
     confirmer: Confirmer<'a>,
     view: &'a View,
     monitor: &'a Monitor<'a>,
-    limits: Limits,
 }
 
 impl Attempt<'_> {
@@ -197,7 +194,7 @@ impl Attempt<'_> {
 
     /// Returns the number of clauses in the invariant.
     fn by_pdr(&self, goal: Goal, effort: &mut Effort) -> Result<usize, Induced> {
-        match pdr(self.monitor.parts.system, goal.net, self.limits, effort) {
+        match pdr(self.monitor.parts.system, goal.net, PDR, effort) {
             Outcome::Proved(clauses) => Ok(clauses),
             Outcome::Fails(trace) => Err(self.confirm(&trace)),
             Outcome::Open(why) => {

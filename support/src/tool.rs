@@ -1,5 +1,6 @@
 //! Runs an outside tool, and traces its command line and time for `--verbose`.
 
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Output, Stdio};
 use std::time::Instant;
@@ -65,6 +66,24 @@ pub fn run(command: &mut Command) -> Result<Output> {
     let _traced = Traced::start(command);
     let output = group.adopt(command).stdin(Stdio::null()).output();
     output.cannot("run", command.get_program())
+}
+
+/// Runs a tool until it ends or has printed `most` lines, and returns how many it printed.
+pub fn count_lines(command: &mut Command, most: usize) -> Result<usize> {
+    let group = ProcessGroup::new()?;
+    let _traced = Traced::start(command);
+    let started = group
+        .adopt(command)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn();
+    let mut child = started.cannot("run", command.get_program())?;
+    let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
+    // Its next write to the closed pipe ends it.
+    let lines = stdout.split(b'\n').map_while(std::io::Result::ok).take(most).count();
+    child.wait().cannot("run", command.get_program())?;
+    Ok(lines)
 }
 
 /// Runs a tool that may reject the user's input. A tool that is killed, or runs out of memory or

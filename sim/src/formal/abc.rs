@@ -3,20 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use regex::regex;
 use stallproof_support::Scratch;
-use stallproof_support::tool::run;
+use stallproof_support::tool::count_lines;
 
 use super::invariant::{Checker, Invariant};
 use super::lanes::{Lanes, Trace};
 use super::sat::Effort;
 use super::system::{Gate, System};
-use crate::limits::limit_cpu;
+
 use crate::netlist::{Mux, Net};
 use crate::yosys::find_yosys;
 
-/// A call of ABC's solver costs about one propagation for so many bytes of the circuit.
-const BYTES_PER_PROPAGATION: u64 = 12;
+/// ABC has no limit on its total work, but can print a line for each step. A line costs about one
+/// propagation for so many bytes of the circuit.
+const BYTES_PER_PROPAGATION: u64 = 26;
 
 pub enum Outcome {
     /// The goal is never 1, by an invariant of this many clauses.
@@ -33,8 +33,6 @@ pub struct Limits {
     pub frames: u32,
     /// The most conflicts in one call of its solver.
     pub conflicts: u32,
-    /// ABC has no limit on its total work, so this one is for when the others do not stop it.
-    pub cpu_seconds: u64,
 }
 
 /// Proves that `goal` is never 1. `effort` pays for what ABC did, and for checking its invariant.
@@ -83,22 +81,20 @@ fn ask(
     let folder: &Path = scratch.path();
     std::fs::write(folder.join("goal.aig"), aiger)
         .map_err(|error| format!("{} cannot be written to: {error}", folder.display()))?;
-    let Limits { frames, conflicts, cpu_seconds } = limits;
+    let Limits { frames, conflicts } = limits;
     // `-n -c` generalises harder, which pays on arbiters, and `-e` lists every latch in the invariant.
     let script = format!(
-        "read_aiger goal.aig; pdr -v -n -c -F {frames} -C {conflicts} -e -d -I cubes; write_cex -a steps"
+        "read_aiger goal.aig; pdr -w -n -c -F {frames} -C {conflicts} -e -d -I cubes; write_cex -a steps"
     );
     let mut command = Command::new(abc);
     command.current_dir(folder).args(["-s", "-c", &script]);
-    let output = run(limit_cpu(&mut command, cpu_seconds)).map_err(|error| error.to_string())?;
-    let read = |name| std::fs::read_to_string(folder.join(name)).ok();
-    let said = String::from_utf8_lossy(&output.stdout);
-    let calls = regex!(r"Call = *(\d+)").captures(&said).and_then(|it| it[1].parse::<u64>().ok());
-    effort
-        .spend(calls.map_or(u64::MAX, |calls| calls * aiger.len() as u64 / BYTES_PER_PROPAGATION));
+    let cost = (aiger.len() as u64).div_ceil(BYTES_PER_PROPAGATION);
+    let most = (effort.0 / cost + 1) as usize;
+    let lines = count_lines(&mut command, most).map_err(|error| error.to_string())?;
+    effort.spend(lines as u64 * cost);
 
-    let is_proved = said.contains("Property proved");
-    match (read("cubes").filter(|_| is_proved), read("steps")) {
+    let read = |name| std::fs::read_to_string(folder.join(name)).ok().filter(|_| lines < most);
+    match (read("cubes").filter(|text| text.contains("Inductive invariant")), read("steps")) {
         (None, None) => Err("`pdr` spent its budget".into()),
         (cubes, steps) => Ok((cubes.unwrap_or_default(), steps)),
     }

@@ -4,7 +4,7 @@ use super::invariant::{Checker, Flaw, Invariant};
 use super::*;
 use crate::netlist::Net;
 
-const LIMITS: Limits = Limits { frames: 100, conflicts: 100_000, cpu_seconds: 20 };
+const LIMITS: Limits = Limits { frames: 100, conflicts: 100_000 };
 
 fn effort() -> Effort {
     Effort(100_000_000)
@@ -40,6 +40,22 @@ fn an_assumption_ends_a_run_only_after_its_step_is_judged() {
     let answer = |value| pdr(&system, system.is(&count, value), LIMITS, &mut effort());
     assert!(matches!(answer(2), Outcome::Fails(_)));
     assert!(matches!(answer(3), Outcome::Proved(_)));
+}
+
+#[test]
+fn pdr_is_stopped_by_its_steps_and_not_by_time() {
+    let system = System::default();
+    let count: Vec<_> = (0..4).map(|_| system.latch(Some(false))).collect();
+    count
+        .iter()
+        .zip(system.count(&count, system.input(), Net::ZERO))
+        .for_each(|(&latch, next)| system.connect(latch, next));
+    let answer = |effort: &mut Effort| pdr(&system, system.is(&count, 9), LIMITS, effort);
+    let mut left = effort();
+    assert!(matches!(answer(&mut left), Outcome::Fails(_)));
+    let spent = effort().0 - left.0;
+    assert!(matches!(answer(&mut Effort(spent)), Outcome::Fails(_)));
+    assert!(matches!(answer(&mut Effort(spent - 1)), Outcome::Open(_)));
 }
 
 #[test]

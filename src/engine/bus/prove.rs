@@ -23,7 +23,7 @@ use crate::trial::{Context, Finding, Search};
 const RULES: [Rule; 4] = [Rule::Hold, Rule::Response, Rule::Progress, Rule::Reset];
 /// A memory of more words than this may read as any value.
 const EXACT_WORDS: u32 = 64;
-const LIMITS: Limits = Limits { frames: 400, conflicts: 50_000, cpu_seconds: 30 };
+const LIMITS: Limits = Limits { frames: 400, conflicts: 50_000 };
 const EFFORT: u64 = 1 << 28;
 
 pub struct BusProof {

@@ -9,7 +9,7 @@ use super::prober::Prober;
 use crate::interface::{Bus, Channel, Part, Signal};
 use crate::testbench::{bus_cone, domain_ports, timing_pins};
 
-const LIMITS: Limits = Limits { frames: 32, conflicts: 10_000, cpu_seconds: 10 };
+const LIMITS: Limits = Limits { frames: 32, conflicts: 10_000 };
 const EFFORT: u64 = 1 << 24;
 
 /// An address at which an access on `from` comes out on `to`, or without that gets OKAY.
