@@ -313,10 +313,12 @@ impl Netlist {
         })
     }
 
-    /// The depth of the deepest memory with one write port, as a ring buffer has.
+    /// The depth of the deepest memory with few write ports, as a ring buffer has and a shift register has not.
     pub fn deepest_ring(&self) -> u32 {
         let rings = self.nodes.iter().filter_map(|node| match node {
-            Node::Column(column) if column.writes.len() == 1 => Some(column.words),
+            Node::Column(column) if column.writes.len() as u32 <= column.words.isqrt() => {
+                Some(column.words)
+            }
             _ => None,
         });
         rings.max().unwrap_or(0)
