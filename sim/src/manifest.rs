@@ -18,6 +18,8 @@ pub struct Manifest {
     pub top: String,
     /// Sorted by name, since Verilator's own order differs between versions.
     pub ports: Vec<Port>,
+    /// The parameters whose defaults are plain numbers.
+    pub defaults: BTreeMap<String, u64>,
     /// The user's files that Verilator read, with their digests.
     pub files: BTreeMap<PathBuf, String>,
     /// State that a snapshot would miss.

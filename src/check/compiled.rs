@@ -120,6 +120,7 @@ impl Compiled {
             seed: design.seed,
             jobs: options.jobs,
             only: options.only,
+            shares: options.shares,
             is_verbose: tracing::enabled!(tracing::Level::DEBUG),
         })
     }

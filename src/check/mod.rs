@@ -11,6 +11,8 @@ mod passes;
 #[cfg(feature = "cli")]
 mod replay;
 mod report;
+#[cfg(feature = "cli")]
+mod smaller;
 mod stages;
 #[cfg(feature = "cli")]
 pub mod survey;

@@ -17,6 +17,9 @@ pub struct Options<'a> {
     pub results: PathBuf,
     pub jobs: usize,
     pub only: Option<Search>,
+    /// The proof has one of this many equal parts of its budget.
+    pub shares: u32,
+
     /// The check is one of a whole folder's, so a constant sideband is a gap and not a question.
     pub is_survey: bool,
     /// `--kind transform` is for a whole folder, and so only for the blocks that change their data.
@@ -37,6 +40,7 @@ impl Options<'_> {
             out,
             jobs,
             only: None,
+            shares: 1,
             is_survey: false,
             is_folder: false,
             program: "stallproof".into(),

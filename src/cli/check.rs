@@ -183,7 +183,10 @@ impl CheckCommand {
     ) -> Result<Report> {
         out::require_free_for(&options.out, &design.name)?;
         let progress = |line: &str| console.progress(&design.name, line);
-        compiled.check(design, &Options { progress: &progress, ..options.clone() })
+        let options = &Options { progress: &progress, ..options.clone() };
+        let mut report = compiled.check(design, options)?;
+        compiled.offer_smaller(design, options, &mut report);
+        Ok(report)
     }
 }
 

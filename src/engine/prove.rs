@@ -57,7 +57,7 @@ impl Engine for Prove {
 
     /// In a whole check, the netlist is also compared with Verilator's model.
     fn search(&self, context: &Context, setup: &Setup, _: &[Evidence]) -> Evidence {
-        let mut evidence = with_share(context, setup, 1);
+        let mut evidence = with_share(context, setup, context.plan.shares);
         let Some(netlist) = context.dut.netlist().ok().filter(|_| context.plan.only.is_none())
         else {
             return evidence;

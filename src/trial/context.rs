@@ -27,6 +27,9 @@ pub struct Plan {
     pub seed: u64,
     pub jobs: usize,
     pub only: Option<Search>,
+    /// The proof has one of this many equal parts of its budget.
+    pub shares: u32,
+
     pub is_verbose: bool,
 }
 

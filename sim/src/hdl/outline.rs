@@ -46,6 +46,8 @@ pub(crate) struct Parameter {
     pub is_type: bool,
     /// It is a type with no default, or with a bare `logic` or `bit` that stands for a real one.
     pub is_placeholder: bool,
+    /// Its default, if that is a plain decimal number.
+    pub number: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -282,10 +284,11 @@ fn parameters(list: &[String]) -> Vec<Parameter> {
                 name
             };
             let default = item.iter().skip_while(|token| *token != "=").skip(1);
+            let number = default.clone().map(String::as_str).collect::<String>().parse().ok();
             let is_placeholder = is_type
                 && default.clone().count() <= 1
                 && default.into_iter().all(|token| token == "logic" || token == "bit");
-            found.push(Parameter { name: name.to_owned(), is_type, is_placeholder });
+            found.push(Parameter { name: name.to_owned(), is_type, is_placeholder, number });
         }
     }
     found

@@ -122,6 +122,11 @@ fn translate_once(
     let ports: Vec<_> = ports.into_iter().map(|(port, _)| port).collect();
     let manifest = Manifest {
         top: top.name.clone(),
+        defaults: top
+            .parameters
+            .iter()
+            .filter_map(|it| Some((it.name.clone(), it.number?)))
+            .collect(),
         falling_edge: falling_edge::falling_only(&code, &ports),
         outside_modport: outside_modport(outline, &ports)?,
         may_have_structs: top

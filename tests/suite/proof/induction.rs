@@ -113,3 +113,17 @@ fn what_induction_does_not_cover_is_a_gap_that_says_so() {
         false
     );
 }
+
+#[test]
+fn a_proof_that_cannot_close_offers_a_size_at_which_it_does() {
+    let sandbox = Sandbox::with(&["ring.sv"]);
+    let check = |depth: &str| {
+        sandbox.run(&format!("check ring.sv --fair --only prove -G DEPTH={depth} --json")).json()
+    };
+    let gaps = check("4096")["gaps"].clone();
+    let gap = gaps.as_array().unwrap().iter().find(|gap| gap["name"] == "state_budget").unwrap();
+    let (_, depth) = gap["message"].as_str().unwrap().split_once("closes with -G DEPTH=").unwrap();
+    let depth = depth.trim_end_matches(", and perhaps with more");
+    assert!(depth.parse::<u32>().unwrap() >= 32, "{gap}");
+    assert_eq!(check(depth)["prove"]["closed"], true);
+}

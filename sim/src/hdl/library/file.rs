@@ -136,8 +136,12 @@ fn unit_of(Entity { name, generics, ports }: Entity) -> Unit {
         name: port.name,
         ..DeclaredPort::default()
     };
-    let parameter =
-        |generic: Declared| Parameter { name: generic.name, is_type: false, is_placeholder: false };
+    let parameter = |generic: Declared| Parameter {
+        name: generic.name,
+        is_type: false,
+        is_placeholder: false,
+        number: None,
+    };
     Unit {
         name,
         parameters: generics.into_iter().map(parameter).collect(),
