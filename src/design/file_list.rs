@@ -100,7 +100,9 @@ impl Reader {
     fn package(&mut self, manifest: &Path, settings: &Settings) -> Result<()> {
         let mut package = Package::read(&self.sources.root, manifest, settings)?;
         settings.build.top.as_ref().map_or(Ok(()), |top| package.narrow_to(top))?;
-        let Package { sources: Sources { files, include_dirs, defines, .. }, manifests } = package;
+        package.scope_defines(|name| settings.build.defines.contains_key(name))?;
+        let Package { sources: Sources { files, include_dirs, defines, .. }, manifests, .. } =
+            package;
         self.sources.include_dirs.extend(include_dirs.iter().map(|folder| without_dot(folder)));
         self.sources.defines.extend(defines);
         self.lists.extend(manifests);

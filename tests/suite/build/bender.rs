@@ -68,3 +68,15 @@ fn a_package_is_locked_and_gated() {
     sandbox.prepend("include/front/bits.svh", "`define OVERWRITES_UNDER_STALL");
     assert_ne!(sandbox.class("--base main --ledger none"), "pass");
 }
+
+#[test]
+#[ignore = "needs Bender"]
+fn a_groups_defines_reach_only_its_own_files() {
+    let sandbox = package();
+    let faulty = "- { files: [front.sv], defines: { OVERWRITES_UNDER_STALL: ~ } }\n";
+    sandbox.edit("Bender.yml", "- front.sv\n", faulty);
+    sandbox.run("check Bender.yml --top slot").exits(0);
+    let flag = "-D OVERWRITES_UNDER_STALL";
+    sandbox.run("check Bender.yml --top front").exits(2).says(&format!("pass {flag}"));
+    sandbox.run(&format!("check Bender.yml --top front {flag}")).exits(1);
+}
