@@ -334,6 +334,12 @@ impl Interface {
         matches!(self.kind, Kind::Merge | Kind::Switch)
     }
 
+    /// Whether every source has items of one width.
+    pub fn are_sources_alike(&self) -> bool {
+        let bits = |source: &Stream| source.fields.iter().map(|it| it.signal.width).sum::<u32>();
+        self.sources.windows(2).all(|pair| bits(&pair[0]) == bits(&pair[1]))
+    }
+
     /// Back-pressure couples all the streams of a group. Only independent channels have a group
     /// each.
     #[inline]

@@ -8,7 +8,7 @@ use stallproof_support::nearest;
 
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::{Behaviour, First, Rule, Sideband};
-use crate::interface::{FieldKind, Pair, SinkId, SourceId, Sources};
+use crate::interface::{FieldKind, Link, Pair, SinkId, SourceId, Sources};
 use crate::protocol::framing::unframed_length;
 use crate::testbench::{Items, Setup, Stimulus};
 use crate::trial::{Context, random_numbers};
@@ -47,7 +47,7 @@ pub fn learn(context: &Context, setup: &mut Setup) -> Refusable<()> {
         let is_dropped = drops_null_beat(context, setup);
         setup.interface.sources.iter_mut().for_each(|source| source.drops_null_beats &= is_dropped);
     }
-    if setup.interface.has_packets() && setup.profile().is_one_queue {
+    if setup.interface.has_packets() && have_one_layout(&setup.interface.links) {
         learn_packet_sidebands(context, setup);
     }
     Ok(())
@@ -104,24 +104,39 @@ fn drops_null_beat(context: &Context, setup: &Setup) -> bool {
     })
 }
 
-/// The setup in which, of the sidebands, only pair `index` is compared.
-fn comparing_only(setup: &Setup, index: usize, change: impl Fn(&mut Pair)) -> Setup {
+/// Whether pair `n` is the same field on every link, as it is in a buffer, a merge or a switch.
+fn have_one_layout(links: &[Link]) -> bool {
+    let layout = |link: &Link| link.pairs.iter().map(|it| (it.from, it.to)).collect::<Vec<_>>();
+    links.iter().all(|link| layout(link) == layout(&links[0]))
+}
+
+/// The setup in which the only sidebands that are compared are the pairs that pass a test.
+fn comparing(setup: &Setup, mut is_compared: impl FnMut(usize, &mut Pair) -> bool) -> Setup {
     let mut trial = setup.clone();
-    let (fields, pairs) =
-        (&setup.interface.sources[SourceId::FIRST].fields, &mut trial.interface.links[0].pairs);
-    change(&mut pairs[index]);
-    let own = pairs[index].from;
-    pairs.retain(|pair| pair.from == own || fields[pair.from].kind != FieldKind::Sideband);
+    for Link { source, pairs, .. } in &mut trial.interface.links {
+        let (fields, mut indices) = (&setup.interface.sources[*source].fields, 0..);
+        pairs.retain_mut(|pair| {
+            indices.next().is_some_and(|index| is_compared(index, pair))
+                || fields[pair.from].kind != FieldKind::Sideband
+        });
+    }
     trial
+}
+
+/// The same with only the field of pair `index`, after a change to that pair.
+fn comparing_only(setup: &Setup, index: usize, change: impl Fn(&mut Pair)) -> Setup {
+    let own = setup.interface.links[0].pairs[index].from;
+    comparing(setup, |other, pair| {
+        if other == index {
+            change(pair);
+        }
+        pair.from == own
+    })
 }
 
 /// Whether the data comes out wrong while the sidebands move. To hold them would excuse that.
 fn moving_damages_data(context: &Context, setup: &Setup) -> bool {
-    let mut trial = setup.clone();
-    let fields = &setup.interface.sources[SourceId::FIRST].fields;
-    let is_data = |pair: &Pair| pair.is_by_lane || fields[pair.from].kind != FieldKind::Sideband;
-    trial.interface.links[0].pairs.retain(is_data);
-    !passes(context, &trial)
+    !passes(context, &comparing(setup, |_, pair| pair.is_by_lane))
 }
 
 fn sidebands(setup: &Setup) -> Vec<usize> {
@@ -132,7 +147,7 @@ fn sidebands(setup: &Setup) -> Vec<usize> {
     (0..pairs.len()).filter(|&index| is_sideband(&pairs[index])).collect()
 }
 
-/// A packet FIFO may store a sideband once for each packet. That is taken to be so if the sideband
+/// A packet FIFO or a switch may store a sideband once for each packet. That is taken to be so if the sideband
 /// comes out right only when it is held.
 fn learn_packet_sidebands(context: &Context, setup: &mut Setup) {
     let all = sidebands(setup);
@@ -147,7 +162,7 @@ fn learn_packet_sidebands(context: &Context, setup: &mut Setup) {
             context,
             "sideband {index} comes out right only if it is held through a packet: {is_held}"
         );
-        setup.interface.links[0].pairs[index].is_held = is_held;
+        setup.interface.links.iter_mut().for_each(|link| link.pairs[index].is_held = is_held);
     }
 }
 

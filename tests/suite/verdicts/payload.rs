@@ -83,6 +83,8 @@ super::table! { "payload";
         "packet_tag.sv" => ["ok", "given held_sideband"],
         "packet_tag.sv -G FAULT=1" => ["hold"],
         "packet_tag.sv --tolerate held_sideband" => ["order"],
+        "tagged_merge.sv" => ["ok", "kind merge", "given held_sideband"],
+        "tagged_merge.sv -G FAULT=1" => ["order"],
     }
     behaviours_are_tried_together {
         "short_busy_reset.sv" => ["proved", "not given short_reset", "not given traffic_in_reset"],
