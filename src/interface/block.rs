@@ -5,9 +5,9 @@ use stallproof_sim::{Direction, Port, Ram};
 
 use super::bus::Bus;
 use super::ids::{DomainId, Domains, Id, List, SinkId, SourceId};
-use super::name::{ID, Name};
+use super::name::{ID, Name, RESET};
 use super::signal::{Pin, Signal};
-use super::stream::{Link, Stream};
+use super::stream::{FieldKind, Link, Stream};
 use crate::design::{First, Kind, RamCollision, Value, ValueRange};
 
 /// Inference fills this in from names, and measurement then settles what names cannot tell.
@@ -202,6 +202,14 @@ impl Interface {
         valid.contains("tvalid") || valid.contains("axi")
     }
 
+    /// Whether an item has `last` and a one-bit `user` high, which by convention marks a bad packet.
+    pub fn ends_bad_packet(&self, stream: &Stream, row: &[u64]) -> bool {
+        let mut high =
+            stream.fields.iter().filter(|it| it.signal.width == 1 && row[it.words.start] == 1);
+        high.clone().any(|it| it.kind == FieldKind::Last)
+            && high.any(|it| Name::new(self.port_name(it.signal)).head() == "user")
+    }
+
     /// The handshake signals that the testbench drives.
     pub fn handshake_inputs(&self) -> impl Iterator<Item = Pin> {
         let of_buses = self.buses.iter().flat_map(Bus::handshake_inputs);
@@ -357,6 +365,11 @@ impl Interface {
                 self.ports[*port].direction != Direction::Input && !used.contains(port)
             })
             .map(|port| Signal::whole(&self.ports, port))
+    }
+
+    /// The outputs that are named as a reset, such as `rst_out` or `wr_rst_busy`.
+    pub fn reset_outputs(&self) -> impl Iterator<Item = Signal> {
+        self.other_outputs().filter(|it| it.width == 1 && Name::new(self.port_name(*it)).has(RESET))
     }
 
     /// The bits of sinks' fields that pair with no input, since the block adds them.

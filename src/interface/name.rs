@@ -68,6 +68,7 @@ pub const DATA: &[&str] = &["data", "dat", "d", "q", "payload", "bits", "msg", "
 pub const ID: &[&str] = &["id", "tid", "idx", "index", "src", "source"];
 pub const LAST: &[&str] = &["last", "eop", "eof", "endofpacket"];
 pub const START: &[&str] = &["sop", "startofpacket", "first"];
+pub const RESET: &[&str] = &["rst", "reset", "por", "arst", "srst"];
 pub const CLEAR: &[&str] = &["clear", "clr", "aclr", "sclr"];
 pub const SELECT: &[&str] = &["sel", "select", "selector", "selectors"];
 /// An input with one of these in its name steers the block, and is neither payload nor handshake.

@@ -3,8 +3,8 @@
 
 use super::measure::pace;
 use super::{
-    conventions, copies, credits, domains, layout, no_ready, payload, qualifiers, ram, rests,
-    routing, sidebands, transform,
+    conventions, copies, credits, domains, layout, no_ready, payload, qualifiers, ram,
+    reset_outputs, rests, routing, sidebands, transform,
 };
 use crate::catalogue::{Refusable, refuse_as};
 use crate::design::{CycleModel, Declared, Drops};
@@ -22,6 +22,7 @@ pub fn learn(context: &Context) -> Refusable<Setup> {
         refuse_bad_start(run.testbench).map(|()| run.testbench.simulator.ports.snapshot_size())
     })?;
     setup.sizing.weight = weight(&setup, snapshot);
+    reset_outputs::learn(context, &mut setup);
     no_ready::refuse_spare_readies(context, &setup)?;
     no_ready::assume_room(&mut setup);
     credits::guess(context, &mut setup);

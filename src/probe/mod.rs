@@ -31,6 +31,7 @@ mod paths;
 mod payload;
 mod qualifiers;
 mod ram;
+mod reset_outputs;
 mod rests;
 mod routing;
 mod sidebands;

@@ -48,6 +48,9 @@ pub struct Sizing {
     pub patience: u32,
     /// The most rounds between transfers with nothing stalling, for a block that is slow.
     pub pause: u32,
+    /// The rounds after a reset for which the block's own reset outputs stay active.
+    pub stretch: u32,
+
     /// The work in one edge, which is 1 for a small design.
     pub weight: u32,
 }

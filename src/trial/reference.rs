@@ -33,6 +33,7 @@ pub fn all(context: &Context, setup: &Setup) -> Vec<Reference> {
 /// The setup that a reference runs under: the usual reset, nothing stirred, and no rule judged.
 pub fn setup_of(context: &Context, setup: &Setup, reference: &Reference) -> Setup {
     let (reset_cycles, idle_cycles) = context.plan.settings.contract.reset_sequence();
+    let idle_cycles = idle_cycles.max(setup.sizing.stretch);
     let mut other = setup.judging(&[]);
     other.environment = Environment { reset_cycles, idle_cycles, ..Environment::default() };
     other.contract.bound = None;

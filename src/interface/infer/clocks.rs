@@ -8,11 +8,11 @@ use super::pool::Pool;
 use crate::design::{Clocks, Role};
 use crate::interface::block::{Interface, Stated, Timed};
 use crate::interface::ids::{DomainId, Id, List, SourceId};
-use crate::interface::name::{CLEAR, Name};
+use crate::interface::name::{CLEAR, Name, RESET};
 use crate::interface::signal::{Pin, Signal};
 
 const CLOCK: &[&str] = &["clk", "clock", "ck"];
-const RESET: &[&str] = &["rst", "reset", "por", "arst", "srst"];
+
 /// A name with one of these, such as `clk_en` or `rst_done`, is not itself a clock or a reset.
 const QUALIFIERS: &[&str] = &[
     "en", "enable", "ena", "gate", "sel", "div", "val", "value", "done", "data", "test", "scan",

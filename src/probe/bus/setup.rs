@@ -7,6 +7,7 @@ use crate::design::Settings;
 use crate::interface::{Bus, Channel, ChannelPins, Interface, Signal};
 use crate::model::Contract;
 use crate::model::bus::BusScript;
+use crate::probe::reset_outputs;
 use crate::testbench::{BusTestbench, Environment, Setup, Sizing, rejection};
 use crate::trial::{Context, Search, require};
 
@@ -67,7 +68,7 @@ pub fn as_stated(context: &Context, interface: &Interface) -> Refusable<Setup> {
     let stated = &context.plan.settings.contract;
     refuse_keys_of_streams(context, interface)?;
     let (reset_cycles, idle_cycles) = stated.reset_sequence();
-    let setup = Setup {
+    let mut setup = Setup {
         environment: Environment { reset_cycles, idle_cycles, ..Environment::default() },
         contract: Contract {
             waived: stated.waive.iter().copied().collect(),
@@ -90,6 +91,8 @@ pub fn as_stated(context: &Context, interface: &Interface) -> Refusable<Setup> {
     require(&ports.loaded_files())?;
     ports.first_fault.as_ref().and_then(rejection).map_or(Ok(()), Err)?;
     context.note_files(ports.loaded_files());
+    reset_outputs::learn(context, &mut setup);
+
     Ok(setup)
 }
 

@@ -1,6 +1,9 @@
 //! The stimulus is legal, and is all that is legal. Every port is accounted for.
 
 super::table! { "stimulus";
+    a_reset_output_keeps_the_partners_idle {
+        "slow_reset.sv" => ["proved", "given traffic_in_reset", "says for 5 edges after it, which covers rst_out"],
+    }
     inputs_change_just_after_the_edge {
         "and_gate.sv" => ["failed"],
         "and_gate.sv -G BUG=0" => ["ok"],
@@ -125,7 +128,7 @@ super::table! { "stimulus";
         "late_ack.sv" => ["ok"],
     }
     a_sentence_names_the_likely_cause {
-        "slow_reset.sv" => ["failed", "says --idle-cycles"],
+        "slow_reset.sv -G SILENT=1" => ["failed", "says --idle-cycles"],
         "transcoder.sv" => ["failed", "says --kind transform"],
     }
     very_deep_blocks {
