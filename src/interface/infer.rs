@@ -73,8 +73,16 @@ fn read(
             Some((slice, ram)) => (Interface { as_buses: Some(block.into()), ..slice }, ram),
             None => (block, None),
         }),
-        Err(refused) => as_channels().ok_or(refused),
+        Err(refused) => as_channels().filter(|(it, _)| keeps_widths(it)).ok_or(refused),
     }
+}
+
+/// Whether each field is as wide going out as coming in, as in a register slice and in no bridge.
+fn keeps_widths(Interface { sources, sinks, links, .. }: &Interface) -> bool {
+    links.iter().all(|link| {
+        let (from, to) = (&sources[link.source].fields, &sinks[link.sink].fields);
+        link.pairs.iter().all(|pair| from[pair.from].signal.width == to[pair.to].signal.width)
+    })
 }
 
 fn streams(

@@ -49,9 +49,22 @@ pub fn learn(context: &Context, setup: &mut Setup) {
         passes_anything(context, other.clone())
             .then(|| context.run(&other, &context.singles(&other), count))
     };
-    let working = flipped.filter_map(|interface| Some((deliveries(&interface)?, interface)));
-    if let Some((_, interface)) =
-        working.min_by_key(|(deliveries, _)| Reverse(*deliveries / (RACE / 8)))
+    // A transform may give nothing for these items, and still need its enable to take them.
+    let accepts = |interface: &Interface| {
+        let other = Setup { interface: interface.clone(), ..setup.judging(&[]) };
+        let count = |run: &mut Run| run.hold(Stimulus::STREAM, RACE).map(|()| run.accepts).ok();
+        context.run(&other, &context.singles(&other), count)
+    };
+    let fastest = |items: &dyn Fn(&Interface) -> Option<u32>, first: Option<Interface>| {
+        let working =
+            first.into_iter().chain(flipped.clone()).filter_map(|it| Some((items(&it)?, it)));
+        working
+            .min_by_key(|(items, _)| Reverse(*items / (RACE / 8)))
+            .map(|(_, interface)| interface)
+    };
+    let unchanged = || setup.profile().has_reference().then(|| setup.interface.clone());
+    if let Some(interface) =
+        fastest(&deliveries, None).or_else(|| fastest(&accepts, Some(unchanged()?)))
     {
         setup.interface = interface;
     }

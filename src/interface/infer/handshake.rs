@@ -282,7 +282,11 @@ fn pairs(pool: &Pool, side: &Vocabulary) -> Refusable<(Vec<(Pin, Pin)>, bool)> {
         for outputs in candidates(pool, &given_outputs, Direction::Output, read, styles) {
             let both =
                 inputs.iter().flat_map(|&input| outputs.iter().map(move |&output| (input, output)));
-            let mut pairs: Vec<_> = both.filter(is_as_wide).collect();
+            let mut pairs: Vec<_> = both
+                .filter(|it| {
+                    is_as_wide(it) && (!given_outputs.is_empty() || !is_shown_grant(pool, it))
+                })
+                .collect();
             let matched = matching_stems(pool, &pairs);
             if !matched.is_empty() && unmatched.is_none() {
                 return Ok((matched, true));
@@ -292,6 +296,19 @@ fn pairs(pool: &Pool, side: &Vocabulary) -> Refusable<(Vec<(Pin, Pin)>, bool)> {
         }
     }
     Ok((unmatched.unwrap_or_default(), false))
+}
+
+/// Whether a grant is the payload of an output stream, as `out_grant` is beside `out_valid`. It then
+/// shows under back-pressure too, and takes nothing.
+fn is_shown_grant(pool: &Pool, (request, grant): &(Pin, Pin)) -> bool {
+    let [request, grant] = [request, grant].map(|pin| &pool.names[pin.signal.port]);
+    let mut valids = pool.ports.iter().zip(pool.names.iter());
+    grant.has(&["gnt", "grant"])
+        && valids.any(|(port, name)| {
+            port.direction == Direction::Output
+                && name.has(VALID)
+                && grant.shared_words(name) > grant.shared_words(request)
+        })
 }
 
 /// Whether a ready belongs to a stream that the block only watches, as a monitor does.

@@ -13,8 +13,8 @@ pub fn apply(pool: &Pool, interface: &mut Interface) -> Refusable<()> {
         let port = pool.find(name, "--range")?;
         if interface.kind != Kind::Transform {
             refuse_as!(
-                BadFlag,
-                "--range {name}: {} hands its items on, and is checked for every value; if it computes or reframes, pass --kind transform",
+                Unsupported,
+                "--range {name}: {} hands its items on, and is checked for every value",
                 pool.top
             );
         }

@@ -81,6 +81,36 @@ fn shapes_of_several_streams() {
 }
 
 #[test]
+fn a_transforms_payload_goes_with_its_own_stream() {
+    let shapes = [
+        // Each header has a slice of a field that lacks its stem.
+        "clk s_hdr_valid:2 s_kind:8 s_body_valid:2 s_body_data:16 s_body_last:2 m_ready > s_hdr_ready:2 s_body_ready:2 m_valid m_data:8",
+        "clk s_valid s_data:8 s_user m_ready > s_ready m_valid m_data:8 ctl_valid ctl_user",
+        "clk i_fetch_valid i_fetch_pc:8 i_dma_ready > o_fetch_ready o_fetch_pc:8 o_dma_valid o_dma_data:8",
+    ];
+    insta::assert_snapshot!(shapes.map(|ports| reading(ports, "kind = 'transform'")).join("\n"));
+}
+
+#[test]
+fn what_only_looks_like_a_merge_or_a_slice_is_refused() {
+    let refusal = |ports: &str| Interface::of(ports, "").err().map(|refused| refused.reason);
+    let arbiter = "Clk Rst In_Req:4 Out_Ready > Out_Grant:4 Out_Valid";
+    assert_eq!(refusal(arbiter), Some(Refusal::NoHandshake));
+    let axi3 = |length| {
+        format!(
+            "clk s_awvalid s_awaddr:8 s_awlen:{length} s_wvalid s_wdata:8 s_wid m_awready m_wready > s_awready s_wready m_awvalid m_awaddr:8 m_awlen:4 m_wvalid m_wdata:8 m_wid"
+        )
+    };
+    assert_eq!([4, 8].map(|length| refusal(&axi3(length))), [None, Some(Refusal::UnsupportedBus)]);
+}
+
+#[test]
+fn a_threshold_is_no_operand() {
+    let ports = "clk i_wr i_rd i_data:8 i_threshold:4 > o_full o_empty o_data:8 o_int";
+    assert!(Interface::of(ports, "").unwrap().possible_operands.is_empty());
+}
+
+#[test]
 fn a_weak_reading_is_in_doubt() {
     let doubt = |ports, settings| Interface::of(ports, settings).unwrap().doubt.unwrap_or_default();
     let busy = "clk valid_i data_i:8 ready_i > busy_o valid_o data_o:8";

@@ -11,7 +11,7 @@ use super::unpaired::{OPERAND, RESULT, STATE, SWITCHES};
 use crate::catalogue::Refusable;
 use crate::interface::block::{Belongs, Interface};
 use crate::interface::ids::SinkId;
-use crate::interface::name::{AFFIXES, DATA, LAST, Name, START};
+use crate::interface::name::{AFFIXES, DATA, LAST, Name, SIDES, START};
 use crate::interface::signal::Signal;
 use crate::interface::stream::{FieldKind, Link, Stream};
 
@@ -148,10 +148,24 @@ impl Sharing<'_> {
         let fitting: Vec<_> =
             (0..self.own.len()).filter(|&it| Some(fit(&self.own[it])) == best).collect();
         match fitting[..] {
-            [index, ..] if is_stated => vec![(index, pool.whole(port))],
-            [index] if !name.has(STATE) && !name.is_control() => vec![(index, pool.whole(port))],
-            _ => Vec::new(),
+            [index, ..] if is_stated => match self.slices(&fitting, pool.whole(port)) {
+                slices if slices.len() > 1 => slices,
+                _ => vec![(index, pool.whole(port))],
+            },
+            _ if name.has(STATE) || name.is_control() => Vec::new(),
+            [index] => vec![(index, pool.whole(port))],
+            _ => self.slices(&fitting, pool.whole(port)),
         }
+    }
+
+    /// A slice of the port for each of these streams, if they are one vector of handshakes.
+    fn slices(&self, streams: &[usize], whole: Signal) -> Vec<(usize, Signal)> {
+        let valid = |index: usize| self.own[index].handshake.valid.signal.port;
+        let count = streams.len() as u32;
+        let is_vector = streams.windows(2).all(|pair| valid(pair[0]) == valid(pair[1]))
+            && whole.width.is_multiple_of(count);
+        let parts = (0..count).filter(|_| is_vector).map(|nth| whole.part(nth, count));
+        streams.iter().copied().zip(parts).collect()
     }
 
     /// An output must also start like a stream that has a prefix. `error_payload_short` only tells
@@ -169,9 +183,16 @@ impl Sharing<'_> {
         let (pool, name, port) = (self.pool, &member.name, member.signal.port);
         let bare = |name: &Name| name.without(&[AFFIXES]);
         let is_letter = matches!(&bare(name).0[..], [word] if LETTERS.contains(&word.as_str()));
-        let has_twin =
-            self.other.iter().flat_map(|it| &it.members).any(|it| bare(&it.name) == bare(name));
-        let is_of_other = self.other.iter().any(|other| has_stem(pool, other, port));
+        // Beside `o_dma_valid`, an `o_pc` that is named like some `i_pc` is more likely a status.
+        let has_own_name = !stream.stem.without(&[AFFIXES, SIDES, &["axis"]]).0.is_empty();
+        let has_twin = !has_own_name
+            && self.other.iter().flat_map(|it| &it.members).any(|it| bare(&it.name) == bare(name));
+        // `ctl_user` goes with a `ctl_valid`, although that may be no stream here.
+        let is_valid = |other: usize| {
+            pool.names[other].head() == "valid" && name.shared_words(&pool.names[other]) > 0
+        };
+        let is_of_other = self.other.iter().any(|other| has_stem(pool, other, port))
+            || pool.unclaimed(pool.ports[port].direction).any(is_valid);
         let is_read =
             !self.given.computed.is_empty() && stream.stem.0.is_empty() && member.signal.width > 1;
         // Beside a vector of streams with a prefix, a bare `tag` belongs to none of them.

@@ -30,6 +30,9 @@ const QUALIFIERS: &[&str] = &[
     "num",
     "be",
     "mask",
+    "threshold",
+    "thresh",
+    "watermark",
 ];
 pub const SWITCHES: &[&str] =
     &["en", "enable", "ena", "ce", "flush", "pause", "stall", "valid", "vld", "clk", "clock"];
@@ -43,6 +46,8 @@ pub const STATE: &[&str] = &[
     "pending",
     "done",
     "irq",
+    "intr",
+    "interrupt",
     "debug",
     "dbg",
     "overflow",
