@@ -52,6 +52,13 @@ pub enum Condition {
     Overflow,
     /// Example: `flow/controller.sv -G EAGER=1`
     RamCollision,
+    /// Example: `transforms/looker.sv --kind transform`
+    UnaskedResponse,
+    /// Example: `transforms/summer.sv --kind transform -G FAULT=1`
+    AbsentBytes,
+    /// Example: `transforms/summer.sv --kind transform -G FAULT=2`
+    MoreInput,
+
     /// Example: `stimulus/pause_drops_valid.sv -G BUG=0 --max-states 2`
     HeldInput,
     /// Example: `corners/gauge.sv --max-states 2`

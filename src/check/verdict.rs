@@ -23,6 +23,8 @@ pub struct Gathered {
     pub setup: Option<Setup>,
     pub engines: Vec<Evidence>,
     pub finding: Option<Finding>,
+    /// With no gaps and no stalls, the items of that finding come out as they went in.
+    pub hands_on_undisturbed: bool,
     /// The gaps that belong to no engine.
     pub gaps: Vec<Caveat<Gap>>,
     pub tried: Vec<(Challenge, Settled)>,
@@ -35,6 +37,10 @@ pub struct Gathered {
     pub has_halted: bool,
     /// Rust functions give some outputs.
     pub has_functions: bool,
+    /// A second pass compares the payload that pairs with no input.
+    pub compares_unpaired: bool,
+    /// This is that pass, so the first has judged any flush.
+    pub is_second_pass: bool,
 }
 
 impl Gathered {
@@ -48,6 +54,7 @@ impl Gathered {
             Event::Explained(line) => tracing::debug!("{line}"),
             Event::Searched(evidence) => self.engines.push(*evidence),
             Event::Found(finding) => self.finding = Some(*finding),
+            Event::HandsOn(hands_on) => self.hands_on_undisturbed = hands_on,
             Event::Uncovered(gap) => self.gaps.push(gap),
             Event::Tried(challenge, settled) => self.tried.push((challenge, settled)),
             Event::Loaded(files) => self.loaded = files,

@@ -174,7 +174,7 @@ fn of_transform(journal: Journal, mut setup: Setup) -> Refusable<Measurement> {
     measured.paths =
         journal.run(&trial, &singles, |run| paths::find(run, None)).unwrap_or_default();
     measured.copies_an_input =
-        !setup.interface.has_named_pairs && transform::copies_an_input(context, &setup);
+        !setup.interface.has_named_pairs && super::copied_input::copies_an_input(context, &setup);
     let finding = test_claims(context, &setup, &singles, &mut measured);
     Ok(Measurement { measured, setup, gaps, finding, journal })
 }

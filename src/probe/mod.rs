@@ -14,6 +14,7 @@ macro_rules! explain {
 
 pub mod bus;
 mod conventions;
+mod copied_input;
 mod copies;
 mod credits;
 mod data_sheet;
@@ -39,6 +40,8 @@ mod status;
 pub mod survivors;
 mod timing;
 mod transform;
+mod undisturbed;
 
 pub use data_sheet::{CutThrough, Figures, Measured, Region};
 pub use measure::test_claim;
+pub use undisturbed::hands_on;

@@ -23,6 +23,8 @@ pub enum Event {
     /// An engine has finished. Its finding, if any, is sent as `Found`.
     Searched(Box<Evidence>),
     Found(Box<Finding>),
+    /// Whether the items of that finding, and random ones, come out unchanged with no gaps and no stalls.
+    HandsOn(bool),
     Uncovered(Caveat<Gap>),
     Tried(Challenge, Settled),
     /// Files that `$readmem` was given.

@@ -132,6 +132,7 @@ impl Findings<'_> {
             None => {
                 self.best.set(Some(rank));
                 (self.tell)(Event::Found(Box::new(finding.clone())));
+                (self.tell)(Event::HandsOn(probe::hands_on(self.context, &finding.trial)));
             }
         }
     }

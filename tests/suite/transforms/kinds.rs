@@ -26,6 +26,13 @@ fn a_faulty_buffer_is_never_taken_for_a_transform() {
 }
 
 #[test]
+fn a_buffer_that_fails_only_when_disturbed_is_no_transform_even_in_a_folder() {
+    let project = Sandbox::with(&["corners/purge.sv"]);
+    let ran = project.run("check . --kind transform -G FAULT=1");
+    assert!(!ran.exits(1).says("flush").out.contains(ADVICE), "{ran}");
+}
+
+#[test]
 fn a_tag_beside_a_computed_output_is_still_compared() {
     let project = Sandbox::with(&["transforms/mac.sv"]);
     project.edit(

@@ -115,5 +115,6 @@ super::table! { "streams";
         "kinds.sv --top slice -G FAULT=2" => ["order", "says s_rdata"],
         "kinds.sv --top slice -G FAULT=3" => ["progress", "says wready"],
         "kinds.sv --top slice -G FAULT=4" => ["reset"],
+        "kinds.sv --top slice --only soak --against-parameter FAULT=2" => ["equivalence"],
     }
 }
