@@ -73,6 +73,24 @@ pub fn reference_sources<'a>(
     }))
 }
 
+/// Refuses a revision at which one of these files, which `$readmem` loads, was different. They are
+/// read as the designs run, so the reference would get today's and be compared with itself.
+pub fn refuse_changed(design: &Design, loaded: &[PathBuf]) -> Result<()> {
+    let Some(name) = design.settings.reference.revision() else { return Ok(()) };
+    for file in loaded {
+        let mut git = Command::new("git");
+        tool::forget_repository(git.current_dir(&design.root).env("GIT_LITERAL_PATHSPECS", "1"));
+        git.args(["diff", "--quiet", "--end-of-options", name, "--"]).arg(file);
+        if tool::run_on_input(&mut git)?.status.code() == Some(1) {
+            refuse!(
+                "--against git:{name}: {} has changed since then, and `$readmem` would give both designs the new one; save the old file under another name, and compare with a module that loads that",
+                file.display()
+            );
+        }
+    }
+    Ok(())
+}
+
 /// An error in building a reference, with what tells it from one in the design.
 pub fn explain(revision: Option<&Revision>, error: Error) -> Error {
     match (revision, error) {

@@ -3,6 +3,7 @@
 use stallproof_sim::Direction;
 use stallproof_support::{Result, output};
 
+use super::against;
 use super::compiled::Compiled;
 use super::failure_report::Writer;
 use super::options::Options;
@@ -126,6 +127,9 @@ impl Compiled {
             Err(halt) => Some(halt),
         };
         gathered.has_halted = halt.is_some();
+        if gathered.finding.is_none() {
+            against::refuse_changed(design, &gathered.loaded)?;
+        }
 
         Ok(Ok(Searched { design: design.clone(), plan, gathered, halt, printed, advice: None }))
     }

@@ -80,3 +80,21 @@ fn a_fault_in_a_flag_does_not_excuse_the_flag() {
     assert_eq!(against("-G FAULT=2").says("--port out_data=marked_o").result(), "passed");
     assert_eq!(against("-G FAULT=2 --port out_data=marked_o").result(), "equivalence");
 }
+
+#[test]
+fn a_table_that_changed_since_the_revision_is_not_compared_with_itself() {
+    let project = Sandbox::with(&["transforms/squarer.sv"]);
+    let table = "logic [7:0] rom[2];\ninitial $readmemh(\"rom.hex\", rom);\nassign in_ready";
+    project.edit("squarer.sv", "assign in_ready", table).edit(
+        "squarer.sv",
+        "8'd7",
+        "rom[in_number[0]]",
+    );
+    project
+        .write("rom.hex", "07 09\n")
+        .sh("git init -q && git add -A && git commit -qm first")
+        .exits(0);
+    let check = "check squarer.sv --kind transform --against git:HEAD";
+    project.run(check).exits(0);
+    project.write("rom.hex", "07 0b\n").run(check).exits(2).says("rom.hex has changed");
+}
