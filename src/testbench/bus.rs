@@ -1,5 +1,7 @@
 //! The testbench of a bus block: a manager or a memory on each port, stepped through one script.
 
+mod own_writes;
+
 use std::path::Path;
 
 use stallproof_sim::{FaultKind, Model, PowerUp};
@@ -148,6 +150,7 @@ impl<'a> BusTestbench<'a> {
                 return Err(self.stuck(served, "a livelock"));
             }
         }
+        self.judge_own_writes(&willing)?;
         let stray = self.memories.iter().position(Memory::has_stray_data);
         match stray.filter(|_| script.judges == Judges::Readback) {
             Some(memory) => {

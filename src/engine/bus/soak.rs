@@ -44,7 +44,7 @@ impl Engine for BusSoak {
         }
         if let Some(addresses) = some_of(soak.varying.iter().map(|it| format!("{it:#x}"))) {
             let message = format!(
-                "the answers at some addresses, such as {addresses}, change with time alone, so nothing compared them"
+                "the answers at some addresses, such as {addresses}, change with the time between transactions, so nothing compared them; if no timer or busy flag is there, that is a fault"
             );
             evidence.gaps.push(Caveat::new(Gap::ChangesWithTime, message));
         }

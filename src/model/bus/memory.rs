@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 
 use super::readback::Readback;
-use super::script::Order;
+use super::script::{Habits, Order};
 use super::story::Story;
 use crate::design::Rule;
 use crate::interface::{Channel, Part};
@@ -33,6 +33,8 @@ pub struct Memory {
     reads: VecDeque<Access>,
     /// How many transactions it has served, over all resets.
     pub served: u32,
+    /// It has dropped its habits, and takes an address or data as soon as it sees one.
+    pub is_eager: bool,
 }
 
 impl Memory {
@@ -77,7 +79,7 @@ impl Memory {
     /// The channels on which its habits let it be ready.
     #[inline]
     fn willing(&self, link: &Link, story: &Story) -> u8 {
-        let habits = story.script.habits;
+        let habits = if self.is_eager { Habits::default() } else { story.script.habits };
         let most = if habits.is_shallow { 1 } else { MOST_REQUESTS };
         let is_waiting = |channel: Channel| link.stalled() & channel.bit() != 0;
         let (has_address, has_data) = (!self.filling.is_empty(), !self.early_data.is_empty());

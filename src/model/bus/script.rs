@@ -1,7 +1,10 @@
 //! All that the testbench does in one run on a bus block. Case files store these types.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use crate::design::Value;
 use crate::interface::{Bus, Channel};
 use crate::protocol::bus::{Burst, Request};
 
@@ -18,7 +21,11 @@ pub struct BusScript {
     pub pause: u32,
     /// It decides the junk on idle payloads, the values of free inputs, and the memories' contents.
     pub seed: u64,
+    /// For some free inputs, by name, the value on each of the first edges in place of the seed's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub free: BTreeMap<String, Vec<Value>>,
     pub judges: Judges,
+
     /// The addresses that are known to change with time alone.
     pub varying: Vec<u64>,
 }

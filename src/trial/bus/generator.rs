@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use std::cmp::Ordering;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
@@ -99,7 +101,8 @@ impl<'a> Generator<'a> {
                 .unwrap_or(&Order::Any),
             is_shallow: random.random_ratio(1, 4),
             reorders: random.random(),
-            has_errors: random.random(),
+            // A DMA may show an error in its status, at a time that depends on the stalls.
+            has_errors: random.random() && judges != Judges::Invariance,
         };
         let seed = random.random();
         BusScript {
@@ -108,6 +111,32 @@ impl<'a> Generator<'a> {
             habits,
             seed,
             judges,
+            ..Default::default()
+        }
+    }
+
+    /// A short script in which one write meets one read, and all else is made alone.
+    pub fn one_race(mut self) -> BusScript {
+        let race = self.random.random_range(0..8);
+        for nth in 0..race + 12 {
+            // The reads afterwards show what the race did.
+            let kinds = match nth.cmp(&race) {
+                Ordering::Less => vec![self.random.random_ratio(3, 4)],
+                Ordering::Equal => vec![true, false],
+                Ordering::Greater => vec![false],
+            };
+            for kind in kinds {
+                let transaction = self.transaction(&|_, is_write| is_write == kind, 1);
+                self.add(transaction);
+            }
+            self.group += 1;
+        }
+        let edges = if self.random.random() { 0 } else { 64 };
+        let pace = random_pace(&mut self.random, self.setup.interface.buses.len(), edges, 4);
+        BusScript {
+            transactions: self.transactions,
+            pace,
+            judges: Judges::Invariance,
             ..Default::default()
         }
     }

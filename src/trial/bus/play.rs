@@ -43,6 +43,8 @@ pub struct Played {
     pub completed: Vec<u32>,
     /// The addresses that were found to change with time alone.
     pub varying: Vec<u64>,
+    /// A read changes what later reads return, so this run's races could not be judged.
+    pub has_harmful_reads: bool,
 }
 
 impl Player<'_> {
@@ -59,7 +61,7 @@ impl Player<'_> {
             edges: edge,
             work: edge.into(),
             completed,
-            varying: Vec::new(),
+            ..Played::default()
         }
     }
 

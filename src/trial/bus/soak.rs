@@ -21,6 +21,9 @@ const FIRST_STREAM: u64 = 1 << 20;
 /// One run in this many has stalls that are long enough for a timeout.
 const LONG_STALLS: u32 = 32;
 
+/// Where reads have side effects, this many short runs with a single race are added for each long one.
+const RACES: u32 = 8;
+
 #[derive(Default)]
 pub struct BusSoak {
     pub runs: u32,
@@ -54,7 +57,8 @@ pub fn soak(context: &Context, setup: &Setup, runs: u32, beats: u32) -> BusSoak 
     let (purposes, seed) = (purposes(setup), context.plan.seed);
     let mut soak =
         BusSoak { completed: vec![0; setup.interface.buses.len()], ..BusSoak::default() };
-    while soak.runs < runs && soak.finding.is_none() {
+    let mut all_runs = runs;
+    while soak.runs < all_runs && soak.finding.is_none() {
         let run = |number: u32| {
             let stalls_long = number % LONG_STALLS == LONG_STALLS - 1;
             // The first batch has no resets, so that a fault which needs none is shown with none.
@@ -62,16 +66,17 @@ pub fn soak(context: &Context, setup: &Setup, runs: u32, beats: u32) -> BusSoak 
             let judges = purposes[if stalls_long { 0 } else { number as usize % purposes.len() }];
             let generator =
                 Generator::new(setup, random_numbers(seed, FIRST_STREAM + u64::from(number)));
-            let script = BusScript {
-                varying: soak.varying.clone(),
-                ..generator.script(judges, beats, stalls_long, resets)
+            let script = match number < runs {
+                true => generator.script(judges, beats, stalls_long, resets),
+                false => generator.one_race(),
             };
+            let script = BusScript { varying: soak.varying.clone(), ..script };
             let power_up = PowerUp::Random(seed.wrapping_add(number.into()));
             let player = Player { model: context.dut, setup, power_up };
             (player, player.judge(&script, Rigour::Sure), script)
         };
         let batch: Vec<_> =
-            (soak.runs..runs.min(soak.runs + BATCH)).into_par_iter().map(run).collect();
+            (soak.runs..all_runs.min(soak.runs + BATCH)).into_par_iter().map(run).collect();
         for (player, played, script) in batch {
             (soak.runs, soak.edges) = (soak.runs + 1, soak.edges + played.work);
             soak.completed
@@ -79,6 +84,8 @@ pub fn soak(context: &Context, setup: &Setup, runs: u32, beats: u32) -> BusSoak 
                 .zip(played.completed)
                 .for_each(|(all, more)| *all += u64::from(more));
             soak.transactions += played.transactions;
+            all_runs = all_runs.max(u32::from(played.has_harmful_reads) * (1 + RACES) * runs);
+
             soak.varying.extend(&played.varying);
             if let Some(violation) = played.violation.filter(|_| soak.finding.is_none()) {
                 let script = BusScript { varying: played.varying, ..script };

@@ -31,6 +31,8 @@ super::table! { "bus";
     registers_with_a_life_of_their_own_are_not_blamed {
         "registers.sv -G 'FAULT=\"timer\"'" => ["passed", "gap changes_with_time"],
         "registers.sv -G 'FAULT=\"pulse\"'" => ["ok"],
+        "starter.sv" => ["passed", "gap changes_with_time"],
+
         "registers.sv -G 'FAULT=\"read_clears\"'" => ["proved"],
         "registers.sv -G 'FAULT=\"read_clears\"' --memory" => ["readback"],
         "registers.sv -G 'FAULT=\"no_strobes\"'" => ["proved", "given partial_write"],
@@ -90,6 +92,16 @@ super::table! { "bus";
         "fetcher.sv" => ["passed", "gap idle_port"],
         "fetcher.sv --free start --free from" => ["passed", "says \"gaps\":[{\"name\":\"simulated_only\""],
         "fetcher.sv --free start --free from -G 'FAULT=\"crosses\"'" => ["response", "says 4 KiB"],
+    }
+    a_blocks_own_write_does_not_wait_for_the_memory {
+        "filler.sv --free start" => ["passed"],
+        "filler.sv --free start -G 'FAULT=\"late_data\"'" => ["progress", "says m_wvalid waits for m_awready"],
+        "filler.sv --free start -G 'FAULT=\"late_address\"'" => ["progress", "says m_awvalid waits for m_wready"],
+        "filler.sv --free start -G 'FAULT=\"deaf\"'" => ["progress", "says m_bready stays low"],
+    }
+    a_read_with_a_side_effect_is_judged_beside_a_write {
+        "mailbox.sv" => ["proved"],
+        "mailbox.sv -G 'FAULT=\"counts_once\"'" => ["invariance"],
     }
     what_does_not_fit_a_bus_is_refused {
         "bridge.sv --memory" => ["refused", "says has a manager port"],

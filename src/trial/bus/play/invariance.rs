@@ -18,6 +18,15 @@ const PAUSES: [u32; 6] = [1, 2, 3, 5, 16, 61];
 /// A beat of a transaction's response.
 type Place = (usize, usize);
 
+/// What makes a reference run take longer.
+#[derive(Clone, Copy)]
+enum Delay {
+    /// The idle edges before each transaction.
+    Pause(u32),
+    /// The edges for which the block's own requests wait, which keeps a DMA busy.
+    Memories(u32),
+}
+
 struct References<'a> {
     player: &'a Player<'a>,
     script: &'a BusScript,
@@ -38,7 +47,11 @@ pub fn judge(
     let mut found = references.first_difference(&played.records, &varying);
     if found.is_some() && rigour == Rigour::Sure {
         varying.extend(references.varying(played.edges));
-        let can_tell = !has_racing_reads(script) || references.are_reads_harmless(&varying);
+        let can_tell = !has_racing_reads(script)
+            || has_one_race(script)
+            || references.are_reads_harmless(&varying);
+        played.has_harmful_reads = !can_tell;
+
         found = references.first_difference(&played.records, &varying).filter(|_| can_tell);
         found = found.filter(|&place| !references.is_transient(place, &varying));
         played.varying = varying.into_iter().collect();
@@ -58,20 +71,26 @@ fn has_racing_reads(script: &BusScript) -> bool {
     groups(script).any(|group| group.iter().any(|it| queue(it) != queue(&group[0])))
 }
 
+/// Whether only one read and one write are ever in flight together, so that the references have every order.
+fn has_one_race(script: &BusScript) -> bool {
+    let mut races = groups(script).filter(|group| group.len() > 1);
+    matches!((races.next(), races.next()), (Some([a, b]), None) if a.is_write != b.is_write)
+}
+
 impl<'a> References<'a> {
     fn new(player: &'a Player<'a>, script: &'a BusScript) -> Option<Self> {
         let writes = |group: &[Transaction]| group.iter().filter(|it| it.is_write).count();
         let mixed = groups(script).filter(|group| writes(group) < group.len());
         let mut references = Self { player, script, runs: Vec::new(), work: 0, transactions: 0 };
         for early_writes in 0..=mixed.map(writes).max().unwrap_or(0) {
-            let run = references.run(early_writes, 0, 1)?;
+            let run = references.run(early_writes, Delay::Pause(0), 1)?;
             references.runs.push(run);
         }
         Some(references)
     }
 
     /// The transactions one at a time. Each read is made `reads` times, and its last answer is kept.
-    fn run(&mut self, early_writes: usize, pause: u32, reads: usize) -> Option<Vec<Record>> {
+    fn run(&mut self, early_writes: usize, delay: Delay, reads: usize) -> Option<Vec<Record>> {
         let (all, buses) = (&self.script.transactions, &self.player.setup.interface.buses);
         let indices: Vec<_> = (0..all.len()).collect();
         let mut order = Vec::new();
@@ -94,8 +113,16 @@ impl<'a> References<'a> {
             }
             transaction
         });
-        let script =
-            BusScript { pause, seed: self.script.seed, ..BusScript::one_at_a_time(transactions) };
+        let mut script =
+            BusScript { seed: self.script.seed, ..BusScript::one_at_a_time(transactions) };
+        match delay {
+            Delay::Pause(edges) => script.pause = edges,
+            Delay::Memories(edges) => {
+                let pace =
+                    buses.iter().map(|bus| if bus.is_subordinate { BusScript::WILLING } else { 0 });
+                script.pace = pace.collect::<Vec<_>>().repeat(edges as usize);
+            }
+        }
         let played = self.player.play_patiently(&script);
         self.work += played.work;
         self.transactions += played.transactions;
@@ -146,9 +173,11 @@ impl<'a> References<'a> {
     fn varying(&mut self, edges: u32) -> Vec<u64> {
         let mut varying = Vec::new();
         let share = edges / self.script.transactions.len() as u32 + 1;
-        for pause in PAUSES.into_iter().chain([share, edges.min(16 * share)]) {
+        let pauses = PAUSES.into_iter().chain([share, edges.min(16 * share)]).map(Delay::Pause);
+        let has_memory = self.player.setup.interface.is_bridge();
+        for delay in pauses.chain(has_memory.then_some(Delay::Memories(4 * edges))) {
             for early_writes in 0..self.runs.len() {
-                let Some(slow) = self.run(early_writes, pause, 1) else { continue };
+                let Some(slow) = self.run(early_writes, delay, 1) else { continue };
                 let places = self.differences(&slow, &self.runs[early_writes]);
                 varying.extend(places.map(|place| self.address(place)));
             }
@@ -160,7 +189,7 @@ impl<'a> References<'a> {
     /// reads matters in ways that the references do not cover.
     fn are_reads_harmless(&mut self, varying: &BTreeSet<u64>) -> bool {
         (0..self.runs.len()).all(|early_writes| {
-            self.run(early_writes, 0, 2).is_some_and(|twice| {
+            self.run(early_writes, Delay::Pause(0), 2).is_some_and(|twice| {
                 let mut places = self.differences(&twice, &self.runs[early_writes]);
                 places.all(|place| varying.contains(&self.address(place)))
             })
