@@ -143,6 +143,13 @@ impl Bus {
         }
     }
 
+    /// The valid of AW, if this is the valid of W.
+    pub fn address_valid_for(&self, valid: Signal) -> Option<Signal> {
+        self.pins(Channel::W)
+            .filter(|pins| pins.valid == valid)
+            .and(Some(self.pins(Channel::Aw)?.valid))
+    }
+
     /// Its signals under a heading for each channel, handshakes first. APB has one heading.
     pub fn groups(&self) -> Vec<(String, Vec<Signal>)> {
         let present = Channel::ALL.into_iter().filter_map(|it| Some((it, self.pins(it)?)));

@@ -298,6 +298,12 @@ impl<'a> BusTestbench<'a> {
                 let bits = (control.signal.width - 64 * nth).min(64);
                 *word = scramble(junk ^ u64::from(nth)) >> (64 - bits);
             }
+            let given = self.story.script.free.get(interface.port_name(control.signal));
+            if let Some(given) =
+                given.and_then(|it| it.get(self.story.edge as usize)).filter(|_| may_stir)
+            {
+                value = given.words(control.signal.width);
+            }
             self.ports.write(control.signal, &value);
         }
     }

@@ -206,7 +206,14 @@ impl Recorder {
         let mut streams: Vec<_> = streams.chain(channels).enumerate().collect();
         streams.sort_by_key(|(_, ((_, signals), is_inverted))| {
             let is_named = signals.iter().any(|&signal| mentions(message, &interface.name(signal)));
-            let is_valid = |sampled: &Sampled| (sampled.value(signals[0])[0] == 1) != *is_inverted;
+            // A write's data is shown with its address, since a deadlock may be that it never comes.
+            let address = interface.buses.iter().find_map(|bus| bus.address_valid_for(signals[0]));
+            let is_valid = |sampled: &Sampled| {
+                [signals[0]]
+                    .into_iter()
+                    .chain(address)
+                    .any(|valid| (sampled.value(valid)[0] == 1) != *is_inverted)
+            };
             std::cmp::Reverse((is_named, self.0.iter().rposition(is_valid)))
         });
         streams.truncate(if interface.is_bus() { CHANNELS } else { STREAMS });

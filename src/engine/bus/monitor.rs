@@ -30,6 +30,8 @@ pub struct Monitor {
     pub is_running: Net,
     /// For each bus, its channels.
     pub choices: Vec<[Choice; 5]>,
+    /// Each free input, with its value.
+    pub free: Vec<(Signal, Word)>,
 }
 
 /// Reads or writes of one port, for the rule `progress`.
@@ -71,7 +73,7 @@ pub fn build<'s>(
         failures: Vec::new(),
     };
     let ends_reset = builder.sequence_resets();
-    let is_stirred = builder.drive_controls();
+    let (is_stirred, free) = builder.drive_controls();
     let buses = &setup.interface.buses;
     // Every input is driven before any output is read, since a path may lead from one to the other.
     let driven: Vec<_> = buses.iter().map(|bus| builder.drive(bus)).collect();
@@ -94,6 +96,7 @@ pub fn build<'s>(
     Monitor {
         has_failed: system.any(judged.map(|(_, net)| *net)),
         is_running: builder.is_running,
+        free,
         choices: driven.into_iter().map(|it| it.map(|it| it.choice)).collect(),
     }
 }
@@ -147,19 +150,22 @@ impl Builder<'_, '_> {
         system.is(&age, (reset - 1).into())
     }
 
-    /// Returns whether the free inputs may be away from their rest on this step.
-    fn drive_controls(&mut self) -> Net {
+    /// Returns whether the free inputs may be away from their rest on this step, and their values.
+    fn drive_controls(&mut self) -> (Net, Vec<(Signal, Word)>) {
         let (system, Setup { interface, environment, .. }) = (self.system, self.setup);
+        let mut free = Vec::new();
         if environment.stirred.is_empty() {
-            return Net::ZERO;
+            return (Net::ZERO, free);
         }
         let is_stirred = system.and(self.is_running, system.input());
         for control in environment.stirred.iter().map(|&index| &interface.controls[index]) {
             let (width, words) = (control.signal.width, control.rest.words(control.signal.width));
             let rest: Word = bits(&words, 0, width).iter().by_vals().map(Net::from).collect();
-            self.write(control.signal, &system.choose(is_stirred, &rest, &self.free(width)));
+            let value = system.choose(is_stirred, &rest, &self.free(width));
+            self.write(control.signal, &value);
+            free.push((control.signal, value));
         }
-        is_stirred
+        (is_stirred, free)
     }
 
     fn drive(&mut self, bus: &Bus) -> [Driven; 5] {

@@ -4,15 +4,15 @@ use stallproof_sim::PowerUp;
 use stallproof_sim::formal::{Lanes, System, Trace};
 
 use super::monitor::{Choice, Monitor};
-use crate::interface::{Bus, Channel, Part};
+use crate::design::Value;
+use crate::interface::{Bus, Channel, Interface, Part};
 use crate::model::bus::{BusScript, Habits, Transaction};
 use crate::protocol::bus::Request;
 use crate::testbench::Setup;
 use crate::trial::bus::{Player, Rigour, shrink};
 use crate::trial::{Context, Finding, Search};
 
-/// A script says nothing of the power-up state, the idle payloads or the free inputs, so this many
-/// of those are tried.
+/// A script says nothing of the power-up state or the idle payloads, so this many of those are tried.
 const TRIES: u64 = 64;
 
 /// The value of each part of one offer, as bytes.
@@ -25,18 +25,26 @@ pub fn confirm(
     monitor: &Monitor,
     trace: &Trace,
 ) -> Option<Finding> {
-    let script = script(&setup.interface.buses, system, monitor, trace);
+    let script = script(&setup.interface, system, monitor, trace);
     (0..TRIES).find_map(|seed| {
         let habits =
             Habits { scrambles: seed % 4 > 1, waits_for_valid: seed % 2 == 1, ..Habits::default() };
-        let script = BusScript { habits, seed, ..script.clone() };
+        // A ready that waits for valid would rise for an earlier response, and so end a deadlock.
+        let script = match seed % 8 {
+            7 => BusScript::one_at_a_time(
+                script.transactions.iter().chain(script.transactions.last()).cloned(),
+            ),
+            _ => script.clone(),
+        };
+        let script = BusScript { habits, seed, ..script };
         let player = Player { model: context.dut, setup, power_up: PowerUp::Random(seed) };
         let violation = player.judge(&script, Rigour::Sure).violation?;
         Some(shrink(&player, Some(Search::Prove), script, violation))
     })
 }
 
-fn script(buses: &[Bus], system: &System, monitor: &Monitor, trace: &Trace) -> BusScript {
+fn script(interface: &Interface, system: &System, monitor: &Monitor, trace: &Trace) -> BusScript {
+    let buses = &interface.buses;
     let nets = |choice: &Choice| -> Vec<_> {
         choice
             .acts
@@ -44,8 +52,15 @@ fn script(buses: &[Bus], system: &System, monitor: &Monitor, trace: &Trace) -> B
             .chain(choice.payload.iter().flat_map(|(_, word)| word.clone()))
             .collect()
     };
-    let observed: Vec<_> =
-        monitor.choices.iter().flatten().flat_map(nets).chain([monitor.is_running]).collect();
+    let free = monitor.free.iter().flat_map(|(_, word)| word.clone());
+    let observed: Vec<_> = monitor
+        .choices
+        .iter()
+        .flatten()
+        .flat_map(nets)
+        .chain(free)
+        .chain([monitor.is_running])
+        .collect();
     let (mut script, mut was_running) = (BusScript::default(), false);
     let mut offers = vec![[const { Vec::<Offer>::new() }; 5]; buses.len()];
     let flush = |script: &mut BusScript, offers: &mut [[Vec<Offer>; 5]]| {
@@ -78,6 +93,14 @@ fn script(buses: &[Bus], system: &System, monitor: &Monitor, trace: &Trace) -> B
                 pace |= channel.bit();
             }
             script.pace.push(pace);
+        }
+        for (input, word) in &monitor.free {
+            let limb = |bits: &[_]| {
+                (0..).zip(bits).map(|(bit, &net)| u64::from(is_high(net)) << bit).sum()
+            };
+            let value = Value::from_words(&word.chunks(64).map(limb).collect::<Vec<_>>());
+            let values = script.free.entry(interface.port_name(*input).into()).or_default();
+            values.resize(script.pace.len() / buses.len(), value);
         }
     });
     flush(&mut script, &mut offers);

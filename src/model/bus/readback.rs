@@ -14,6 +14,9 @@ use crate::protocol::bus::{Beat, BusBreach, Request, Verdict, scramble};
 /// With errors on, one word in this many answers with one.
 const FAULTY_WORDS: u64 = 12;
 
+/// An error that comes sooner than this many edges is no timeout.
+const SHORTEST_TIMEOUT: u32 = 12;
+
 /// A manager port, and a byte's address there.
 type Place = (usize, u64);
 
@@ -227,7 +230,16 @@ impl Readback {
             }
             (false, _) if must => "it gets an error when it is made alone".into(),
             (true, Fate::Forwarded(route)) if !may => {
-                format!("{} gave it no error", story.buses[route.bus].name)
+                let is_slow = story.records[index]
+                    .offered
+                    .is_some_and(|it| story.edge - it >= SHORTEST_TIMEOUT);
+                let advice =
+                    "; if the block is meant to time out a slow subordinate, pass --waive readback";
+                format!(
+                    "{} gave it no error{}",
+                    story.buses[route.bus].name,
+                    if is_slow { advice } else { "" }
+                )
             }
             (true, _) if !may => "its address is in the RAM".into(),
             (is_error, _) => return Ok(is_error),

@@ -17,7 +17,7 @@ pub fn of_bridge(prober: &Prober, maps: &[Map], windows: &[Window]) -> Vec<Cavea
             format!("{change}; traffic was held to that, so see that it is meant"),
         )
     });
-    unreached(prober, maps).into_iter().chain(answered_locally(windows)).chain(changes).collect()
+    unreached(prober, maps).into_iter().chain(answered_locally(maps)).chain(changes).collect()
 }
 
 /// An address that is not moved by as much as the first of its region.
@@ -98,12 +98,13 @@ fn unreached(prober: &Prober, maps: &[Map]) -> Option<Caveat<Gap>> {
     (!idle.is_empty()).then(|| Caveat::new(Gap::IdlePort, list(idle)))
 }
 
-fn answered_locally(windows: &[Window]) -> Option<Caveat<Gap>> {
-    let window =
-        windows.iter().find(|it| it.fate(false) == Some(Fate::Unknown) || it.fates == [None; 2])?;
+fn answered_locally(maps: &[Map]) -> Option<Caveat<Gap>> {
+    let (map, address) = maps.iter().find_map(|map| {
+        Some((map, map.seen.iter().find(|(_, outcome)| **outcome == Outcome::OKAY)?.0))
+    })?;
     let message = format!(
-        "the block itself answers some addresses with OKAY, such as {:#x}; random traffic did not write those, and nothing compared what they read",
-        window.base
+        "the block itself answers some addresses with OKAY, such as a {} {address:#x}; nothing judged what becomes of such a write, or what such a read returns",
+        if map.is_write { "write to" } else { "read of" }
     );
     Some(Caveat::new(Gap::LocalAddresses, message))
 }

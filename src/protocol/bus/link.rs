@@ -266,6 +266,10 @@ impl<'a> Link<'a> {
         if self.stale & channel.bit() != 0 || junk % 8 == 0 {
             let mut beat = Beat { numbers: [junk; _], data: [junk.rotate_left(17); _] };
             (0..).zip(&mut beat.numbers).for_each(|(nth, it)| *it = it.rotate_right(7 * nth + 3));
+            // A neighbour on an APB has registers at the same offsets, which junk would seldom hit.
+            if self.bus.apb.is_some() && junk & 16 == 0 {
+                beat = beat.with(Part::Address, self.beats[channel as usize].get(Part::Address));
+            }
             self.put(wires, channel, &beat);
             self.stale &= !channel.bit();
         }
