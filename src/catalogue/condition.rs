@@ -129,6 +129,8 @@ impl From<Behaviour> for Condition {
             Behaviour::FixedBurst => Self::FixedBurst,
             Behaviour::Overflow => Self::Overflow,
             Behaviour::RamCollision => Self::RamCollision,
+            Behaviour::UnaskedResponse => Self::UnaskedResponse,
+            Behaviour::AbsentBytes => Self::AbsentBytes,
         }
     }
 }

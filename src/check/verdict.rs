@@ -171,6 +171,12 @@ fn condition(setup: &Setup, challenge: &Challenge, has_broken: bool) -> Caveat<C
                     let word = word.unwrap_or(RamCollision::Old);
                     format!("the RAM gives the {word} word to a read that meets a write")
                 }
+                Behaviour::UnaskedResponse => {
+                    list(setup.interface.responses().map(|[response, request]| {
+                        format!("{response} only answers a request that was taken on {request}")
+                    }))
+                }
+                Behaviour::AbsentBytes => "bytes that are marked absent  are 0".into(),
                 Behaviour::Overflow => unvaried::no_overflow(setup),
                 Behaviour::PartialWrite => "every write has all of its strobes high".into(),
                 Behaviour::UnmappedAccess => "no access goes to an unmapped address".into(),

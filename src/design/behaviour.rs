@@ -51,6 +51,10 @@ pub enum Behaviour {
     Overflow,
     /// An unknown word from a RAM outside the block, for a read that meets a write.
     RamCollision,
+    /// A response into a transform before the request that it answers has been taken.
+    UnaskedResponse,
+    /// Junk in the bytes that `keep` or `empty` marks absent, which must not change a transform's output.
+    AbsentBytes,
 }
 
 impl fmt::Display for Behaviour {

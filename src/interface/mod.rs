@@ -10,6 +10,7 @@ mod name;
 mod ram;
 mod readings;
 mod rebind;
+mod responses;
 mod signal;
 mod spare_readies;
 mod stream;

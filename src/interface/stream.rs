@@ -40,6 +40,8 @@ pub struct Stream {
     pub first_symbol: First,
     /// The DUT drops a beat that has no bytes and no `last`, as AXI4-Stream allows, so none is sent.
     pub drops_null_beats: bool,
+    /// For a source of responses, the sink whose requests they answer, one for one.
+    pub answers: Option<SinkId>,
 }
 
 /// Output bits of a sink that hand on no input.

@@ -35,6 +35,8 @@ struct Source {
     lanes_out: u32,
     /// In a transform, the items that it has sent beyond those that the first sink has delivered.
     lead: u32,
+    /// For a source of responses, the requests that it has yet to answer.
+    asked: u32,
     wait: Wait,
 }
 
@@ -64,6 +66,7 @@ struct Shape {
     sinks: List<SourceId, Sinks>,
     groups: Vec<(Sources, Sinks)>,
     with_packets: Sources,
+    responders: Sources,
     picks_sinks: bool,
     has_rivals: bool,
     may_serve_early: bool,
@@ -124,6 +127,7 @@ impl<'a> Scoreboard<'a> {
                 sinks: sources.ids().map(linked).collect(),
                 groups,
                 with_packets: sources.matching(|source| source.has_packets()),
+                responders: sources.matching(|source| source.answers.is_some()),
                 picks_sinks: interface.picks_sinks(),
                 has_rivals: interface.has_rivals(),
                 may_serve_early: interface.may_acknowledge_late || profile.serves_early,
@@ -144,6 +148,19 @@ impl<'a> Scoreboard<'a> {
     #[inline]
     pub fn offering(&self) -> Sources {
         self.sources.matching(|source| source.is_offering)
+    }
+
+    /// The sources of responses that have no request to answer, and so may not offer.
+    #[inline]
+    fn unasked(&self) -> Sources {
+        self.shape.responders.iter().filter(|&id| self.sources[id].asked == 0).collect()
+    }
+
+    /// Whether every source that may offer an item is waiting for the DUT to take one.
+    #[inline]
+    pub fn is_refusing(&self) -> bool {
+        let offering = self.offering();
+        offering.any() && offering | self.unasked() == self.interface.sources.all()
     }
 
     /// The sources that have sent a part of a packet.
@@ -355,6 +372,7 @@ impl<'a> Scoreboard<'a> {
                 packet: (due, fate),
                 lanes_out,
                 lead,
+                asked,
                 wait,
             } = source;
             queue.code(codec);
@@ -368,6 +386,9 @@ impl<'a> Scoreboard<'a> {
             }
             if shape.needs_lead {
                 codec.number(lead);
+            }
+            if shape.responders.has(id) {
+                codec.number(asked);
             }
             if contract.is_fair {
                 wait.code(codec);

@@ -7,10 +7,10 @@ use stallproof_sim::netlist::PortBit;
 use stallproof_support::text::list;
 
 use crate::catalogue::{Caveat, Gap, Refusable, refuse_as};
-use crate::design::{Rule, Value};
-use crate::interface::{Belongs, Binding, FieldKind, Signal, SinkId, SourceId, Stream, bits};
+use crate::design::{Behaviour, Rule, Value};
+use crate::interface::{Belongs, Binding, FieldKind, Interface, Signal, SinkId, SourceId, Stream};
 use crate::protocol::Room;
-use crate::testbench::{Environment, Items, Outputs, Reference, Setup, Stimulus, Traffic};
+use crate::testbench::{Environment, Outputs, Reference, Setup, Stimulus};
 use crate::trial::{Context, disturbed, reference, vectors};
 
 /// The runs and the items of a try, and of the search for any output.
@@ -20,11 +20,11 @@ const SEARCH: (u32, u32) = (64, 1024);
 const RAREST: u32 = 16;
 /// The most items that a source with no ready is tried with.
 const MOST_ROOM: u32 = 32;
-/// The different items in each run that looks for copies.
-const COPIED_ITEMS: u32 = 4;
 
 pub fn learn(context: &Context, setup: &mut Setup) -> Refusable<()> {
+    pair_responses(context, &mut setup.interface);
     learn_switches(context, setup);
+
     learn_room(context, setup);
     learn_payload(context, setup);
     match &context.plan.references.module {
@@ -34,6 +34,16 @@ pub fn learn(context: &Context, setup: &mut Setup) -> Refusable<()> {
             controls.for_each(|it| it.is_setting &= context.hints().is_used(it.signal.port));
             Ok(())
         }
+    }
+}
+
+/// A source that is named as a response waits for each request, unless the user says that it need not.
+fn pair_responses(context: &Context, interface: &mut Interface) {
+    let is_free = context.plan.settings.contract.tolerate.contains(&Behaviour::UnaskedResponse);
+    for source in interface.sources.ids().filter(|_| !is_free) {
+        // With no other source, nothing would show that the block waits.
+        let request = interface.named_request(source).filter(|_| interface.sources.len() > 1);
+        interface.sources[source].answers = request;
     }
 }
 
@@ -66,8 +76,14 @@ fn learn_payload(context: &Context, setup: &mut Setup) {
 
         let is_sure = belongs != Belongs::AsState && (!has_result || is_bare(setup, sink))
             || is_reached == Some(true) && output.width > 1 && is_bare(setup, sink);
+        // A sequence number is payload that no data reaches, and a reference may be wrong in any flag.
+        let is_steered = module(context).is_some()
+            && reaches(context, &inputs, output, Belongs::Perhaps) == Some(true);
         match is_reached {
-            Some(false) => {}
+            Some(false) if is_steered => doubtful.push((sink, output, Some(true))),
+            Some(false) if belongs == Belongs::AsState => {}
+            Some(false) => doubtful.push((sink, output, is_reached)),
+
             _ if is_sure && (output.width > 1 || netlist.is_some() && !has_result) => {
                 let kind = if setup.interface.sinks[sink].data().is_none() {
                     FieldKind::Data
@@ -111,8 +127,8 @@ fn learn_payload(context: &Context, setup: &mut Setup) {
         let models =
             module(context).filter(|_| has_twin).map(|it| Reference::Module(it.name.clone()));
         let mut models = [Reference::Undisturbed].into_iter().chain(models);
-        let belongs =
-            models.any(|it| varies(context, &with, &it, sink, field)) && holds(context, &with);
+        let does_vary = models.any(|it| varies(context, &with, &it, sink, field));
+        let belongs = does_vary && holds(context, &with);
         explain!(
             context,
             "compared {} with each item; it varies, and not with the timing: {belongs}",
@@ -120,7 +136,7 @@ fn learn_payload(context: &Context, setup: &mut Setup) {
         );
         if belongs {
             *setup = with;
-        } else if is_reached == Some(true) {
+        } else if is_reached == Some(true) || is_reached == Some(false) && does_vary {
             setup.interface.unsteady_outputs.push(output);
         }
     }

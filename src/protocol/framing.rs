@@ -201,3 +201,18 @@ pub fn is_present<B: Beat>(item: &mut B, stream: &Stream, field: &Field, bit: u3
         item.exceeds(empty, if stream.first_symbol == First::High { lane } else { highest - lane });
     !item.and(is_last, is_empty)
 }
+
+/// Whether an item can have data of which only a part is present.
+pub fn has_absent_bytes(stream: &Stream) -> bool {
+    stream.data().is_some_and(|data| granule(stream, data) < data.signal.width)
+}
+
+/// Sets the data that is absent to 0.
+pub fn clear_absent<D: Draft>(item: &mut D, stream: &Stream) {
+    let Some(data) = stream.data() else { return };
+    for bit in 0..data.signal.width {
+        let (value, is_present) = (item.bit(data, bit), is_present(item, stream, data, bit));
+        let kept = item.and(value, is_present);
+        item.set(data, bit, kept);
+    }
+}

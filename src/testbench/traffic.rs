@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::expected::Expected;
 use crate::design::Value;
 use crate::interface::{FieldKind, List, SourceId, Stream};
+use crate::protocol::{PlainBeat, framing};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Traffic {
@@ -107,6 +108,13 @@ impl Items {
         }
         items.junk = junk;
         items
+    }
+
+    /// Sets the data that is absent to 0.
+    pub fn clear_absent(&mut self, stream: &Stream) {
+        for words in self.rows.chunks_mut(self.words.max(1)) {
+            framing::clear_absent(&mut PlainBeat { previous: &[], words }, stream);
+        }
     }
 
     /// These items only, once.

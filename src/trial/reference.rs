@@ -8,6 +8,7 @@ use super::context::Context;
 use super::references::References;
 use super::run::Run;
 use super::trace::{Recorder, Trace};
+use crate::design::Behaviour;
 use crate::interface::{Interface, List, SinkId, SourceId, Stream};
 use crate::testbench::{
     Environment, Expected, Outputs, Ports, Reference, Setup, Stimulus, Traffic, Verilated,
@@ -95,12 +96,17 @@ fn with_run<T>(
     reference: &Reference,
     script: impl FnOnce(&mut Run) -> T,
 ) -> T {
+    let mut traffic = Arc::clone(traffic);
+    if setup.environment.has(Behaviour::AbsentBytes) {
+        let sources = Arc::make_mut(&mut traffic).sources.iter_mut();
+        sources.zip(setup.interface.sources.iter()).for_each(|(items, it)| items.clear_absent(it));
+    }
     let setup = setup_of(context, setup, reference);
     let model = match reference {
         Reference::Module(_) => context.reference_model(),
         _ => context.dut,
     };
-    let mut testbench = VerilatorTestbench::power_up(model, &setup, traffic, PowerUp::Zeros, None);
+    let mut testbench = VerilatorTestbench::power_up(model, &setup, &traffic, PowerUp::Zeros, None);
     context.note_loads(&testbench);
     script(&mut Run::new(&mut testbench))
 }

@@ -298,6 +298,10 @@ impl StoredTrial {
         if environment.has(Behaviour::RamCollision) {
             interface.spoil_ram_collisions();
         }
+        if environment.has(Behaviour::UnaskedResponse) {
+            interface.allow_unasked_responses();
+        }
+
         contract.waived = stored.waived.iter().copied().collect();
         (contract.bound, contract.capacity, contract.must_fill) =
             (stored.bound, stored.capacity, stored.must_fill);

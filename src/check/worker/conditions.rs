@@ -33,6 +33,11 @@ fn applicable(setup: &Setup, measured: &Measured) -> BTreeSet<Behaviour> {
         (Behaviour::OneSidedReset, setup.checks_reset() && setup.resettable().count() > 1),
         (Behaviour::Overflow, setup.environment.room.is_some()),
         (Behaviour::RamCollision, interface.ram.as_ref().is_some_and(|ram| ram.can_collide())),
+        (Behaviour::UnaskedResponse, interface.responses().next().is_some()),
+        (
+            Behaviour::AbsentBytes,
+            is_transform && interface.sources.iter().any(framing::has_absent_bytes),
+        ),
         (Behaviour::HeldSelect, !interface.packet_selects().is_empty()),
         (Behaviour::HeldSideband, framing::held_sidebands(interface).next().is_some()),
         (
@@ -65,6 +70,7 @@ fn allow(setup: &mut Setup, behaviour: Behaviour, measured: &Measured) {
             contract.max_packet = Some(2 * stored.max(sizing.depth) + 4);
         }
         Behaviour::RamCollision => interface.spoil_ram_collisions(),
+        Behaviour::UnaskedResponse => interface.allow_unasked_responses(),
         Behaviour::OneSidedReset => contract.recovery = contract.recovery.max(2 * sizing.delay + 4),
         _ => {}
     }
@@ -173,8 +179,11 @@ impl Tries<'_> {
             if let Some((found, is_settled)) =
                 tries.find_map(|it| Some((it.clone(), self.attempt(it)?)))
             {
-                withstood.push(found);
-                are_settled &= is_settled;
+                // What absent bytes hold is a matter of data alone, which no other behaviour bears on.
+                if found != Challenge::Behaviour(Behaviour::AbsentBytes) {
+                    withstood.push(found);
+                    are_settled &= is_settled;
+                }
             }
         }
         while withstood.len() > 1 {

@@ -10,6 +10,7 @@ use stallproof_sim::netlist::{Net, Origin};
 use super::beat::{TermBeat, field_bits};
 use super::problem::Problem;
 use super::world::{DUT, REFERENCE, World};
+use crate::design::Behaviour;
 use crate::interface::{DomainId, Interface, Link, Pair, Signal, SinkId, SourceId, bits};
 use crate::model::{Comparison, Payloads};
 use crate::protocol::{Pack, Wires, framing};
@@ -283,15 +284,21 @@ impl Simulator for Side<'_, '_> {
     fn drive_payload(&mut self, source: SourceId, is_offered: bool) {
         let World { terms, copies, feeds, .. } = &mut *self.world.borrow_mut();
         let (copy, feed) = (&mut copies[self.copy], &feeds[source]);
-        let item = feed.items.get(feed.taken[self.copy] as usize).filter(|_| is_offered);
-        let bits =
-            self.interface.sources[source].fields.iter().flat_map(|field| field.signal.bits());
+        let stream = &self.interface.sources[source];
+        let mut item =
+            feed.items.get(feed.taken[self.copy] as usize).filter(|_| is_offered).cloned();
+        let is_clean =
+            self.copy == REFERENCE && self.problem.setup.environment.has(Behaviour::AbsentBytes);
+        if let Some(bits) = item.as_mut().filter(|_| is_clean && !self.problem.is_function) {
+            framing::clear_absent(&mut TermBeat { terms, stream, bits }, stream);
+        }
+        let bits = stream.fields.iter().flat_map(|field| field.signal.bits());
         for (index, at) in bits.enumerate() {
             let junk = || {
                 copy.edge
                     .map_or(Net::ZERO, |edge| terms.unknown(Origin::Input { at, edge: edge + 1 }))
             };
-            let term = item.map_or_else(junk, |item| item[index]);
+            let term = item.as_ref().map_or_else(junk, |item| item[index]);
             copy.write(at, term);
         }
     }

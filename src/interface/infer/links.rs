@@ -161,6 +161,7 @@ fn bare(Handshake { flow, valid, ready, .. }: Handshake, side: Side) -> Stream {
         read_strobe: None,
         first_symbol: First::High,
         drops_null_beats: false,
+        answers: None,
     }
 }
 

@@ -22,13 +22,19 @@ impl Scoreboard<'_> {
             source.queue.clear();
             source.is_offering = false;
             source.lead = source.lead.saturating_add(1);
+            source.asked = source.asked.saturating_sub(1);
             payloads.accept(id);
             payloads.retire(id, 0);
         }
         for sink in sample.watched.iter() {
             self.watch_output(sink, sample, payloads)?;
         }
-        if (sample.valid & sample.ready).has(SinkId::FIRST) {
+        let delivered = sample.valid & sample.ready;
+        for id in self.shape.responders.iter() {
+            let requests = self.interface.sources[id].answers;
+            self.sources[id].asked += u32::from(requests.is_some_and(|sink| delivered.has(sink)));
+        }
+        if delivered.has(SinkId::FIRST) {
             self.sources.iter_mut().for_each(|source| source.lead = source.lead.saturating_sub(1));
         }
         self.is_owing =
@@ -94,10 +100,11 @@ impl Scoreboard<'_> {
             && !is_held_back
             && !(stalled & sample.shows_when_ready).any();
         let is_fed = |payloads: &_| {
-            let has_ended = |id| offering.has(id) || Payloads::has_ended(payloads, id);
+            let waiting = offering | self.unasked();
+            let has_ended = |id| waiting.has(id) || Payloads::has_ended(payloads, id);
             self.sources.ids().all(has_ended)
         };
-        let is_refusing = offering == self.interface.sources.all();
+        let is_refusing = is_still && self.is_refusing();
         let may_owe = is_still && !is_refusing && is_fed(&*payloads);
         let owed = may_owe.then(|| self.owed_output(payloads)).flatten();
         // Once all is out, every credit must be back.
@@ -105,7 +112,7 @@ impl Scoreboard<'_> {
         let unreturned = sample.uncredited.iter().next().filter(|_| is_at_rest);
         let is_judged = |rule| !self.contract.waived.contains(rule);
         let rule = if owed.is_some() { Rule::Drain } else { Rule::Progress };
-        let is_stuck = is_still && is_refusing || owed.is_some();
+        let is_stuck = is_refusing || owed.is_some();
         let unreturned = unreturned.filter(|_| is_judged(Rule::Credit));
         let blocked = (is_stuck && is_judged(rule) || unreturned.is_some()) && !stalled.any();
         let unshown = is_stuck && stalled.any() && is_judged(Rule::Progress);

@@ -14,7 +14,8 @@ impl Scoreboard<'_> {
     #[inline]
     pub fn offer(&mut self, id: SourceId, payloads: &mut impl Payloads) {
         let source = &mut self.sources[id];
-        if source.is_offering || !payloads.has_more(id) {
+        let is_unasked = self.shape.responders.has(id) && source.asked == 0;
+        if source.is_offering || is_unasked || !payloads.has_more(id) {
             return;
         }
         payloads.offer(id);
@@ -156,6 +157,7 @@ impl Scoreboard<'_> {
                 packet: _,
                 lanes_out: _,
                 lead: _,
+                asked: _,
             } = source;
             queue.edit(0..inside, |entry| (entry.fate, entry.is_undecided) = (fate, false));
             *wait = Wait::default();
