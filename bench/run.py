@@ -21,6 +21,8 @@ REPO = Path(__file__).resolve().parent.parent
 PEERS = REPO / "bench" / "peers"
 STALLPROOF = str(REPO / "target" / "release" / "stallproof")
 VERILATOR = os.environ.get("VERILATOR", "verilator")
+# No two edits give the same text, or the second would be found in the cache.
+EDITS = itertools.count()
 
 
 @dataclass
@@ -54,7 +56,6 @@ def sweeps() -> None:
     build = ["--cc", "--exe", "--build", "-j", "2", "-O3", "-DSYNTHESIS", "-o", "sweep"]
     make = ["-MAKEFLAGS", "CXX=c++ LINK=c++ AR=ar OPT_FAST=-O2 OPT_GLOBAL=-O2"]
     run(VERILATOR, *build, *make, rtl, PEERS / "sweep.cpp")
-    edits = itertools.count()
 
     def check(*flags: str, says: str = "4096 deliveries") -> Run:
         return run(STALLPROOF, "check", rtl, "-DSYNTHESIS", "--model=elastic", *flags, says=says)
@@ -63,7 +64,7 @@ def sweeps() -> None:
         return run(sys.executable, PEERS / "cocotb_sweep.py", *steps)
 
     def edited(then: Callable[[], Run]) -> Run:
-        rtl.write_text(f"{rtl.read_text()}// edit {next(edits)}\n")
+        rtl.write_text(f"{rtl.read_text()}// edit {next(EDITS)}\n")
         return then()
 
     race(
@@ -138,13 +139,13 @@ def transforms() -> None:
     """A three-stage multiply-add at 32 bits, beside pdr at 4 bits, the FIFO and cocotbext-axi."""
     rtl = Path(shutil.copy(PEERS / "multiply_add.sv", "."))
     fifo = Path(shutil.copy(REPO / "examples" / "fifo.sv", "."))
-    kind, edits = "--kind=transform", itertools.count()
+    kind = "--kind=transform"
     peer = pdr("multiply_add_properties", rtl, PEERS / "multiply_add_properties.sv", limit=60)
     seconds = prove("multiply-add, 32 bits", rtl, kind)
     print(f"  {peer.seconds / seconds:.0f} times as fast as pdr at 4 bits (target 200)")
 
     def edited(source: Path, *flags: str) -> Run:
-        source.write_text(f"{source.read_text()}// edit {next(edits)}\n")
+        source.write_text(f"{source.read_text()}// edit {next(EDITS)}\n")
         return run(STALLPROOF, "check", source, *flags, says="proved")
 
     ours, plain = (lambda: edited(rtl, kind)), (lambda: edited(fifo, "-GDEPTH=16"))
@@ -189,14 +190,13 @@ def sizes() -> None:
 
 def flows() -> None:
     """A 16-deep FIFO with credits, and one with its RAM outside, beside the plain one."""
-    edits = itertools.count()
 
     def check(source: str, *flags: str, edited: bool) -> Callable[[], Run]:
         rtl = Path(shutil.copy(REPO / source, "."))
 
         def once() -> Run:
             if edited:
-                rtl.write_text(f"{rtl.read_text()}// edit {next(edits)}\n")
+                rtl.write_text(f"{rtl.read_text()}// edit {next(EDITS)}\n")
             return run(STALLPROOF, "check", rtl, "-GDEPTH=16", *flags, says="proved")
 
         return once
@@ -239,17 +239,16 @@ def routes() -> None:
 def buses() -> None:
     registers = Path(shutil.copy(REPO / "docs" / "rtl" / "lite_regs.sv", "."))
     fifo = Path(shutil.copy(REPO / "examples" / "fifo.sv", "."))
-    edits = itertools.count()
 
     def edited(rtl: Path, *flags: str) -> Run:
-        rtl.write_text(f"{rtl.read_text()}// edit {next(edits)}\n")
+        rtl.write_text(f"{rtl.read_text()}// edit {next(EDITS)}\n")
         return run(STALLPROOF, "check", rtl, *flags, says="proved: ")
 
     name = "edit to proved, four AXI4-Lite registers / 16-deep FIFO"
     race(name, "3", lambda: edited(registers), lambda: edited(fifo, "-GDEPTH=16"), 7)
 
-    # Ours is the whole process on one core. The peer's start-up and build are left out.
-    soak = ["--only=soak", "--memory", "--jobs=1", "--json"]
+    # Ours is the whole process. The peer's start-up and build are left out.
+    soak = ["--only=soak", "--memory", "--json"]
     runs = [run(STALLPROOF, "check", registers, *soak) for _ in range(8)][1:]
     transactions = json.loads(runs[0].output)["soak"]["transactions"]
     own = transactions / statistics.median(each.seconds for each in runs)

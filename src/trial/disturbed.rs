@@ -21,8 +21,8 @@ use crate::testbench::{Outcome, Reference, Setup, Stimulus, Traffic};
 const FIRST_STREAM: u64 = 1 << 16;
 /// One run in this many is long. The end of a run shows whether all that is owed comes out.
 const LONG_EVERY: u32 = 4;
-/// The runs that are made side by side, before any is looked at.
-const BATCH: usize = 16;
+/// The runs that are made side by side before any is looked at. Each later batch doubles the total.
+const FIRST_BATCH: u32 = 16;
 
 /// A run's setup, with its own values on the settings, and its items.
 pub fn draw(
@@ -62,7 +62,7 @@ pub fn search(
     (runs, items): (u32, u32),
     most_edges: u64,
 ) -> Tally {
-    let one = |&number: &u32| {
+    let one = |number: u32| {
         let (setup, mut traffic, random) = draw(context, setup, number, items);
         // Each long run and the short ones after it have one reference.
         if let Some(reference) = references.iter().cycle().nth((number / LONG_EVERY) as usize) {
@@ -70,15 +70,16 @@ pub fn search(
         }
         // A fault that needs no reset is found without one, by the earlier runs.
         let resets = u32::from(setup.checks_reset() && 2 * number >= runs) * (1 + number % 3);
-        once(context, &setup, &traffic, random, resets)
+        let tally = once(context, &setup, &traffic, random, resets);
+        let simulated = traffic.expected.iter().filter(|it| !it.is_per_item);
+        let given = simulated.flat_map(|it| it.sinks.iter()).map(|it| u64::from(it.len()));
+        Tally { deliveries: tally.deliveries + given.sum::<u64>(), ..tally }
     };
     let mut tally = Tally::default();
-    for batch in (0..runs).collect::<Vec<_>>().chunks(BATCH) {
-        for run in batch.par_iter().with_max_len(1).map(one).collect::<Vec<_>>() {
+    while tally.runs < runs && tally.finding.is_none() && tally.edges <= most_edges {
+        let batch = tally.runs..runs.min(FIRST_BATCH.max(2 * tally.runs));
+        for run in batch.into_par_iter().with_max_len(1).map(one).collect::<Vec<_>>() {
             tally.add(run);
-        }
-        if tally.finding.is_some() || tally.edges > most_edges {
-            break;
         }
     }
     tally
@@ -174,7 +175,7 @@ pub fn finish(run: &mut Run) -> Outcome {
             (moved, left) = (run.rounds, left - 1);
         }
         ended = ended.or(is_over(run).then_some(run.rounds));
-        let is_refusing = run.testbench.scoreboard.offering() == interface.sources.all();
+        let is_refusing = run.testbench.scoreboard.is_refusing();
         let has_rested = |end: u32| run.rounds - end.max(moved) > sizing.settling();
         if ended.is_some_and(has_rested) && !is_refusing && !owes_credits(run) {
             break;

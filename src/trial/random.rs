@@ -59,7 +59,7 @@ pub struct Soaked {
     /// The transactions that a bus block completed.
     #[serde(skip_serializing_if = "is_zero")]
     pub transactions: u64,
-    /// The items that a transform gave.
+    /// The items that a transform gave, with those of its reference runs.
     #[serde(skip_serializing_if = "is_zero")]
     pub deliveries: u64,
 }

@@ -10,7 +10,8 @@ use rand_chacha::ChaCha8Rng;
 use super::dice::{Dice, reset};
 use super::run::Run;
 use crate::interface::{Id, SinkId, Sinks, SourceId, Sources};
-use crate::testbench::{Outcome, Setup, Stimulus};
+use crate::protocol::Waits;
+use crate::testbench::{Edge, Outcome, Setup, Stimulus};
 
 /// The longest that one stream stands still while the others go on moving.
 const LONG_SPELL: u32 = 1 << 10;
@@ -68,7 +69,7 @@ impl Weather {
             if let Some(edges) = self.lull.take_if(|_| run.accepts > 0 && self.random.random()) {
                 let stimulus = [Stimulus::DRAIN, Stimulus::DRAIN, Stimulus::IDLE, Stimulus::FILL]
                     [self.random.random_range(0..4)];
-                return (0..edges).try_for_each(|_| run.step(stimulus).map(drop));
+                return lull(run, stimulus, edges);
             }
             self.change(setup);
         }
@@ -113,4 +114,19 @@ impl Weather {
             self.left = LONG_SPELL;
         }
     }
+}
+
+/// Holds a stimulus for so many edges, or until one of them changes nothing, as then no later one would.
+fn lull(run: &mut Run, stimulus: Stimulus, edges: u32) -> Outcome {
+    let may_end = run.testbench.simulator.ports.can_snapshot() && run.oscillators.is_none();
+    for edge in 0..edges {
+        let before = (may_end && edge >= 32 && edge.is_power_of_two())
+            .then(|| run.testbench.simulator.ports.snapshot());
+        let Edge { accepted, delivered, waits, .. } = run.step(stimulus)?;
+        let is_still = !accepted.any() && !delivered.any() && waits == Waits::default();
+        if is_still && before.is_some_and(|it| it == run.testbench.simulator.ports.snapshot()) {
+            break;
+        }
+    }
+    Ok(())
 }
