@@ -5,11 +5,9 @@ use stallproof_support::text::{count, list, quote};
 use crate::catalogue::{Caveat, Condition, Gap};
 use crate::design::Role;
 use crate::interface::{Id, Interface, Signal, Stated, Stream};
+use crate::probe::Measured;
 use crate::protocol::{Room, framing};
 use crate::testbench::Setup;
-
-pub const UNSTEADY: &str =
-    "nothing was judged of what depends on the data and may move under back-pressure";
 
 pub fn conditions(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
     let interface = &setup.interface;
@@ -40,39 +38,75 @@ pub fn conditions(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
         );
         Caveat::new(Condition::LateFlush, message)
     });
+    // A stream is tried with traffic in that time, and a bus is not.
+    let idle = stretch(setup).filter(|_| interface.is_bus()).map(|after| {
+        Caveat::new(Condition::IdleCycles, format!("each bus is idle in a reset and {after}"))
+    });
     let others = [
+        idle,
         late_flush,
         null_beats,
         (!interface.has_plain_selects()).then(map),
         select_ranges(interface),
     ];
-    resets.into_iter().chain(others.into_iter().flatten()).chain(of_transform(setup))
+    resets.into_iter().chain(others.into_iter().flatten()).chain(held_settings(interface))
+}
+
+/// How long the block's partners are idle after a reset that it stretches.
+pub fn stretch(Setup { interface, sizing, .. }: &Setup) -> Option<String> {
+    let outputs = list(interface.reset_outputs().map(|output| interface.name(output)));
+    let edges = count(sizing.stretch, "edge");
+    (sizing.stretch > 0).then(|| format!("for {edges} after it, which covers {outputs}"))
 }
 
 /// The inputs of a transform that do not move with its items.
-fn of_transform(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
-    let interface = &setup.interface;
+fn held_settings(interface: &Interface) -> Option<Caveat<Condition>> {
     let settings = interface.controls.iter().filter(|control| control.is_setting);
     let settings = list(settings.map(|control| interface.name(control.signal)));
     let message = format!("no run has a change in {settings}");
-    let flushes =
-        interface.controls.iter().filter(|it| it.is_flush && setup.profile().has_reference());
-    let flushes = flushes.map(|it| format!("{} = {}", interface.name(it.signal), it.rest));
-    let settings = (!settings.is_empty()).then(|| Caveat::new(Condition::HeldSetting, message));
-    settings.into_iter().chain(flushes.map(|held| Caveat::new(Condition::HeldInput, held)))
+    (!settings.is_empty()).then(|| Caveat::new(Condition::HeldSetting, message))
+}
+
+/// A transform's flush is never raised, since nothing says which of its state it should clear.
+pub fn held_flushes(setup: &Setup) -> impl Iterator<Item = Caveat<Gap>> {
+    let flushes = setup
+        .interface
+        .controls
+        .iter()
+        .filter(|it| it.is_flush || it.is_named_flush && it.stated.is_none());
+    flushes.filter(|_| setup.profile().has_reference()).map(|flush| {
+        let (name, rest) = (setup.interface.name(flush.signal), &flush.rest);
+        let tie = quote(format!("{name}={rest}"));
+        let message = format!("{name} was held at {rest}, since a transform's flush is not judged; give --tie {tie} to accept that");
+        Caveat::new(Gap::IdleFlush, message)
+    })
+}
+
+/// A transform need not give all of its output, if its undisturbed run does not either.
+pub fn held_back(setup: &Setup, measured: &Measured) -> Option<Caveat<Condition>> {
+    let message = "an item that was sent alone gave no output, so a result may stay inside until more items come";
+    (setup.profile().has_reference() && measured.latency.is_none())
+        .then(|| Caveat::new(Condition::MoreInput, message))
 }
 
 /// The payload that pairs with no input and is no tag, so that its value was never judged.
-pub fn uncompared_payload(interface: &Interface) -> Option<Caveat<Gap>> {
+/// If a second pass has `compared` it, only what does not hold is left.
+pub fn uncompared_payload(interface: &Interface, compared: bool) -> Option<Caveat<Gap>> {
     let ports = |signals: Vec<Signal>| {
         let mut names: Vec<_> = signals.iter().map(|it| interface.port_name(*it)).collect();
         names.dedup();
         names
     };
-    let held = ports(interface.sinks.iter().flat_map(Stream::uncompared).collect());
+    let held =
+        ports(interface.sinks.iter().flat_map(Stream::uncompared).filter(|_| !compared).collect());
     let unsteady = ports(interface.unsteady_outputs.clone());
-    let sentences =
-        [(&held, "only hold was judged of what pairs with no input"), (&unsteady, UNSTEADY)];
+    let sentences = [
+        (&held, "only hold was judged of what pairs with no input"),
+        (
+            &unsteady,
+            "nothing was judged of what depends on the data and may move under back-pressure",
+        ),
+    ];
     let sentences = sentences.iter().filter(|(names, _)| !names.is_empty());
     let said: Vec<_> =
         sentences.map(|(names, what)| format!("{what} ({})", list(*names))).collect();

@@ -117,7 +117,10 @@ pub fn conclude<'a>(
         given.push((note, finding.or(earlier.and_then(|(_, finding)| finding))));
     }
     let assumed = gathered.engines.iter().flat_map(|engine| &engine.given);
-    let assumed = assumed.cloned().chain(unvaried::conditions(setup));
+    let assumed = assumed
+        .cloned()
+        .chain(unvaried::conditions(setup))
+        .chain(unvaried::held_back(setup, &gathered.measured));
     given.extend(assumed.map(|note| (note, None)).chain(stated));
     Conclusion {
         verdict: if gaps.is_empty() && gathered.engines.iter().any(Evidence::is_proof) {
@@ -193,7 +196,8 @@ fn condition(setup: &Setup, challenge: &Challenge, has_broken: bool) -> Caveat<C
                         format!(", with {name} at {}", selector.values[SourceId::FIRST])
                     });
                     let select = select.unwrap_or_default();
-                    format!("both sides are idle in a reset and for an edge after it{select}")
+                    let after = unvaried::stretch(setup).unwrap_or("for an edge after it".into());
+                    format!("both sides are idle in a reset and {after}{select}")
                 }
             };
             ((*behaviour).into(), message)
@@ -370,7 +374,8 @@ fn uncovered(gathered: &Gathered, setup: &Setup, only: Option<Search>) -> Vec<Ca
     gaps.extend(gathered.engines.iter().flat_map(|engine| engine.gaps.clone()));
     gaps.extend(gathered.gaps.iter().cloned());
     gaps.extend(unvaried::unreached_sinks(interface));
-    gaps.extend(unvaried::uncompared_payload(interface));
+    gaps.extend(unvaried::held_flushes(setup).filter(|_| !gathered.is_second_pass));
+    gaps.extend(unvaried::uncompared_payload(interface, gathered.compares_unpaired));
     if gathered.has_functions {
         gaps.push(Caveat::new(
             Gap::ComputedOutput,

@@ -13,8 +13,8 @@ use super::simulator::{Difference, Mismatch, Simulator};
 use super::traffic::{Items, Traffic};
 use crate::design::Sideband;
 use crate::interface::{
-    DomainId, FieldKind, Interface, Link, List, Pair, Signal, SinkId, SourceId, Stream, bits,
-    copy_bits,
+    DomainId, Field, FieldKind, Interface, Link, List, Pair, Signal, SinkId, SourceId, Stream,
+    bits, copy_bits,
 };
 use crate::model::{Comparison, Payloads};
 use crate::protocol::{Codec, PlainBeat, Wires, framing};
@@ -69,6 +69,8 @@ pub struct Concrete<'a, P> {
     pub sampled: Option<Vec<Vec<u64>>>,
     /// In a transform, the expected item that each sink shows next.
     delivered: List<SinkId, u32>,
+    /// A reset has cut some traffic short.
+    was_interrupted: bool,
     /// If set, it gets each item that a transform delivers.
     pub recorded: Option<List<SinkId, Outputs>>,
 }
@@ -91,6 +93,7 @@ impl<'a, P: Ports> Concrete<'a, P> {
             steps: 0,
             sampled: None,
             delivered,
+            was_interrupted: false,
             recorded: None,
         }
     }
@@ -124,6 +127,7 @@ impl<'a, P: Ports> Concrete<'a, P> {
     pub fn code(&mut self, codec: &mut impl Codec) {
         if self.traffic.expected.is_some() {
             self.delivered.iter_mut().for_each(|count| codec.number(count));
+            codec.flag(&mut self.was_interrupted);
         }
         for cursor in self.cursors.iter_mut() {
             codec.number(&mut cursor.next);
@@ -246,6 +250,7 @@ impl<P: Ports> Payloads for Concrete<'_, P> {
                 self.delivered.fill(self.cursors[SourceId::FIRST].next)
             }
             Some(_) => {
+                self.was_interrupted |= self.cursors.iter().any(|cursor| cursor.next > 0);
                 self.cursors.fill(Cursor::default());
                 self.delivered.fill(0);
             }
@@ -274,11 +279,18 @@ impl<P: Ports> Payloads for Concrete<'_, P> {
                 Comparison::Unknown
             };
         };
-        let is_same = self.interface.sinks[sink].fields.iter().all(|field| {
+        let stream = &self.interface.sinks[sink];
+        // A block that aborts a packet may pad it with a stale byte, which no reset needs to clear.
+        let is_padding = |field: &Field| {
+            self.was_interrupted
+                && field.kind == FieldKind::Data
+                && self.interface.ends_bad_packet(stream, row)
+        };
+        let is_same = stream.fields.iter().all(|field| {
             let mut words = field.words.clone().enumerate();
             words.all(|(index, word)| {
                 (self.ports.read(field.signal, index) ^ row[word]) & mask[word] == 0
-            })
+            }) || is_padding(field)
         });
         if is_same { Comparison::Same } else { Comparison::Differs(rule) }
     }

@@ -310,7 +310,7 @@ impl Words<'_> {
                 )
             }
             Breach::Missing { .. } => format!(
-                "{}: with a sink stalled, {nth} was not shown for {waited}; valid must not wait for ready",
+                "{}: with a sink stalled, {nth} was not shown for {waited}; valid must not wait for ready, or for another item",
                 self.flag(valid, true)
             ),
             _ => format!(

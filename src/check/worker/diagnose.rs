@@ -105,6 +105,7 @@ impl Diagnosis<'_> {
                 run.play(self.stimuli.iter().map(together))
                     .and_then(|()| disturbed::finish(run))
                     .is_ok()
+                    && run.deliveries > 0
             });
         }
         let same_run = |run: &mut Run| {

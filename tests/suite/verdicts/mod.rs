@@ -7,6 +7,7 @@ mod flow;
 mod payload;
 mod stimulus;
 mod streams;
+mod transforms;
 
 use crate::sandbox::{Ran, Sandbox};
 

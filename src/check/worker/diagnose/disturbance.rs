@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use stallproof_support::text::{list, quote};
 
-use crate::design::Rule;
+use crate::design::{Rule, Value, ValueRange};
 use crate::interface::{Control, FieldKind, Sinks, Sources};
 use crate::testbench::{Junk, Reference, Setup, Stimulus, Traffic, Violation};
 use crate::trial::{Context, Trial, disturbed, random, reference};
@@ -116,6 +116,26 @@ pub fn by_design(
             )
         },
     );
+    // A divider may hang on a divisor of 0, which its users never give.
+    let operands = interface.sources.iter().flat_map(|source| &source.fields);
+    let operands = operands.filter(|it| it.kind < FieldKind::Last).map(|it| it.signal);
+    let operands = operands.filter(|it| violation.is_timeout && it.is_whole && it.width > 1);
+    let ranges =
+        operands.filter(|it| interface.range_of(it.port).is_none()).take(16).map(|signal| {
+            let (name, range) = (
+                interface.name(signal),
+                ValueRange { low: 1.into(), high: Value::ones(signal.width) },
+            );
+            let flag = quote(format!("{name}={range}"));
+            (
+                changed(&|it| it.interface.ranges.push((signal.port, range.clone()))),
+                format!("if {name} is never 0, pass --range {flag}"),
+            )
+        });
+    let unasked = interface.responses().next().filter(|_| violation.is_timeout).map(|[response, _]| {
+        (changed(&|it| it.interface.allow_unasked_responses()),
+         format!("if {response} may come with no request, or several times for one, pass --tolerate unasked_response"))
+    });
     let waivers =
         [Rule::Invariance, Rule::Hold, Rule::Progress, Rule::Reset].into_iter().filter(|rule| {
             !needs_junk
@@ -140,12 +160,21 @@ pub fn by_design(
             (Some(_), true) => Arc::new(Traffic { expected: None, ..(*trial.traffic).clone() }),
             _ => Arc::clone(&trial.traffic),
         };
-        context.run_from(trial.power_up, other, &traffic, |run| {
-            run.play(trial.stimuli().iter().copied()).is_err()
-        })
+        let has_reset = trial.stimuli().iter().any(|it| it.reset.any());
+        (other.checks_reset() || !has_reset)
+            && context.run_from(trial.power_up, other, &traffic, |run| {
+                run.play(trial.stimuli().iter().copied()).is_err()
+            })
     };
-    let narrower = shorter.chain(ties).filter(|_| is_common);
+    let narrower =
+        unasked.into_iter().chain(shorter).chain(ranges).chain(ties).filter(|_| is_common);
     let mut hints = narrower.chain(waivers.filter(|(other, _)| !still_fails(other)));
-    said.extend(hints.find(|(other, _)| is_sound(other)).map(|(_, hint)| hint));
+    // A block whose output follows its timing may need a second flag, which its next failure names.
+    let is_untimed = |other: &Setup| {
+        violation.rule == Rule::Invariance && other.contract.waived.contains(Rule::Invariance)
+    };
+    said.extend(
+        hints.find(|(other, _)| is_untimed(other) || is_sound(other)).map(|(_, hint)| hint),
+    );
     (!said.is_empty()).then(|| said.join("; "))
 }
