@@ -72,7 +72,12 @@ pub fn compile_if(
         let vhdl = Synthesised::new(sources, cache, announce)?;
         let build = compile_if(&vhdl.verilog(), cache, announce, accept)?;
         // Verilator's warnings are about Verilog that the user never sees.
-        let manifest = Manifest { files: vhdl.files(), warnings: String::new(), ..build.manifest };
+        let manifest = Manifest {
+            files: vhdl.files(),
+            unchecked_architectures: vhdl.unchecked_architectures(),
+            warnings: String::new(),
+            ..build.manifest
+        };
         return Ok(Build { entry: build.entry, manifest, vhdl: Some(vhdl) });
     }
     let recipe = serde_json::to_string(sources)

@@ -22,6 +22,8 @@ pub struct Manifest {
     pub defaults: BTreeMap<String, u64>,
     /// The user's files that Verilator read, with their digests.
     pub files: BTreeMap<PathBuf, String>,
+    /// The VHDL architectures that a later one of their entity replaced.
+    pub unchecked_architectures: Vec<String>,
     /// State that a snapshot would miss.
     pub hidden: Vec<HiddenState>,
     /// The inputs on whose falling edge alone the design acts.

@@ -79,6 +79,10 @@ impl Synthesised {
         self.project.digests.clone()
     }
 
+    pub fn unchecked_architectures(&self) -> Vec<String> {
+        self.project.passed_over()
+    }
+
     fn ports(&self) -> Result<Vec<ports::FlatPort>> {
         let path = self.entry.path.join(PORTS);
         serde_json::from_slice(&fs::read(&path).cannot("load", &path)?).cannot("load", &path)

@@ -79,6 +79,9 @@ pub enum Condition {
     NullBeats,
     /// Example: `flow/pipe.sv -D HAS_FLUSH -G FAULT=5`
     LateFlush,
+    /// Example: `fn the_last_architecture_is_checked`
+    Architecture,
+
     /// Example: `catalogue/example.sv --tie in_user=0`
     Tie,
     /// Example: `transforms/scaler.sv --kind transform`

@@ -8,6 +8,7 @@ use super::compiled::Compiled;
 use super::failure_report::Writer;
 use super::options::Options;
 use super::report::{Report, Results};
+use super::unvaried;
 use super::verdict::{Gathered, conclude, unchecked};
 use super::worker::{Event, Halt, Reply, Request};
 use crate::catalogue::{Refusable, Refusal};
@@ -153,7 +154,8 @@ impl Compiled {
         if let Some((failure, advice)) = failure.as_mut().zip(advice.as_ref()) {
             failure.message += &format!("; {advice}");
         }
-        let conclusion = conclude(&gathered, &design.settings, options.only);
+        let mut conclusion = conclude(&gathered, &design.settings, options.only);
+        conclusion.given.extend(unvaried::architectures(&self.manifest).map(|note| (note, None)));
 
         let interface = gathered.setup.as_ref().map_or(&plan.interface, |setup| &setup.interface);
         let mut results = Results {

@@ -1,5 +1,6 @@
 //! What the stimulus never varies for a block of this shape, as conditions of its verdict.
 
+use stallproof_sim::Manifest;
 use stallproof_support::text::{count, list, quote};
 
 use crate::catalogue::{Caveat, Condition, Gap};
@@ -50,6 +51,14 @@ pub fn conditions(setup: &Setup) -> impl Iterator<Item = Caveat<Condition>> {
         select_ranges(interface),
     ];
     resets.into_iter().chain(others.into_iter().flatten()).chain(held_settings(interface))
+}
+
+pub fn architectures(
+    Manifest { unchecked_architectures: others, .. }: &Manifest,
+) -> Option<Caveat<Condition>> {
+    let message =
+        format!("an entity has its last architecture, and {} went unchecked", list(others));
+    (!others.is_empty()).then(|| Caveat::new(Condition::Architecture, message))
 }
 
 /// How long the block's partners are idle after a reset that it stretches.

@@ -128,7 +128,7 @@ impl Library {
         Ok((files, unread))
     }
 
-    fn index(files: Vec<ScannedFile>, unread: Unread) -> Self {
+    fn index(mut files: Vec<ScannedFile>, unread: Unread) -> Self {
         let (mut definitions, mut by_file_name) =
             (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (index, file) in files.iter().enumerate() {
@@ -139,6 +139,17 @@ impl Library {
                 .entry(file.path.file_name().unwrap_or_default().into())
                 .or_default()
                 .push(index);
+        }
+        // An architecture stands in for an entity that could not be read, so that a build reports it.
+        for file in &mut files {
+            for symbol in &file.defines {
+                if let Symbol::Architecture(name) = symbol
+                    && !definitions.contains_key(&Symbol::Vhdl(name.clone()))
+                {
+                    file.is_garbled = true;
+                    file.modules.push(Unit { name: name.clone(), ..Unit::default() });
+                }
+            }
         }
         Self { files, definitions, by_file_name, unread }
     }
@@ -217,6 +228,36 @@ impl Library {
             }
         }
         needs.files.push(self.files[index].path.clone());
+        self.architectures(index).for_each(|home| self.add(home, added, needs));
+    }
+
+    /// The files with an architecture of one of this file's entities, and not of a namesake.
+    fn architectures(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.files[index].modules.iter().flat_map(move |entity| {
+            let name = entity.name.to_lowercase();
+            let homes = self.definitions.get(&Symbol::Architecture(name.clone()));
+            let entity = Symbol::Vhdl(name);
+            homes.into_iter().flatten().copied().filter(move |&home| {
+                !self.files[home].is_test && self.definition(&entity, home) == Some(index)
+            })
+        })
+    }
+
+    /// Two files that define the same unit, of which one is among `needs`, with the unit's name.
+    pub fn rivals(&self, needs: &Needs) -> Option<(&str, [&Path; 2])> {
+        let needed = self.files.iter().filter(|file| needs.files.contains(&file.path));
+        needed.flat_map(|file| &file.defines).find_map(|symbol| {
+            let (Symbol::Module(name)
+            | Symbol::Package(name)
+            | Symbol::Interface(name)
+            | Symbol::Vhdl(name)) = symbol
+            else {
+                return None;
+            };
+            let mut homes = self.definitions[symbol].iter().map(|&home| &self.files[home]);
+            let mut next = || Some(&*homes.find(|file| file.is_source)?.path);
+            Some((name.as_str(), [next()?, next()?]))
+        })
     }
 
     /// A file and all that it includes. Adds the folders in which those are found.

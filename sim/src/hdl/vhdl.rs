@@ -12,6 +12,8 @@ pub(crate) struct VhdlOutline {
     /// Its entities, packages, contexts and configurations.
     pub defines: Vec<String>,
     pub architectures: Vec<Architecture>,
+    /// Each configuration that binds an instance, with its entity.
+    pub configurations: Vec<(String, String)>,
     /// Where each `report` statement starts that is an error, and has no `assert`.
     pub error_reports: Vec<usize>,
     pub package_bodies: Vec<String>,
@@ -99,8 +101,14 @@ impl VhdlOutline {
                     outline.package_bodies.push(name.into());
                     outline.body_headers.push(span(&tokens[at..at + 4]));
                 }
-                ["package" | "context", name, "is", ..]
-                | ["configuration", name, "of", _, "is", ..] => outline.defines.push(name.into()),
+                ["package" | "context", name, "is", ..] => outline.defines.push(name.into()),
+                ["configuration", name, "of", entity, "is", ..] => {
+                    outline.defines.push(name.into());
+                    if words[at..at + unit_length(&words[at..])].contains(&":") {
+                        outline.configurations.push((name.into(), entity.into()));
+                    }
+                }
+
                 ["architecture", name, "of", entity, "is", ..] => {
                     let (name, entity) = (name.into(), entity.into());
                     let span_of_all = span(&tokens[at..at + unit_length(&words[at..])]);

@@ -121,6 +121,7 @@ fn translate_once(
     fs::write(&unit, aliases.restore(&text)).cannot("write", &unit)?;
     let ports: Vec<_> = ports.into_iter().map(|(port, _)| port).collect();
     let manifest = Manifest {
+        unchecked_architectures: Vec::new(),
         top: top.name.clone(),
         defaults: top
             .parameters

@@ -75,6 +75,16 @@ impl Project {
         })
     }
 
+    /// The architectures that are not checked, each as `entity(architecture)`.
+    pub fn passed_over(&self) -> Vec<String> {
+        let all = self.files.iter().flat_map(|file| &file.outline.architectures);
+        let is_rival = |it: &Architecture| {
+            self.top.name.eq_ignore_ascii_case(&it.entity) && it.name != self.architecture
+        };
+        let unused = all.filter(|it| is_rival(it) || self.is_superseded(it));
+        unused.map(|it| format!("{}({})", it.entity, it.name)).collect()
+    }
+
     /// Whether its entity has a later architecture, and nothing names this one. Left in, it might be
     /// the one that GHDL binds.
     fn is_superseded(&self, architecture: &Architecture) -> bool {

@@ -51,7 +51,16 @@ impl Project {
             files.push(File { path: path.clone(), library: "work".into(), text, outline });
         }
         assign_libraries(&mut files);
+        vet_units(&files)?;
         let (home, top) = choose_top(&files, sources.top.as_deref())?;
+        let mut configurations = files.iter().flat_map(|file| &file.outline.configurations);
+        if let Some((name, _)) = configurations.find(|it| top.name.eq_ignore_ascii_case(&it.1)) {
+            refuse!(
+                "the configuration `{name}` of {} cannot be the top; check an entity that instantiates it, or leave it out",
+                top.name
+            );
+        }
+
         let mut architectures = files.iter().flat_map(|file| &file.outline.architectures);
         let Some(architecture) =
             architectures.rfind(|it| top.name.eq_ignore_ascii_case(&it.entity))
@@ -123,6 +132,34 @@ fn assign_libraries(files: &mut [File]) {
             files[index].library = library;
         }
     }
+}
+
+/// Refuses an architecture with no entity, and a unit that GHDL would take from either of two files.
+fn vet_units(files: &[File]) -> Result<()> {
+    let mut homes = HashMap::new();
+    for File { path, outline, .. } in files {
+        let entities = outline.entities.iter().map(|it| it.name.to_lowercase());
+        let bodies = outline.architectures.iter().map(|it| format!("{}({})", it.entity, it.name));
+        for unit in entities.chain(bodies) {
+            if let Some(other) = homes.insert(unit.clone(), path).filter(|other| *other != path) {
+                refuse!(
+                    "both {} and {} define `{unit}`; name only one of them",
+                    other.display(),
+                    path.display()
+                );
+            }
+        }
+    }
+    for File { path, outline, .. } in files {
+        let mut entities = outline.architectures.iter().map(|it| &it.entity);
+        if let Some(entity) = entities.find(|it| !homes.contains_key(*it)) {
+            refuse!(
+                "{} has an architecture of `{entity}`, and no file has `entity {entity} is`; name the file that declares it, or mend that line",
+                path.display()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The entity that is named, or else the only one that no file instantiates.

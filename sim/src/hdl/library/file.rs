@@ -18,8 +18,10 @@ pub(super) enum Symbol {
     Module(String),
     /// A VHDL entity, package or context, in lower case.
     Vhdl(String),
-    /// Its architecture or package body.
+    /// The body of such a package.
     VhdlBody(String),
+    /// An architecture of such an entity.
+    Architecture(String),
 }
 
 pub(super) struct ScannedFile {
@@ -108,11 +110,14 @@ impl ScannedFile {
     }
 
     fn of_vhdl(path: PathBuf, outline: VhdlOutline, is_test: bool) -> Self {
-        let entities = outline.architectures.into_iter().map(|it| it.entity);
-        let bodies: Vec<_> = entities.chain(outline.package_bodies).collect();
+        let entities: Vec<_> = outline.architectures.into_iter().map(|it| it.entity).collect();
+        let bodies = outline.package_bodies;
+
         let defines = outline.defines.iter().cloned().map(Symbol::Vhdl);
         let used = outline.uses.into_iter().filter(|(library, _)| library != "ieee");
-        let used = used.map(|(_, unit)| unit).chain(bodies.clone()).map(Symbol::Vhdl);
+        let used = used.map(|(_, unit)| unit).chain(bodies.clone()).chain(entities.clone());
+        let bodies = bodies.into_iter().map(Symbol::VhdlBody);
+
         Self {
             with_structs: BTreeSet::new(),
             path,
@@ -122,8 +127,14 @@ impl ScannedFile {
             modules: outline.entities.into_iter().map(unit_of).collect(),
             interfaces: Vec::new(),
             includes: Vec::new(),
-            defines: defines.chain(bodies.into_iter().map(Symbol::VhdlBody)).collect(),
-            uses: used.chain(outline.defines.into_iter().map(Symbol::VhdlBody)).collect(),
+            defines: defines
+                .chain(bodies)
+                .chain(entities.into_iter().map(Symbol::Architecture))
+                .collect(),
+            uses: used
+                .map(Symbol::Vhdl)
+                .chain(outline.defines.into_iter().map(Symbol::VhdlBody))
+                .collect(),
         }
     }
 }
