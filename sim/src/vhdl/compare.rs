@@ -33,7 +33,15 @@ impl Synthesised {
         let scratch = Scratch::new(&std::env::temp_dir(), "stallproof-ghdl")?;
         let comparison = Comparison::new(self, build, drives, &scratch)?;
         let lines = comparison.layout.of_waveform(waveform).cannot("replay", waveform)?;
-        comparison.run(&lines, &format!("on the inputs of {}", waveform.display())).map(drop)
+        comparison.run(&lines, &format!("on the inputs of {}", waveform.display()))?;
+        if let Some(name) = comparison.input_out_of_range(&lines) {
+            refuse!(
+                "a rule breaks in {}, but {name} is given a value there that its subtype does not have, so that is no \
+                 verdict; pass --kind transform --range {name}=LOW..HIGH, or wrap the entity in one that has a vector there",
+                waveform.display()
+            );
+        }
+        Ok(())
     }
 }
 
@@ -91,7 +99,7 @@ impl<'a> Comparison<'a> {
         let stimulus = self.folder.join("stimulus");
         fs::write(&stimulus, lines).cannot("write", &stimulus)?;
         let output = self.simulation.run(&[])?;
-        let log = fs::read(self.folder.join("log")).unwrap_or_default();
+        let log = self.log();
         let steps: Vec<_> = log.chunks_exact(self.layout.blank().len()).collect();
         let in_reset = self.layout.steps_in_reset(&steps);
         if let Some(difference) = self.first_difference(&steps, in_reset) {
@@ -104,6 +112,19 @@ impl<'a> Comparison<'a> {
             );
         }
         Ok((steps.len() - in_reset, output))
+    }
+
+    fn log(&self) -> Vec<u8> {
+        fs::read(self.folder.join("log")).unwrap_or_default()
+    }
+
+    /// An input whose value the last run had to replace with the nearest that its subtype has.
+    fn input_out_of_range(&self, lines: &[u8]) -> Option<&str> {
+        let (log, length) = (self.log(), self.layout.blank().len());
+        let steps = || lines.chunks_exact(length).zip(log.chunks_exact(length));
+        let is_replaced =
+            |it: &&Column| steps().any(|(asked, got)| asked[it.range()] != got[it.range()]);
+        self.layout.inputs().find(is_replaced).map(|column| column.port.name.as_str())
     }
 
     /// VHDL's `U` acts as 0 in one place and as 1 in another. So a bit that GHDL knows need have

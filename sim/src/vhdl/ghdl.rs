@@ -124,17 +124,20 @@ impl Session<'_> {
 
     fn accept(&self, command: &mut Command, verb: &str) -> Result<Output> {
         let output = run(command)?;
+        let flags = self.project.generics.iter().map(|(name, value)| format!(" -G {name}={value}"));
+        let flags: String = flags.collect();
+        let given = if flags.is_empty() { flags } else { format!(" with{flags}") };
         if let Some(crash) =
             regex!(r"(?s)GHDL Bug occurred.*?\nraised ([^\n]*)").captures(&self.errors(&output))
         {
             refuse!(
-                "GHDL crashed as it tried to {verb} the VHDL ({}). That is a fault of GHDL, and not of the \
-             design. GHDL 2.0 has many that 5.0 has not: get a newer one, as from Debian 13 or the OSS CAD \
+                "GHDL crashed as it tried to {verb} the VHDL{given} ({}). Unless a generic is outside its range, that is a \
+             fault of GHDL. GHDL 2.0 has many that 5.0 has not: get a newer one, as from Debian 13 or the OSS CAD \
              Suite, and set GHDL to its executable",
                 &crash[1]
             );
         } else if !output.status.success() {
-            refuse!("GHDL cannot {verb} the VHDL:\n{}", self.errors(&output));
+            refuse!("GHDL cannot {verb} the VHDL{given}:\n{}", self.errors(&output));
         }
         Ok(output)
     }

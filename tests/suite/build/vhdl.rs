@@ -93,7 +93,36 @@ fn the_last_architecture_is_checked() {
     let sandbox = project();
     let stuck = "architecture stuck of stage is begin in_ready <= '0'; out_valid <= '0'; end;";
     sandbox.edit("stage.vhd", "architecture rtl", &format!("{stuck} architecture rtl"));
-    assert_eq!(sandbox.run("check picker.vhd beats.vhd stage.vhd --json").result(), "proved");
+    let files = "check picker.vhd beats.vhd stage.vhd";
+    sandbox.run(files).exits(0).says("proved").says("stage(stuck) went unchecked");
+    let idle = stuck.replace("stuck", "idle");
+    sandbox.write("idle.vhd", idle).run("check . --top stage").exits(1).says("stage(rtl)");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn no_unit_is_passed_over_in_silence() {
+    let sandbox = project();
+    let binding = "for all : stage use entity work.stage; end for;";
+    sandbox.write(
+        "bound.vhd",
+        format!("configuration bound of picker is for rtl {binding} end for; end;"),
+    );
+    sandbox.run("check picker.vhd beats.vhd stage.vhd bound.vhd").exits(2).says("`bound`");
+    sandbox
+        .sh("mkdir rtl && cp stage.vhd rtl && sed s/stage/other/ stage.vhd > rtl/other.vhd")
+        .exits(0);
+    sandbox.run("check stage.vhd rtl/stage.vhd --top stage").exits(2).says("name only one");
+    sandbox.edit("rtl/other.vhd", "entity other is", "entity other");
+    sandbox.run("check rtl").exits(2).says("does not build").says("`entity other is`");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn a_value_outside_an_integers_range_fails_nothing() {
+    let sandbox = Sandbox::with(&["vhdl/digit.vhd"]);
+    sandbox.run("check digit.vhd").exits(2).says("--range in_data=LOW..HIGH");
+    sandbox.run("check digit.vhd --kind transform --range in_data=1..8").exits(0);
 }
 
 #[test]
