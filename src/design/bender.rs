@@ -1,13 +1,13 @@
 //! A `Bender.yml` as a source. The real `bender` resolves its dependencies and lists its files.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::Deserialize;
 use stallproof_sim::{Library, Sources, find_tool};
 use stallproof_support::tool::run_on_input;
-use stallproof_support::{IoContext, Result, files, refuse};
+use stallproof_support::{IoContext, Result, files, refuse, text};
 
 use super::Settings;
 
@@ -24,7 +24,7 @@ pub struct Package {
     /// The files, include folders and defines, with those of its dependencies.
     pub sources: Sources,
     /// The files that decide that list.
-    pub manifests: Vec<PathBuf>,
+    pub manifests: BTreeSet<PathBuf>,
     groups: Vec<Group>,
 }
 
@@ -51,9 +51,21 @@ impl Package {
             let mut listed = HashSet::new();
             paths.retain(|path| listed.insert(path.clone()));
         }
-        let beside = ["Bender.lock", "Bender.local"].map(|name| manifest.with_file_name(name));
-        let manifests = beside.into_iter().filter(|path| root.join(path).is_file());
-        Ok(Self { sources, groups, manifests: manifests.chain([manifest.to_owned()]).collect() })
+        if sources.files.is_empty() {
+            refuse!(
+                "{} lists no files for the targets {}; look at its `sources`",
+                manifest.display(),
+                text::list(TARGETS)
+            );
+        }
+        let exists = |path: &PathBuf| root.join(path).is_file();
+        let beside =
+            [MANIFEST, "Bender.lock", "Bender.local"].map(|name| manifest.with_file_name(name));
+        let of_packages = groups.iter().filter_map(|group| {
+            group.files.first()?.ancestors().map(|folder| folder.join(MANIFEST)).find(exists)
+        });
+        let manifests = beside.into_iter().filter(exists).chain(of_packages).collect();
+        Ok(Self { sources, groups, manifests })
     }
 
     /// The package's files without those of its dependencies.
@@ -70,6 +82,14 @@ impl Package {
         let library = Library::of_package(&self.sources)?;
         if let Some(module) = library.modules().iter().rfind(|module| module.is_named(top)) {
             let needs = library.needs(module);
+            if let Some((name, [first, second])) = library.rivals(&needs) {
+                refuse!(
+                    "{MANIFEST} lists both {} and {}, which define `{name}`, and tools differ in which they take; put one under a target",
+                    first.display(),
+                    second.display()
+                );
+            }
+
             self.sources.files.retain(|file| needs.files.contains(file));
         }
         Ok(())

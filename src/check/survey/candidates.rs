@@ -91,9 +91,12 @@ impl Survey {
         // A bad flag or a missing shared file is reported once, and not as an error of every module.
         if let Some(StreamModule { design, .. }) = candidates.first() {
             design.settings.validate()?;
-            let (mut sources, _) = resolve(&design.root, &design.settings)?;
-            sources.files.retain(|file| !library.has(file));
-            vet(&sources)?;
+            // What a package refuses is a matter of one module.
+            if manifest.is_none() {
+                let (mut sources, _) = resolve(&design.root, &design.settings)?;
+                sources.files.retain(|file| !library.has(file));
+                vet(&sources)?;
+            }
         }
         for (file, error) in library
             .unread

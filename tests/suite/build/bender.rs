@@ -55,7 +55,9 @@ fn a_package_is_locked_and_gated() {
     sandbox.run("lock").exits(0);
     let lock = sandbox.read("stallproof.lock");
     assert!(
-        lock.contains("Bender.lock") && !lock.contains(sandbox.root.to_str().unwrap()),
+        lock.contains("Bender.lock")
+            && lock.matches("Bender.yml").count() > 1
+            && !lock.contains(sandbox.root.to_str().unwrap()),
         "{lock}"
     );
     let commit =
@@ -79,4 +81,16 @@ fn a_groups_defines_reach_only_its_own_files() {
     let flag = "-D OVERWRITES_UNDER_STALL";
     sandbox.run("check Bender.yml --top front").exits(2).says(&format!("pass {flag}"));
     sandbox.run(&format!("check Bender.yml --top front {flag}")).exits(1);
+}
+
+#[test]
+#[ignore = "needs Bender"]
+fn a_module_that_two_files_define_gets_no_verdict() {
+    let sandbox = package();
+    sandbox.sh("cp front.sv twin.sv").exits(0);
+    sandbox.edit("Bender.yml", "- unused.sv", "- twin.sv");
+    sandbox.run("check Bender.yml").exits(2).says("both front.sv and twin.sv");
+    sandbox.run("check Bender.yml --top slot").exits(0);
+    sandbox.write("Bender.yml", "package: { name: front }\n").sh("rm Bender.lock").exits(0);
+    sandbox.run("check Bender.yml").exits(2).says("lists no files");
 }
