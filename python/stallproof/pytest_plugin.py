@@ -18,7 +18,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     # When pytest is a design's command, `stallproof gate` has already checked the design.
-    if file_path.name != "stallproof.toml" or "STALLPROOF_DESIGN" in os.environ:
+    if file_path.name != "stallproof.toml" or os.environ.get("STALLPROOF_DESIGN"):
         return None
     return ConfigFile.from_parent(parent, path=file_path)
 
@@ -68,7 +68,8 @@ class Design(pytest.Item):
         self.add_report_section("call", "stallproof", text)
         if failure := report.get("failure"):
             files = [f"{key:<9} {failure[key]}" for key in ("waveform", "replay") if failure[key]]
-            pytest.fail("\n".join([failure["message"], *files]), pytrace=False)
+            broken = f"{failure['rule']}: {failure['message']}"
+            pytest.fail("\n".join([broken, *files]), pytrace=False)
         if code != 0:
             is_unproved = report.get("verdict") == "passed"
             pytest.fail("not proved, and a proof is required" if is_unproved else errors, False)

@@ -60,7 +60,7 @@ pub fn works_without_rust(dist: &Path) {
     sandbox.write("stallproof.toml", CONFIG);
     let tests = run("pytest -v");
     tests.exits(1).says("2 failed, 2 passed, 1 skipped").says("ring[DEPTH=4] PROVED");
-    tests.says("a stalled item changed").says("stallproof replay ").says("a proof is required");
+    tests.says("hold: ").says("stallproof replay ").says("a proof is required");
     run("STALLPROOF_DESIGN=bench pytest").exits(5);
     sandbox.prepend("stallproof.toml", "[gates]");
     run("pytest").exits(2).says("gates");
