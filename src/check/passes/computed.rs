@@ -10,7 +10,7 @@ use crate::check::options::Options;
 use crate::check::report::{Note, Report, Verdict};
 use crate::check::stages::Searched;
 use crate::design::{Design, Role, Rule};
-use crate::interface::{Interface, Stream};
+use crate::interface::{FieldKind, Interface, Stream};
 
 impl Compiled {
     /// The report of a block that passed its `first` search, with any second one that it needs.
@@ -61,8 +61,14 @@ fn second_pass(design: &Design, first: &Searched) -> Design {
             }
         }
     }
-    // Its name may make a monitor look like payload, which the first search has seen it is not.
-    ports.ignore.extend(interface.other_outputs().filter(|_| !has_reference(design)).map(name));
+    if !has_reference(design) {
+        // Its name may make a monitor look like payload, which the first search has seen it is not.
+        ports.ignore.extend(interface.other_outputs().map(name));
+        // Only the first search knows which lanes of a converter's last word are padding.
+        let data = interface.sinks.iter().filter_map(|sink| sink.field(FieldKind::Data));
+        ports.ignore.extend(data.filter(|_| interface.lanes.is_some()).map(|it| name(it.signal)));
+    }
+
     transform
 }
 

@@ -33,6 +33,9 @@ const QUALIFIERS: &[&str] = &[
     "threshold",
     "thresh",
     "watermark",
+    "drop",
+    "discard",
+    "abort",
 ];
 pub const SWITCHES: &[&str] =
     &["en", "enable", "ena", "ce", "flush", "pause", "stall", "valid", "vld", "clk", "clock"];

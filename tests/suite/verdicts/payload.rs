@@ -119,6 +119,13 @@ super::table! { "payload";
         "null_beats.sv -G FAULT=2" => ["failed"],
         "null_beats.sv -G FAULT=3" => ["reset", "says AXI forbids"],
     }
+        a_converters_padding_is_not_compared_beside_what_it_computes {
+        "word_enables.sv" => ["ok", "says out_ena: judged not to depend on timing"],
+        "word_enables.sv -G FAULT=1" => ["failed", "says out_ena"],
+    }
+    a_drop_input_is_a_control_and_no_payload {
+        "discarder.sv" => ["passed", "gap held_input"],
+    }
     avalons_empty_counts_symbols_in_either_order {
         "symbols.sv" => ["ok"],
         "symbols.sv -G LOW_FIRST=1" => ["ok", "says in the low bits"],
