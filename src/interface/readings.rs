@@ -138,9 +138,8 @@ impl Interface {
     /// Takes an input out of a transform's payload, and makes it a setting.
     pub fn hold_input(&mut self, id: SourceId, signal: Signal) {
         let source = &mut self.sources[id];
-        for field in take(&mut source.fields).into_iter().filter(|field| field.signal != signal) {
-            source.add(field.signal, field.kind);
-        }
+        source.remove(signal);
+
         let (domain, rest) = (source.domain, self.in_range(signal, Default::default()));
         self.controls.push(Control {
             signal,

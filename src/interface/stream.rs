@@ -133,6 +133,13 @@ impl Stream {
         })
     }
 
+    /// Takes a field out, and closes the hole that it leaves in an item.
+    pub fn remove(&mut self, signal: Signal) {
+        for field in std::mem::take(&mut self.fields).into_iter().filter(|it| it.signal != signal) {
+            self.add(field.signal, field.kind);
+        }
+    }
+
     /// How many words an item has.
     #[inline]
     pub fn words(&self) -> usize {

@@ -28,7 +28,11 @@ super::table! { "transforms";
         "aborter.sv --kind transform" => ["passed"],
         "aborter.sv --kind transform -G FAULT=1" => ["reset", "says --waive reset"],
     }
-        a_block_that_gives_nothing_is_not_blamed_for_its_enable {
+            a_flag_that_does_not_hold_may_be_a_pulse {
+        "pulser.sv --kind transform" => ["hold", "says --ignore out_err"],
+        "pulser.sv --kind transform --ignore out_err" => ["proved"],
+    }
+    a_block_that_gives_nothing_is_not_blamed_for_its_enable {
         "watcher.sv --kind transform" => ["refused", "says gave no output"],
     }
     a_hang_on_zero_names_the_range_that_avoids_it {

@@ -116,6 +116,22 @@ pub fn by_design(
             )
         },
     );
+    let flags = interface.sinks.entries().flat_map(|(id, sink)| {
+        let fields = sink.fields.iter().filter(|it| it.kind == FieldKind::Sideband);
+        fields.map(move |field| (id, field.signal))
+    });
+    let flags =
+        flags.filter(|(_, it)| violation.rule == Rule::Hold && it.is_whole && it.width == 1);
+    let pulses = flags.take(16).map(|(id, signal)| {
+        let name = interface.name(signal);
+        (
+            changed(&|it| it.interface.sinks[id].remove(signal)),
+            format!(
+                "if {name} is a pulse and no part of each item, pass --ignore {}",
+                quote(&name)
+            ),
+        )
+    });
     // A divider may hang on a divisor of 0, which its users never give.
     let operands = interface.sources.iter().flat_map(|source| &source.fields);
     let operands = operands.filter(|it| it.kind < FieldKind::Last).map(|it| it.signal);
@@ -166,8 +182,8 @@ pub fn by_design(
                 run.play(trial.stimuli().iter().copied()).is_err()
             })
     };
-    let narrower =
-        unasked.into_iter().chain(shorter).chain(ranges).chain(ties).filter(|_| is_common);
+    let narrower = unasked.into_iter().chain(shorter).chain(ranges).chain(pulses).chain(ties);
+    let narrower = narrower.filter(|_| is_common);
     let mut hints = narrower.chain(waivers.filter(|(other, _)| !still_fails(other)));
     // A block whose output follows its timing may need a second flag, which its next failure names.
     let is_untimed = |other: &Setup| {
