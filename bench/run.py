@@ -179,10 +179,12 @@ def sizes() -> None:
         def both(*command: str | Path, says: str) -> tuple[Callable[[], Run], Callable[[], Run]]:
             return (
                 lambda: run(STALLPROOF, *command, says=says),
-                lambda: run(baseline, *command, says=says),
+                lambda: run(baseline, *command, "--out=baseline", says=says),
             )
 
         race("warm check / baseline", "0.6", *both("check", fifo, says="proved"), 7)
+        # Both releases read the older one's lock.
+        Path("stallproof.lock").unlink()
         run(baseline, "lock")
         night = both("regress", "--seeds=5", "--ledger=night.db", says="20 green")
         race("a night's run / baseline", "0.6", *night, 5)
